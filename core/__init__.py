@@ -1,0 +1,1 @@
+"""Errors, files, configs and run folders: no physics and no torch."""

@@ -1,0 +1,72 @@
+"""The base of every component's config, and overrides from `--config` and `--set`."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from physicsformer.core.errors import UserError
+from physicsformer.core.files import decode, read_bytes
+
+
+class Config(BaseModel):
+    """Frozen and keyword-only; a bad value or an unknown key is rejected by name."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+C = TypeVar("C", bound=Config)
+
+
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`{"a": {"b": 1}}` as `{"a.b": 1}`."""
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return flat
+
+
+def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) -> C:
+    """Apply a YAML or JSON `file`, then each `key=value` of `settings`."""
+    changes = {key: (value, str(file)) for key, value in _read(file).items()} if file else {}
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        if not equals:
+            raise UserError(f"--set {setting}: expected key=value")
+        changes[key.strip()] = text.strip(), "--set"
+
+    tree = config.model_dump()
+    known = flatten(tree)
+    for key, (value, source) in changes.items():
+        if key not in known:
+            nearest = difflib.get_close_matches(key, known, n=1, cutoff=0)[0]
+            raise UserError(f"{source}: there is no key {key!r}; the nearest is {nearest!r}")
+        *parents, leaf = key.split(".")
+        branch = tree
+        for parent in parents:
+            branch = branch[parent]
+        branch[leaf] = value
+    try:
+        return type(config).model_validate(tree)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(map(str, fault["loc"]))
+        place = f"{changes[key][1]}: {key}={changes[key][0]}" if key in changes else key
+        raise UserError(f"{place}: {fault['msg']}") from error
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        # Every value stays text, as it does with --set, and the config's own types decide what it means.
+        tree = yaml.load(decode(file, read_bytes(file)), Loader=yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UserError(f"{file}{line}: not valid YAML ({error.problem})") from error
+    except yaml.YAMLError as error:
+        raise UserError(f"{file}: not valid YAML (it holds control characters)") from error
+    if not isinstance(tree, dict):
+        raise UserError(f"{file}: expected `key: value` lines, such as `seed: 1`")
+    return flatten(tree)

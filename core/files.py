@@ -1,0 +1,101 @@
+"""Atomic writes, and JSON files that carry a format name and version."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import charset_normalizer
+from pydantic import TypeAdapter, ValidationError
+
+from physicsformer.core.errors import UserError
+
+T = TypeVar("T")
+
+MAX_FILE_BYTES = 512 * 2**20
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` if the block succeeds, so that no reader sees half a file."""
+    scratch = path.with_name(f".{path.stem}.{os.getpid()}.part{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        raise UserError(f"{path}: cannot be written: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=1, allow_nan=False) + "\n")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise UserError(f"{path}: the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+        return path.read_bytes()
+    except OSError as error:
+        raise UserError(f"{path}: cannot be read: {error.strerror}") from error
+
+
+def decode(path: Path, content: bytes) -> str:
+    text = charset_normalizer.from_bytes(content).best()
+    if text is None:
+        raise UserError(f"{path}: not a text file")
+    return str(text)
+
+
+def read_json(path: Path, shape: type[T]) -> T:
+    """Read `path` as the type `shape`, or say where it is something else."""
+    try:
+        value = json.loads(read_bytes(path))
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise UserError(f"{path}, {place}: the JSON is cut short or broken ({error.msg})") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path}, byte {error.start}: not UTF-8 text") from error
+    return validate(path, value, shape)
+
+
+def validate(path: Path, value: Any, shape: type[T]) -> T:
+    try:
+        return TypeAdapter(shape).validate_python(value)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+        raise UserError(f"{path}, at {place.lstrip('.') or 'the top'}: {fault['msg']}") from error
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of stored JSON file. Raise `version` when its meaning changes, and migrate older ones in `read`."""
+
+    name: str
+    version: int
+
+    def stamp(self, content: dict[str, Any]) -> dict[str, Any]:
+        return {"format": self.name, "version": self.version, **content}
+
+    def write(self, path: Path, content: dict[str, Any]) -> None:
+        write_json(path, self.stamp(content))
+
+    def read(self, path: Path) -> dict[str, Any]:
+        content = read_json(path, dict[str, Any])
+        if content.pop("format", None) != self.name:
+            raise UserError(f"{path}: not a {self.name} file")
+        if (version := content.pop("version", None)) != self.version:
+            raise UserError(f"{path}: format version {version}, but this release reads {self.version}; upgrade it")
+        return content

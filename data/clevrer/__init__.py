@@ -1,0 +1,1 @@
+"""Readers for CLEVRER's official files and for tracks."""

@@ -1,0 +1,1 @@
+"""An engine turns a `Setup` into motion and contacts."""

@@ -1,0 +1,16 @@
+"""The largest scene and question that the readers accept."""
+
+from physicsformer.core.errors import UserError
+
+MAX_OBJECTS = 20
+MAX_FRAMES = 4096
+MAX_COORDINATE = 1e7  # in the file's own units; past this, float32 cannot hold an object's size
+MAX_TEXT = 400  # characters in a question or a choice
+MAX_CHOICES = 256
+
+
+def require_within_limits(place: str, objects: int, frames: int) -> None:
+    if objects > MAX_OBJECTS:
+        raise UserError(f"{place}: {objects} objects, over the limit of {MAX_OBJECTS}")
+    if frames > MAX_FRAMES:
+        raise UserError(f"{place}: {frames} frames, over the limit of {MAX_FRAMES}")

@@ -1,0 +1,1 @@
+"""Questions: what they claim, how they are worded, and what makes them true."""
