@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import charset_normalizer
-from pydantic import TypeAdapter, ValidationError
-
 from physicsformer.core.errors import UserError
+from pydantic import TypeAdapter, ValidationError
 
 T = TypeVar("T")
 
@@ -31,6 +30,14 @@ def atomic(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def require_writable(path: Path) -> None:
+    """Refuse now what would fail only after the work is done."""
+    parent = next(folder for folder in path.absolute().parents if folder.exists())
+    if path.is_dir() or not parent.is_dir() or not os.access(parent, os.W_OK):
+        cause = "it is a folder" if path.is_dir() else f"{parent} is not a folder that you may write to"
+        raise UserError(f"{path}: cannot be written: {cause}")
 
 
 def write_text(path: Path, text: str) -> None:

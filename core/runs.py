@@ -1,13 +1,12 @@
 """A run folder: one config, one writer, and the outputs of its stages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from filelock import FileLock, Timeout
-
 from physicsformer.core.config import Config, flatten
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import Format, validate
@@ -35,16 +34,20 @@ class Run:
         return self.folder / "model"
 
     @property
-    def training(self) -> Path:
-        """Holds a folder of losses and checkpoints for each training stage."""
-        return self.folder / "training"
+    def pretraining(self) -> Path:
+        """Like `alignment`, it holds a folder of losses and a checkpoint for each of its stages."""
+        return self.folder / "pretraining"
+
+    @property
+    def alignment(self) -> Path:
+        return self.folder / "alignment"
 
     def config(self, shape: type[C]) -> C:
         return validate(self.record, RUN.read(self.record).get("config"), shape)
 
     @contextmanager
-    def claimed(self, config: Config) -> Iterator[None]:
-        """Be the only writer of this run, which must be new or have been started with `config`."""
+    def claimed(self, config: Config, settled: Callable[[str], bool]) -> Iterator[None]:
+        """Be the only writer of this run. The keys of `config` that are `settled` must be as the run has them."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.folder / ".lock", blocking=False).acquire()
@@ -53,13 +56,11 @@ class Run:
         except OSError as error:
             raise UserError(f"{self.folder}: cannot be a run folder: {error.strerror}") from error
         with lock:
-            if self.record.exists():
-                self._require_same(config)
-            else:
+            new = flatten(config.model_dump())
+            old = flatten(self.config(type(config)).model_dump()) if self.record.exists() else None
+            if old and (keys := [key for key in new if old[key] != new[key] and settled(key)]):
+                changes = ", ".join(f"{key} ({old[key]}, now {new[key]})" for key in keys)
+                raise UserError(f"{self.record}: started with another {changes}; pass --run for a new folder")
+            if old != new:
                 RUN.write(self.record, {"config": config.model_dump(), **asdict(provenance())})
             yield
-
-    def _require_same(self, config: Config) -> None:
-        old, new = flatten(self.config(type(config)).model_dump()), flatten(config.model_dump())
-        if changed := [f"{key} ({old[key]}, now {new[key]})" for key in new if old[key] != new[key]]:
-            raise UserError(f"{self.record}: started with another {', '.join(changed)}; pass --run for a new folder")

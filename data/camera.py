@@ -7,7 +7,6 @@ visible part, and a half-hidden object therefore seems to move away, most of all
 from dataclasses import dataclass, replace
 
 import numpy as np
-
 from physicsformer.data.scene import Body, Scene, View, motion_from_tracks
 
 IMAGE_SIZE = np.array([480, 320])
@@ -18,9 +17,9 @@ FLOOR_TO_IMAGE = np.linalg.inv(IMAGE_TO_FLOOR)
 NEAREST_X = 4.0  # the lens is at x = 5.65, where the projection breaks down; nothing past 2.52 is in view
 OUTLINE = {"sphere": 1.0, "cube": 1.35, "cylinder": 1.15, "wedge": 1.15}  # radius in the image, in extents
 
-_k = np.arange(160) + 0.5
-_DISC = np.sqrt(_k / len(_k))[:, None] * np.c_[np.cos(_k * 2.399963), np.sin(_k * 2.399963)]  # a sunflower's seeds
-_DISC -= _DISC.mean(axis=0)
+# Even points on the unit disc: a sunflower's seeds.
+_DISC = np.sqrt((np.arange(160) + 0.5) / 160) * np.exp(2.399963j * np.arange(160))
+_DISC -= _DISC.mean()
 
 
 @dataclass(frozen=True)
@@ -40,15 +39,19 @@ def sight(tracks: np.ndarray, bodies: tuple[Body, ...]) -> Sighting:
     radii = pixels_per_unit * [OUTLINE[body.shape] * body.extents[0] for body in bodies]
     framed = ((centres > radii[..., None]) & (centres < IMAGE_SIZE - radii[..., None])).all(axis=-1)
 
-    apart = np.linalg.norm(centres[:, :, None] - centres[:, None], axis=-1)
-    covered_by = (apart < radii[:, :, None] + radii[:, None]) & (tracks[:, :, None, 0] < tracks[:, None, :, 0])
-    frame, body = np.nonzero(covered_by.any(axis=-1))
-    points = centres[frame, body, None] + radii[frame, body, None, None] * _DISC
-    offsets = points[:, :, None] - centres[frame, None]
-    inside = offsets[..., 0] ** 2 + offsets[..., 1] ** 2 < radii[frame, None] ** 2
-    shown = ~(inside & covered_by[frame, body, None]).any(axis=-1)
-    weights = shown + 1e-9
-    centroids = (points * weights[..., None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)
+    # As complex numbers, with one row for each disc that covers part of another.
+    spots = centres[..., 0] + 1j * centres[..., 1]
+    towards = spots[:, None] - spots[:, :, None]
+    covered_by = (np.abs(towards) < radii[:, :, None] + radii[:, None]) & (
+        tracks[:, :, None, 0] < tracks[:, None, :, 0]
+    )
+    covered_by &= framed[..., None]
+    t, i, j = np.nonzero(covered_by)
+    inside = np.abs(_DISC - (towards[t, i, j] / radii[t, i])[:, None]) < (radii[t, j] / radii[t, i])[:, None]
+    firsts = np.flatnonzero(np.diff(t * len(bodies) + i, prepend=-1))
+    frame, body, shown = t[firsts], i[firsts], ~np.logical_or.reduceat(inside, firsts, axis=0)
+    moved = radii[frame, body] * (shown * _DISC).sum(axis=1) / shown.sum(axis=1).clip(min=1)
+    centroids = centres[frame, body] + np.stack([moved.real, moved.imag], axis=-1)
 
     shift, visible = np.zeros(tracks.shape), np.ones(tracks.shape[:2])
     shift[frame, body] = _project(IMAGE_TO_FLOOR, centroids) - tracks[frame, body]
@@ -84,5 +87,5 @@ def draw_view(rng: np.random.Generator) -> View:
 
 
 def _project(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
-    mapped = points @ homography[:, :2].T + homography[:, 2]
-    return mapped[..., :2] / mapped[..., 2:]
+    u, v, scale = homography[:, :2] @ points.reshape(-1, 2).T + homography[:, 2:]
+    return np.stack([u / scale, v / scale], axis=-1).reshape(points.shape)

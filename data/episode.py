@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-
 from physicsformer.data.scene import Body, Forces, Scene
 
 Pair = tuple[int, int]  # two objects' indices, the smaller first

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-
 from physicsformer.data import state
 
 # How the motion was observed: true states, CLEVRER's camera, or a camera from which nothing hides anything.
@@ -81,6 +80,10 @@ class Scene:
     def tracks(self) -> np.ndarray:
         """[T, N, 2] floor positions; NaN where an object was not seen."""
         return self.motion[..., state.FLOOR_POSITION]
+
+    def frame_at(self, time: float) -> int:
+        """The source's number for the frame at `time` after the clip's last."""
+        return self.first_frame + max(self.frames - 1 + round(time / self.frame_time), 0)
 
     def states(self) -> np.ndarray:
         """[T, N, 35]."""

@@ -3,7 +3,6 @@
 from typing import Literal
 
 import numpy as np
-
 from physicsformer.data.engines import physx
 from physicsformer.data.episode import Episode, Setup
 from physicsformer.data.scene import Scene

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.core.files import atomic
 from physicsformer.core.progress import progress

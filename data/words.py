@@ -1,5 +1,7 @@
 """The words for an object's colour, material and shape. CLEVRER's own come first in each list."""
 
+from collections.abc import Mapping
+
 from physicsformer.data import state, table
 
 COLORS = {color: (color,) for color in state.COLORS} | {
@@ -11,7 +13,7 @@ MATERIALS = {"rubber": ("rubber", "matte"), "metal": ("metal", "metallic", "shin
 SHAPES = {shape: (shape,) for shape in table.SHAPES} | {"sphere": ("sphere", "ball"), "cube": ("cube", "block", "box")}
 ANY_SHAPE = ("object", "thing", "one")
 
-SYNONYMS = {"color": COLORS, "material": MATERIALS, "shape": SHAPES}
+SYNONYMS: dict[str, Mapping[str, tuple[str, ...]]] = {"color": COLORS, "material": MATERIALS, "shape": SHAPES}
 
 # For each of a body's three attributes, from any of its words to the value that `Body` holds.
 MEANINGS = {

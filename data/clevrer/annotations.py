@@ -4,14 +4,13 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
-from scipy.spatial.transform import Rotation
-
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import read_json
 from physicsformer.data import state, table, words
 from physicsformer.data.limits import MAX_COORDINATE, require_within_limits
 from physicsformer.data.scene import Scene
+from pydantic import BaseModel, Field
+from scipy.spatial.transform import Rotation
 
 _Number = Annotated[float, Field(allow_inf_nan=False, ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 _Vector = tuple[_Number, _Number, _Number]

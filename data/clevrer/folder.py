@@ -19,6 +19,8 @@ QUESTION_FILES = ("questions.json", "train.json", "validation.json", "test.json"
 TRACK_FILES = ("tracks.csv", "tracks.csv.gz")
 HELD_OUT = range(14499, 15000)  # the paper's test scenes
 
+Split = Literal["heldout", "all"]
+
 
 @dataclass(frozen=True)
 class Asked:
@@ -46,12 +48,16 @@ class DataFolder:
             raise UserError(f"{folder}: no scenes: found neither tracks.csv[.gz] nor an annotation_NNNNN.json")
         if len(sources := self.track_files + list(self.annotations.values())[:1]) > 1:
             raise UserError(f"{folder}: both {sources[0]} and {sources[1]} hold scenes; name a folder with one of them")
-        if self.annotations and recording != Recording():
-            raise UserError(f"{folder}: --frame-time, --object-size and --view describe tracks, not annotations")
+        if self.annotations:
+            recording.require_default(str(folder))
 
     @property
     def kind(self) -> Literal["tracks", "official"]:
         return "tracks" if self.track_files else "official"
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.question_files, *self.track_files, *self.annotations.values()]
 
     @cached_property
     def _tracks(self) -> dict[int, Scene]:
@@ -63,7 +69,7 @@ class DataFolder:
     def scene(self, index: int) -> Scene:
         return self._tracks[index] if self.track_files else read_annotation(self.annotations[index])
 
-    def questions(self, split: Literal["heldout", "all"] = "all") -> dict[int, Asked]:
+    def questions(self, split: Split = "all") -> dict[int, Asked]:
         """The questions of each scene in `split`, once it is clear that every such scene is here."""
         if not self.question_files:
             raise UserError(f"{self.folder}: no questions: found none of {', '.join(QUESTION_FILES)}")

@@ -4,12 +4,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
-
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import read_json, validate
 from physicsformer.data.limits import MAX_CHOICES, MAX_TEXT
 from physicsformer.data.questions.question import Choice, Question
+from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT)]
 _Folded = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)

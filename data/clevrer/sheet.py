@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.core.files import MAX_FILE_BYTES, decode, read_bytes
 

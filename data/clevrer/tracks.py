@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-
 from physicsformer.core.errors import UserError
 from physicsformer.data import table, words
 from physicsformer.data.clevrer.sheet import Sheet, read_sheet
@@ -32,6 +31,10 @@ class Recording:
                 raise UserError(f"the {name} must be a positive number, not {value}")
         if self.view not in ("clevrer", "overhead"):
             raise UserError(f"the view must be clevrer or overhead, not {self.view!r}")
+
+    def require_default(self, source: str) -> None:
+        if self != Recording():
+            raise UserError(f"{source}: holds exact states; --frame-time, --object-size and --view are for tracks")
 
 
 def read_tracks(path: Path, recording: Recording) -> dict[int, Scene]:

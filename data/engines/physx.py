@@ -2,11 +2,11 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
-
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.data import state
 from physicsformer.data.episode import Setup
@@ -68,20 +68,22 @@ def _slow_down(rigid: Any, setup: Setup, body: Body, first: bool) -> list[float]
     and that rate would swallow a hit that arrives before the next frame.
     """
     pose, velocity, spin = rigid.entity_pose, rigid.linear_velocity.tolist(), rigid.angular_velocity.tolist()
-    half = setup.frame_time / 2
-    if speed := math.hypot(*velocity):
-        loss = half * (setup.forces.drag * (1 + speed) + setup.forces.floor_drag_on(body) / speed)
-        velocity, rigid.linear_velocity = _reduce(velocity, loss, first)
-    if rate := math.hypot(*spin):
-        spin, rigid.angular_velocity = _reduce(spin, half * (SPIN_DRAG + SPIN_FLOOR_DRAG / rate), first)
+    drag, floor_drag = setup.forces.drag, setup.forces.floor_drag_on(body)
+    if any(velocity):
+        velocity, rigid.linear_velocity = _reduce(velocity, lambda v: drag * (v + v * v) + floor_drag, setup, first)
+    if any(spin):
+        spin, rigid.angular_velocity = _reduce(spin, lambda w: SPIN_DRAG * w + SPIN_FLOOR_DRAG, setup, first)
     return [*pose.p.tolist(), *velocity, *pose.q.tolist(), *spin]
 
 
-def _reduce(vector: list[float], loss: float, first: bool) -> tuple[list[float], list[float]]:
-    """`vector` now, and for the frame to come. It loses the share `loss` in each half frame."""
-    now = 1.0 if first else max(1 - loss, 0.0)
-    later = max(now - loss, 0.0)
-    return [now * value for value in vector], [later * value for value in vector]
+def _reduce(
+    vector: list[float], law: Callable[[float], float], setup: Setup, first: bool
+) -> tuple[list[float], list[float]]:
+    """`vector` now, and for the frame to come, when its size falls at the rate `law(size)`."""
+    size, half = math.hypot(*vector), setup.frame_time / 2
+    now = size if first else max(size - half * law(size - half * law(size)), 0.0)
+    later = max(now - half * law(now), 0.0)
+    return [now / size * value for value in vector], [later / size * value for value in vector]
 
 
 def _add(world: Any, body: Body, start: np.ndarray, name: str) -> Any:

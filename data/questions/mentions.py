@@ -1,0 +1,42 @@
+"""Phrases that name objects. `ask` uses them to refuse a question, and `show` to read `--without`; never to answer."""
+
+import re
+
+from physicsformer.core.errors import UserError
+from physicsformer.data import words
+from physicsformer.data.scene import Body
+
+ADJECTIVES = "|".join([*words.MEANINGS["color"], *words.MEANINGS["material"]])
+_NOUNS = "|".join([*words.MEANINGS["shape"], *words.ANY_SHAPE])
+_SHAPES = "|".join(words.MEANINGS["shape"])
+
+# "Which object" and "one another" name nothing, so a noun that fits any shape needs an adjective or "the".
+MENTION = re.compile(
+    rf"\b(?:(?:the|an?|that|this) )?(?:(?:{ADJECTIVES})(?:,? (?:{ADJECTIVES}))*(?: (?:{_NOUNS}))?|{_SHAPES})\b"
+    rf"|\bthe (?:{_NOUNS})\b"
+)
+
+
+def find_object(phrase: str, bodies: tuple[Body, ...]) -> int:
+    """The one object that `phrase` fits."""
+    plain = " ".join(phrase.lower().split())
+    wanted = [
+        (attribute, meanings[word])
+        for word in re.findall(r"\w+", plain)
+        for attribute, meanings in words.MEANINGS.items()
+        if word in meanings
+    ]
+    fits = [i for i, body in enumerate(bodies) if all(getattr(body, key) == value for key, value in wanted)]
+    if not fits or not MENTION.fullmatch(plain):
+        raise no_such_object(phrase, bodies)
+    if len(fits) > 1:
+        raise UserError(f"{phrase!r} fits {len(fits)} objects; {_inventory(bodies)}")
+    return fits[0]
+
+
+def no_such_object(phrase: str, bodies: tuple[Body, ...]) -> UserError:
+    return UserError(f"{phrase!r} names no object; {_inventory(bodies)}")
+
+
+def _inventory(bodies: tuple[Body, ...]) -> str:
+    return "the scene has: " + ", ".join(body.name for body in bodies)

@@ -1,0 +1,162 @@
+"""Whether a question is of a kind that the model was trained for, and which events it could be about.
+
+These rules let `ask` refuse and list candidates. They never answer: the model reads the user's own words.
+A word that they do not know may change the meaning ("twice", "heavier"), so it is a reason to refuse.
+"""
+
+import re
+from dataclasses import dataclass
+
+from physicsformer.core.errors import UserError
+from physicsformer.data.limits import MAX_TEXT
+from physicsformer.data.questions import grammar
+from physicsformer.data.questions.mentions import ADJECTIVES, MENTION, find_object, no_such_object
+from physicsformer.data.questions.question import Claim, Kind
+from physicsformer.data.scene import Body
+
+KNOWN_KINDS = (
+    "the model knows which objects collided, what caused a collision or an exit, which will collide next, "
+    "and which would collide without one object"
+)
+
+# Once objects are masked, each is "@" and its index.
+_O = r"@(\d+)"
+_COLLISION = re.compile(
+    r"\b(colli[ds]|hit|strik|struck|touch|meet|met\b|bump|crash|smash|knock|slam|bang|impact|contact|reach|ram|clash"
+    r"|bounc|smack|(r[ua]n|slid|roll|plough|plow)\w* into)"
+)
+_EXIT = re.compile(r"\b(exit|leav|left|depart)")
+_CAUSE = re.compile(
+    r"\b(why|how come|responsible|blame|caus\w+|because|reasons?|le[a]?ds?|due|explains?|ma[kd]es?(?! contact)|behind"
+    r"|(bring|brings|brought) about|contribut\w+|result\w* in|trigger\w*|(part|role) in|thanks to)\b"
+)
+_EFFECT_FIRST = re.compile(r"\b(caused by|due to|because|thanks to)\b")
+_OPEN = re.compile(r"\b(what|which|who|why|how come|explain(?! @)|predict|list)\b")
+_FUTURE = re.compile(
+    r"\b(will|would|shall|going to|gonna|about to|next|future|soon|later|afterwards|eventually|coming|expect|predict"
+    r"|can|could|might|likely|on course|set to|bound to|after (this|that|the))\b"
+)
+_NOT = re.compile(r"\b(not|never|no|fails?)\b")
+_PREFACE = re.compile(
+    r"\b((can|could|would|will) you )?(please )?(tell me|say(?= (if|whether|what|which|why))|do you know|i wonder"
+    r"|i (want|would like) to know|let me know)( if| whether)?"
+)
+_GONE = (
+    r"removed|gone|absent|missing|deleted|eliminated|excluded|omitted|taken (?:away|out|off)|left out"
+    r"|disappear\w*|vanish\w*"
+)
+_THERE = r"there|here|present|around|exist\w*|(?:in|on) the (?:scene|table|clip|video|way|picture)"
+_BE = r"(?:(?:is|was|were|had|has|did|does|gets?|got|been|being) )*"
+_REMOVAL = re.compile(
+    rf"(?:without|absence of|remove[ds]?|(?:after )?removing|removal of|delete[ds]?|deleting|eliminated?|(?:get|got) rid of"
+    rf"|(?:take|takes|took|taking) (?:away|out)|(?:there (?:is|was|were|had been)|with) no) {_O}"
+    rf"|(?:take|takes|took|taking) {_O} (?:away|out|off)"
+    rf"|{_O} {_BE}(?:{_GONE}|(?:not|never|no longer) {_BE}(?:{_THERE}))"
+)
+_SYNONYMS = """
+about absence after against all an and another any are around assuming at away be been being between bounce bounced
+bounces bouncing caused causes causing clashed clashes collides colliding coming contacts contributed contributes
+course deleted deleting depart departed departure eliminate eliminated end ends entered enters entry excluded exits
+fails following from given going gonna got happening having here impacted impacts is it knocked knocks leads leaves
+like list made makes may moment objects occurring off omitted on other out picture play played plough plow ran rammed
+reached reaches reasons removal removes result results role roll rolled rolls shall slammed slams slid slides smack
+smacked some supposing takes taking thanks the there things to trigger triggers up vanishes disappears way with
+"""
+_FILLER = re.compile(rf"\b(?!so far)({'|'.join(grammar.FILLERS)})\b,? ?")
+_VOCABULARY = set(re.findall(r"[a-z]+", str([*grammar.RULES.values(), grammar.FILLERS, _SYNONYMS])))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screened:
+    kind: Kind
+    event: tuple[int, ...] | None  # the one that a yes/no question states
+    effect: tuple[int, ...] = ()
+    removed: int | None = None
+    focus: int | None = None  # the object whose collisions alone are asked for
+
+    def claim(self, event: tuple[int, ...]) -> Claim:
+        return Claim(kind=self.kind, event=event, effect=self.effect, removed=self.removed)
+
+
+def screen_question(question: str, bodies: tuple[Body, ...]) -> Screened:
+    text = _PREFACE.sub("", _mask(question, bodies))
+    removals = [int(next(filter(None, match))) for match in _REMOVAL.findall(text)]
+    if len(removals) > 1 or re.search(rf"(without|remov\w+) {_O} (and|or) @\d+ ?($|[?,.])", text):
+        raise _unknown(question, "it removes more than one object")
+    removed, text = next(iter(removals), None), _REMOVAL.sub("", text)
+    if removed is None and re.search(r"\b(if|when|suppos\w+|imagine|assum\w+|without|with no)\b", text):
+        raise _unknown(question, "it asks when, or supposes something other than an object's absence")
+    if re.search(r"\bhow\b(?! come)|\bafter (?!this|that|the (clip|video))", text):
+        raise _unknown(question, "it asks for an amount, a manner or an order")
+    is_open = bool(_OPEN.search(text))
+    if _NOT.search(text) and (not is_open or re.search(r"\b(why|how come)\b", text)):
+        raise _unknown(question, "its negation can be read in two ways, so ask it without")
+    if removed in _objects(text):
+        raise _unknown(question, "it asks about the object that it removes")
+
+    if cause := _CAUSE.search(text):
+        if removed is not None or _FUTURE.search(text):
+            raise _unknown(question, "it asks for the cause of something outside the clip")
+        if is_open:
+            return Screened(kind="explanatory", event=None, effect=_effect(question, text))
+        sides = text[: cause.start()], text[cause.end() :]
+        event, effect = sides[::-1] if _EFFECT_FIRST.search(text) else sides
+        return Screened(kind="explanatory", event=_cause(question, event), effect=_effect(question, effect))
+
+    kind: Kind = "counterfactual" if removed is not None else "predictive" if _FUTURE.search(text) else "observed"
+    if not is_open:
+        return Screened(kind=kind, event=_collision(question, text), removed=removed)
+    about_events = re.search(r"\b(happen|occur|t\w+ place|next|coming|what if)", text) or _COLLISION.search(text)
+    if not about_events or _EXIT.search(text) or len(objects := _objects(text)) > 1:
+        raise _unknown(question, "it does not ask which collisions happen")
+    return Screened(kind=kind, event=None, removed=removed, focus=next(iter(objects), None))
+
+
+def screen_choice(choice: str, question: Screened, bodies: tuple[Body, ...]) -> Claim:
+    text = _mask(choice, bodies)
+    if _NOT.search(text) or _REMOVAL.search(text):
+        raise _unknown(choice, "a choice must state an event, and leave any negation or removal to the question")
+    event = _cause(choice, text) if question.kind == "explanatory" else _collision(choice, text)
+    if question.removed in event:
+        raise _unknown(choice, "it names the object that the question removes")
+    return question.claim(event)
+
+
+def _mask(sentence: str, bodies: tuple[Body, ...]) -> str:
+    if len(sentence) > MAX_TEXT:
+        raise UserError(f"{sentence[:40]!r}...: over the limit of {MAX_TEXT} characters")
+    text = " ".join(sentence.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").replace("@", " ").split())
+    text = re.sub(r"n't\b", " not", text.replace("won't", "will not").replace("can't", "can not"))
+    unknown = [word for word in re.findall(r"[^\W_]+", MENTION.sub("", text)) if word not in _VOCABULARY]
+    for word in unknown:
+        # "The pink cube" and "the pyramid" are meant as objects; "the speed of" is not.
+        phrase = re.search(rf"\bthe (?:(?:{ADJECTIVES}) )*{word}\b(?! of\b)( (?!the)(?:{MENTION.pattern}))?", text)
+        if phrase and (phrase[1] or _COLLISION.search(text) or _REMOVAL.search(text.replace(phrase[0], "@0"))):
+            raise no_such_object(phrase[0], bodies)
+    if unknown:
+        raise _unknown(sentence, f"the word {unknown[0]!r} is not one that it was trained on")
+    return _FILLER.sub("", MENTION.sub(lambda match: f"@{find_object(match[0], bodies)}", text))
+
+
+def _objects(text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(_O, text)))
+
+
+def _collision(sentence: str, text: str) -> tuple[int, ...]:
+    objects = _objects(text)
+    if not _COLLISION.search(text) or _EXIT.search(text) or len(objects) != 2 or objects[0] == objects[1]:
+        raise _unknown(sentence, "it does not name one collision between two objects")
+    return objects
+
+
+def _cause(sentence: str, text: str) -> tuple[int, ...]:
+    alone = len(_objects(text)) == 1 and not _COLLISION.search(text) and not _EXIT.search(text)
+    return _objects(text) if alone else _collision(sentence, text)
+
+
+def _effect(sentence: str, text: str) -> tuple[int, ...]:
+    return _objects(text) if len(_objects(text)) == 1 and _EXIT.search(text) else _collision(sentence, text)
+
+
+def _unknown(sentence: str, cause: str) -> UserError:
+    return UserError(f"cannot answer {sentence!r}: {cause}; {KNOWN_KINDS}")
