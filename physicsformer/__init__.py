@@ -1,0 +1,33 @@
+"""PhysicsFormer: a small language model that answers causal questions about physical scenes.
+
+The names here are the public API. They load on first use, so that `physicsformer --help` does not wait for torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from physicsformer.core.errors import UserError
+    from physicsformer.data.scene import Scene
+    from physicsformer.eval.results import Results
+    from physicsformer.pipeline.api import Model, read_scene
+    from physicsformer.pipeline.asking import Answer
+    from physicsformer.trajectories import Trajectories
+
+__all__ = ["Answer", "Model", "Results", "Scene", "Trajectories", "UserError", "read_scene"]
+
+_HOMES = {
+    "Answer": "pipeline.asking",
+    "Model": "pipeline.api",
+    "Results": "eval.results",
+    "Scene": "data.scene",
+    "Trajectories": "trajectories",
+    "UserError": "core.errors",
+    "read_scene": "pipeline.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,34 @@
+"""PhysicsFormer: the trunk, its heads and the contact detector."""
+
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from physicsformer.core.config import Config
+from physicsformer.data import table
+from physicsformer.seeing import ContactDetector, SeeingConfig
+from physicsformer.stepping import Step, SteppingHead
+from physicsformer.trunk import Trunk, TrunkConfig
+
+
+class EncoderConfig(Config):
+    trunk: TrunkConfig = TrunkConfig()
+    seeing: SeeingConfig = SeeingConfig()
+    step_time: PositiveFloat = 4 * table.FRAME_TIME  # how far ahead one step looks
+    context: PositiveInt = 2  # steps that the trunk sees at once
+
+    def stride(self, frame_time: float) -> int:
+        """The frames in one step."""
+        return max(round(self.step_time / frame_time), 1)
+
+
+class PhysicsFormer(nn.Module):
+    def __init__(self, config: EncoderConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.trunk = Trunk(config.trunk)
+        self.stepping = SteppingHead(config.trunk)
+        self.seeing = ContactDetector(config.seeing)
+
+    def step(self, states: Tensor, conditions: Tensor, touching: Tensor | None = None) -> Step:
+        """Each frame of `states` [B, T, N, 35], one step on."""
+        return self.stepping(states, conditions, self.trunk(states, conditions), touching)
