@@ -1,0 +1,178 @@
+"""The `physicsformer` command. Each command imports what it needs, so that help and usage errors are instant."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from physicsformer.cli import options as o
+from physicsformer.core.errors import UserError
+from typer import Argument, Option, Typer
+
+if TYPE_CHECKING:
+    from physicsformer.data.clevrer.tracks import Recording
+
+app = Typer(
+    help="Answer causal questions about physical scenes with a language model that has learned physics.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+log = logging.getLogger("physicsformer")
+
+
+@app.command()
+def run(
+    preset: o.Preset = None, folder: o.RunFolder = None, file: o.ConfigFile = None, settings: o.Settings = None
+) -> None:
+    """Simulate, pretrain, align and evaluate. Running it again resumes it."""
+    from physicsformer.pipeline import presets, stages
+
+    target, config = presets.resolve(preset, folder, file, settings or ())
+    stages.train(target, config)
+    evaluate(folder=target.folder)
+
+
+@app.command()
+def simulate(
+    preset: o.Preset = None, folder: o.RunFolder = None, file: o.ConfigFile = None, settings: o.Settings = None
+) -> None:
+    """Make a run's episodes, on all cores, and cache them."""
+    from physicsformer.pipeline import presets, stages
+
+    stages.simulate(presets.resolve(preset, folder, file, settings or ())[1])
+
+
+@app.command()
+def pretrain(
+    preset: o.Preset = None, folder: o.RunFolder = None, file: o.ConfigFile = None, settings: o.Settings = None
+) -> None:
+    """Train PhysicsFormer on simulated episodes."""
+    from physicsformer.pipeline import presets, stages
+
+    stages.pretrain(*presets.resolve(preset, folder, file, settings or ()))
+
+
+@app.command()
+def align(
+    preset: o.Preset = None, folder: o.RunFolder = None, file: o.ConfigFile = None, settings: o.Settings = None
+) -> None:
+    """Couple a run's encoder to the language model, on simulated questions."""
+    from physicsformer.pipeline import presets, stages
+
+    stages.align(*presets.resolve(preset, folder, file, settings or ()))
+
+
+@app.command("eval")
+def evaluate(
+    data: Annotated[Path | None, Argument(metavar="[DATA]", help=f"{o.DATA_HELP}  [default: simulated scenes]")] = None,
+    model: o.Model = None,
+    protocol: o.Protocol = "clip",
+    split: Annotated[Literal["heldout", "all"], Option(help="heldout is CLEVRER's scenes 14499-14999.")] = "all",
+    out: Annotated[Path | None, Option(metavar="DIR", help="[default: RUN/eval/NAME, or runs/eval/NAME]")] = None,
+    preset: o.Preset = None,
+    folder: o.RunFolder = None,
+    file: o.ConfigFile = None,
+    settings: o.Settings = None,
+    frame_time: o.FrameTime = None,
+    object_size: o.ObjectSize = None,
+    view: o.View = "clevrer",
+) -> None:
+    """Print a model's accuracy, and write the results and a per-question log."""
+    from physicsformer.pipeline import scoring
+    from physicsformer.report.tables import accuracy_table
+
+    subject = scoring.choose_subject(model, preset, folder, file, settings or ())
+    results, out = scoring.evaluate_into(subject, data, _recording(frame_time, object_size, view), split, out)
+    print(accuracy_table(results))
+    log.info("The results and the per-question log are in %s", out)
+
+
+@app.command()
+def predict(
+    data: Annotated[Path, Argument(metavar="DATA", help=o.DATA_HELP)],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the predictions.")],
+    model: o.Model = None,
+    protocol: o.Protocol = "clip",
+    frame_time: o.FrameTime = None,
+    object_size: o.ObjectSize = None,
+    view: o.View = "clevrer",
+) -> None:
+    """Answer every question of DATA, in CLEVRER's submission format. It needs no labels."""
+    from physicsformer.pipeline import scoring
+
+    scoring.predict(model, data, _recording(frame_time, object_size, view), out)
+    log.info("The predictions are in %s", out)
+
+
+@app.command()
+def ask(
+    source: o.SceneSource,
+    question: Annotated[str, Argument(metavar="QUESTION", help="Such as: What will happen next?")],
+    choice: Annotated[list[str] | None, Option(metavar="TEXT", help="An event to judge; repeatable.")] = None,
+    model: o.Model = None,
+    scene_index: o.SceneIndex = None,
+    as_json: Annotated[bool, Option("--json", help="Print the answer as JSON.")] = False,
+    frame_time: o.FrameTime = None,
+    object_size: o.ObjectSize = None,
+    view: o.View = "clevrer",
+) -> None:
+    """Answer one question on one scene, and show the evidence."""
+    from physicsformer.pipeline.scenes import find_scene
+
+    scene = find_scene(source, scene_index, _recording(frame_time, object_size, view))  # refused before torch loads
+
+    from physicsformer.adapter.saving import find_model, load_model
+    from physicsformer.cli.printing import answer_json, answer_text
+    from physicsformer.pipeline import asking
+
+    inquiry = asking.screen(scene, question, choice or ())
+    answer = asking.ask(load_model(find_model(model)), inquiry)
+    for warning in answer.warnings:
+        log.warning("warning: %s", warning)
+    print(answer_json(answer) if as_json else answer_text(answer))
+
+
+@app.command()
+def show(
+    source: o.SceneSource,
+    out: Annotated[Path, Option(metavar="FILE", help="A .png or a .gif.")],
+    without: Annotated[
+        str | None, Option(metavar="OBJECT", help="Add the world without it, such as 'red cube'.")
+    ] = None,
+    model: o.Model = None,
+    scene_index: o.SceneIndex = None,
+    frame_time: o.FrameTime = None,
+    object_size: o.ObjectSize = None,
+    view: o.View = "clevrer",
+) -> None:
+    """Draw a scene from above: its tracks, its predicted future and a counterfactual world."""
+    from physicsformer.pipeline.scenes import find_scene
+
+    scene = find_scene(source, scene_index, _recording(frame_time, object_size, view))
+
+    from physicsformer.pipeline import showing
+
+    showing.show(scene, model, without, out)
+    log.info("The picture is in %s", out)
+
+
+def _recording(
+    frame_time: float | None, object_size: float | None, view: Literal["clevrer", "overhead"]
+) -> "Recording":
+    from physicsformer.data.clevrer.tracks import Recording
+
+    return Recording(
+        frame_time=Recording.frame_time if frame_time is None else frame_time, object_size=object_size, view=view
+    )
+
+
+def main() -> None:
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="physicsformer")
+    except UserError as error:
+        sys.exit(f"error: {error}")

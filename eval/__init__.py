@@ -1,0 +1,1 @@
+"""Metrics and results. This package computes, and draws nothing."""

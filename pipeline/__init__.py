@@ -1,0 +1,1 @@
+"""Presets, the stages in order, and asking."""

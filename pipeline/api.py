@@ -1,0 +1,64 @@
+"""The Python API. `physicsformer` re-exports these names, and only they are public."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, Self
+
+from physicsformer.adapter import saving
+from physicsformer.data import table
+from physicsformer.data.clevrer.tracks import Recording
+from physicsformer.data.questions.mentions import find_object
+from physicsformer.data.scene import Scene
+from physicsformer.eval.results import Results
+from physicsformer.pipeline import asking, scoring
+from physicsformer.pipeline.scenes import find_scene
+
+from physicsformer.trajectories import Trajectories, trajectories
+from physicsformer.worlds import imagine
+
+
+def read_scene(
+    source: str | Path,
+    *,
+    scene_index: int | None = None,
+    frame_time: float = table.FRAME_TIME,
+    object_size: float | None = None,
+    view: Literal["clevrer", "overhead"] = "clevrer",
+) -> Scene:
+    """Read a tracks file, an annotation, a scene of a DATA folder, a schema's episode, or `"example"`."""
+    return find_scene(source, scene_index, Recording(frame_time=frame_time, object_size=object_size, view=view))
+
+
+class Model:
+    """A trained model. Get one with `from_pretrained`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._record, self._network = saving.read_record(folder), saving.load_model(folder)
+
+    @classmethod
+    def from_pretrained(cls, source: str | Path | None = None) -> Self:
+        """From a saved model's folder, a run folder or a name on the Hugging Face Hub; by default, the shipped one."""
+        return cls(saving.find_model(source))
+
+    def ask(self, scene: Scene, question: str, choices: Sequence[str] = ()) -> asking.Answer:
+        """Judge each choice. Without any, answer yes or no, or judge every event that the question could be about."""
+        return asking.ask(self._network, asking.screen(scene, question, choices))
+
+    def roll_out(self, scene: Scene, *, without: str | None = None) -> Trajectories:
+        """The clip and its future, or the world in which the object named `without` was never there."""
+        removed = None if without is None else find_object(without, scene.bodies)
+        return trajectories(scene, imagine(self._network.encoder, [scene])[0], removed)
+
+    def evaluate(
+        self,
+        data: str | Path,
+        *,
+        split: Literal["heldout", "all"] = "all",
+        frame_time: float = table.FRAME_TIME,
+        object_size: float | None = None,
+        view: Literal["clevrer", "overhead"] = "clevrer",
+    ) -> Results:
+        """Score the labelled questions of a DATA folder."""
+        recording = Recording(frame_time=frame_time, object_size=object_size, view=view)
+        exam = scoring.folder_exam(Path(data), recording, split, labelled=True)
+        return scoring.evaluate(self._network, self._record, exam)

@@ -1,0 +1,46 @@
+"""What SCENE may be: a file, a DATA folder, a schema's name, or the example."""
+
+from importlib import resources
+from pathlib import Path
+
+import numpy as np
+from physicsformer.core.errors import UserError
+from physicsformer.data import camera, table
+from physicsformer.data.clevrer.annotations import read_annotation
+from physicsformer.data.clevrer.folder import DataFolder
+from physicsformer.data.clevrer.tracks import Recording, read_tracks
+from physicsformer.data.scene import Scene
+from physicsformer.data.simulation import SCHEMAS, make_episode
+
+EXAMPLE = "example"
+
+
+def find_scene(source: str | Path, index: int | None, recording: Recording) -> Scene:
+    path = Path(source)
+    if path.is_dir() and source not in (EXAMPLE, *SCHEMAS):
+        folder = DataFolder(path, recording)
+        return folder.scene(_choose(path, folder.scene_indices(), index))
+    if source == EXAMPLE:
+        path = Path(str(resources.files("physicsformer.data"))) / "example.csv"
+    elif source in SCHEMAS:
+        recording.require_default(str(source))
+        if index is not None and index < 0:
+            raise UserError(f"{source}: a simulated scene's index is 0 or more, not {index}")
+        episode = make_episode(0, "heldout", index or 0, schema=str(source))
+        return camera.film(episode.clip(table.CLIP_FRAMES), "exact", np.random.default_rng(0)).in_name_order()
+    elif not path.exists():
+        raise UserError(f"{path}: no such file or folder, and not one of {', '.join([EXAMPLE, *SCHEMAS])}")
+    if path.suffix.lower() == ".json":
+        recording.require_default(str(path))
+        return read_annotation(path)
+    scenes = read_tracks(path, recording)
+    return scenes[_choose(path, sorted(scenes), index)]
+
+
+def _choose(path: Path, indices: list[int], index: int | None) -> int:
+    some = ", ".join(map(str, indices[:5])) + (f" and {len(indices) - 5} more" if len(indices) > 5 else "")
+    if index is None and len(indices) > 1:
+        raise UserError(f"{path}: holds scenes {some}; choose one with --scene-index")
+    if index is not None and index not in indices:
+        raise UserError(f"{path}: has no scene {index}, only {some}")
+    return indices[0] if index is None else index

@@ -1,0 +1,143 @@
+"""Putting a model to many scenes: predictions, and results where there are labels."""
+
+import itertools
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from physicsformer.adapter import saving
+from physicsformer.adapter.model import GroundedLM
+from physicsformer.core.config import override
+from physicsformer.core.errors import UserError
+from physicsformer.core.files import require_writable, validate
+from physicsformer.core.progress import progress
+from physicsformer.core.provenance import provenance
+from physicsformer.data.clevrer.folder import DataFolder, Split
+from physicsformer.data.clevrer.tracks import Recording
+from physicsformer.data.questions.generate import heldout_quiz
+from physicsformer.data.questions.question import Quiz
+from physicsformer.eval.metrics import accuracies
+from physicsformer.eval.results import JudgedScene, Results, write_submission
+from physicsformer.pipeline.presets import RunConfig, resolve
+from physicsformer.pipeline.stages import episodes, trained_model
+
+from physicsformer.cautions import cautions
+from physicsformer.training import stream
+from physicsformer.worlds import SCENES_PER_BATCH, imagine
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Exam:
+    """Scenes with their questions, to be read once, and where they came from."""
+
+    quizzes: Iterable[Quiz]
+    scenes: int
+    data: Literal["simulated", "tracks", "official"]
+    source: str
+    split: Split
+    inputs: Sequence[Path] = ()
+
+
+def folder_exam(path: Path, recording: Recording, split: Split = "all", labelled: bool = False) -> Exam:
+    folder = DataFolder(path, recording)
+    asked = folder.questions(split)
+    for index, item in asked.items() if labelled else ():
+        for question in item.questions:
+            if any(choice.correct is None for choice in question.choices):
+                place = f"{item.file}, scene {index}, question {question.id}"
+                raise UserError(f"{place}: a choice has no label (`answer`); `physicsformer predict` needs none")
+    return Exam(folder.quizzes(asked), len(asked), folder.kind, str(path), split, folder.files)
+
+
+def simulated_exam(config: RunConfig) -> Exam:
+    made = enumerate(episodes(config, "heldout").load())
+    quizzes = [heldout_quiz(index, episode, stream(config.seed, "heldout", index)) for index, episode in made]
+    quizzes = [quiz for quiz in quizzes if quiz.questions]
+    return Exam(quizzes, len(quizzes), "simulated", "unseen table-top seeds", "heldout")
+
+
+def judge(model: GroundedLM, exam: Exam) -> Iterator[JudgedScene]:
+    """The model is given each scene and the words of its questions, and nothing else."""
+    quizzes, doubts = iter(exam.quizzes), []
+    with progress(None, "answer", total=exam.scenes, unit="scene") as bar:
+        while batch := list(itertools.islice(quizzes, SCENES_PER_BATCH)):
+            worlds = imagine(model.encoder, [quiz.scene for quiz in batch])
+            judgements = model.judge(worlds, [[question.words() for question in quiz.questions] for quiz in batch])
+            for quiz, imagined, judged in zip(batch, worlds, judgements, strict=True):
+                doubts += [f"scene {quiz.scene_index}: {text}" for text in cautions(quiz.scene, imagined)[:1]]
+                yield JudgedScene(quiz.scene_index, quiz.questions, judged)
+            bar.update(len(batch))
+    if doubts and exam.data != "simulated":
+        log.warning(
+            "warning: %d of %d scenes are unlike the training data, first %s", len(doubts), exam.scenes, doubts[0]
+        )
+
+
+def evaluate(model: GroundedLM, record: saving.ModelRecord, exam: Exam) -> Results:
+    scenes = list(judge(model, exam))
+    marked = [question for scene in scenes for question in scene.marked()]
+    real = set() if exam.data == "simulated" else {scene.scene_index for scene in scenes}
+    return Results(
+        data=exam.data,
+        source=exam.source,
+        split=exam.split,
+        protocol="clip",
+        scenes=len(scenes),
+        scenes_trained_on=len(real.intersection(record.labelled_scenes)),
+        accuracy=accuracies(marked),
+        seed=record.run["seed"],
+        config=record.run,
+        language_model={"name": record.language.name, "revision": record.language.revision},
+        questions=marked,
+        **asdict(provenance()),
+    )
+
+
+def predict(model: str | None, data: Path, recording: Recording, out: Path) -> None:
+    exam = folder_exam(data, recording)
+    if out.exists() and any(out.samefile(file) for file in exam.inputs):
+        raise UserError(f"{out}: one of the input files, which the predictions would replace")
+    require_writable(out)
+    write_submission(out, judge(saving.load_model(saving.find_model(model)), exam))
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The model that `eval` is to score."""
+
+    model: Path
+    config: RunConfig  # says which simulated scenes are held out
+    home: Path  # results go below it
+
+
+def choose_subject(
+    model: str | None, preset: str | None, folder: Path | None, file: Path | None, settings: Sequence[str]
+) -> Subject:
+    """With a preset or a run folder it is that run's model, and never the shipped one."""
+    if preset or folder:
+        if model:
+            raise UserError("--model names one model, and --preset or --run another; pass one or the other")
+        run, config = resolve(preset, folder, file, settings)
+        saved, home = trained_model(run, config), run.folder
+    else:
+        saved, home = saving.find_model(model), Path("runs")
+    trained = validate(saved / saving.CONFIG, saving.read_record(saved).run, RunConfig)
+    config = override(trained, file, settings)
+    if config.model_copy(update={"heldout_episodes": trained.heldout_episodes}) != trained:
+        raise UserError(f"{saved}: the model is trained already, so only heldout_episodes can be set")
+    return Subject(saved, config, home)
+
+
+def evaluate_into(
+    subject: Subject, data: Path | None, recording: Recording, split: Split, out: Path | None
+) -> tuple[Results, Path]:
+    exam = folder_exam(data, recording, split, labelled=True) if data else simulated_exam(subject.config)
+    out = out or subject.home / "eval" / (f"{data.resolve().name}-{split}" if data else "simulated")
+    require_writable(out / "results.json")
+    results = evaluate(saving.load_model(subject.model), saving.read_record(subject.model), exam)
+    results.save(out)
+    return results, out

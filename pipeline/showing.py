@@ -1,0 +1,25 @@
+"""A picture of a scene's worlds. It needs the encoder alone, and no language model."""
+
+import logging
+from pathlib import Path
+
+from physicsformer.adapter import saving
+from physicsformer.data.questions.mentions import find_object
+from physicsformer.data.scene import Scene
+from physicsformer.report.pictures import draw_worlds, require_picture_name
+
+from physicsformer.cautions import cautions
+from physicsformer.trajectories import trajectories
+from physicsformer.worlds import imagine
+
+log = logging.getLogger(__name__)
+
+
+def show(scene: Scene, model: str | None, without: str | None, out: Path) -> None:
+    require_picture_name(out)
+    removed = None if without is None else find_object(without, scene.bodies)
+    [worlds] = imagine(saving.load_model_encoder(saving.find_model(model)), [scene])
+    for caution in cautions(scene, worlds):
+        log.warning("warning: %s", caution)
+    counterfactual = None if removed is None else trajectories(scene, worlds, removed)
+    draw_worlds(out, scene, trajectories(scene, worlds), counterfactual)

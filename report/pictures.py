@@ -1,0 +1,126 @@
+"""A scene from above: the observed tracks, the predicted future and a counterfactual world, side by side."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib.animation import PillowWriter
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Circle, Rectangle
+from physicsformer.core.errors import UserError
+from physicsformer.core.files import atomic
+from physicsformer.data.scene import Body, Scene
+
+from physicsformer.trajectories import Contact, Trajectories
+
+INKS = {
+    "gray": "#8a8a8a", "red": "#d62728", "blue": "#2458d3", "green": "#2ca02c",
+    "brown": "#8c564b", "purple": "#8e44ad", "cyan": "#17becf", "yellow": "#e3c414",
+}  # fmt: skip
+GIF_FRAMES = 45
+
+
+@dataclass(frozen=True)
+class _Panel:
+    title: str
+    frames: np.ndarray  # [S]
+    positions: np.ndarray  # [S, N, 2]
+    contacts: list[Contact]
+    line: str
+
+
+def require_picture_name(path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".gif"):
+        raise UserError(f"{path}: a picture's name must end in .png or .gif")
+
+
+def draw_worlds(path: Path, scene: Scene, real: Trajectories, without: Trajectories | None) -> None:
+    """A PNG shows each panel at its last frame; a GIF plays them on one clock."""
+    panels = _panels(scene, real, without)
+    figure = Figure(figsize=(4.4 * len(panels), 5.2), dpi=90, layout="constrained")
+    axes = figure.subplots(1, len(panels), sharex=True, sharey=True)
+    handles = [_legend_entry(body) for body in scene.bodies]
+    handles.append(Line2D([], [], marker="*", color="black", linestyle="", markersize=10, label="contact (frame)"))
+    figure.legend(handles=handles, loc="outside lower center", ncols=len(panels) + 1, frameon=False)
+
+    def draw(frame: float) -> None:
+        for ax, panel in zip(axes, panels, strict=True):
+            _draw_panel(ax, scene, panel, frame)
+
+    with atomic(path) as scratch:
+        if path.suffix.lower() == ".png":
+            draw(np.inf)
+            figure.savefig(scratch, format="png")
+            return
+        writer = PillowWriter(fps=10)
+        with writer.saving(figure, scratch, dpi=70):
+            for frame in np.linspace(scene.first_frame, real.frames[-1], GIF_FRAMES):
+                figure.suptitle(f"frame {frame:.0f}")
+                draw(frame)
+                writer.grab_frame()
+                figure.set_layout_engine("none")  # laid out once, so that nothing jitters
+
+
+def _panels(scene: Scene, real: Trajectories, without: Trajectories | None) -> list[_Panel]:
+    last = scene.frame_at(0)
+    frames, ahead = np.arange(scene.first_frame, last + 1), real.frames >= last
+    seen, coming = ([c for c in real.contacts if (c.frame > last) == after] for after in (False, True))
+    panels = [
+        _Panel(f"Observed, frames {frames[0]}-{last}", frames, scene.tracks * scene.scale, seen, "."),
+        _Panel(f"Predicted, to frame {real.frames[-1]:.0f}", real.frames[ahead], real.positions[ahead], coming, "--"),
+    ]
+    if without:
+        panels.append(
+            _Panel(f"Without the {without.removed}", without.frames, without.positions, list(without.contacts), "-")
+        )
+    return panels
+
+
+def _draw_panel(ax: Axes, scene: Scene, panel: _Panel, frame: float) -> None:
+    ax.clear()
+    ax.set(title=panel.title, aspect="equal", xlabel="x", **_limits(scene))
+    if ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+        ax.set_ylabel("y")
+    so_far = panel.positions[: max(int((panel.frames <= frame).sum()), 1)]
+    for body, path in zip(scene.bodies, so_far.swapaxes(0, 1), strict=True):
+        if len(path := path[~np.isnan(path[:, 0])]):
+            ax.plot(*path.T, panel.line, color=INKS[body.color], linewidth=1.3, markersize=2)
+            _draw_body(ax, body, path[-1], body.extents[0] * scene.scale)
+    for contact in panel.contacts:
+        if contact.frame <= frame:
+            ax.plot(*contact.position, "*", color="black", markeredgecolor="white", markersize=13, zorder=4)
+            ax.annotate(str(contact.frame), contact.position, xytext=(6, 6), textcoords="offset points", fontsize=9)
+
+
+def _limits(scene: Scene) -> dict[str, tuple[float, float]]:
+    """A square around where the objects were seen, leaving out far-off approaches."""
+    low, high = np.nanpercentile(scene.tracks.reshape(-1, 2), [4, 96], axis=0) * scene.scale
+    x, y = (low + high) / 2
+    half = (high - low).max() / 2 + 5 * scene.bodies[0].extents[0] * scene.scale
+    return {"xlim": (x - half, x + half), "ylim": (y - half, y + half)}
+
+
+def _draw_body(ax: Axes, body: Body, centre: np.ndarray, radius: float) -> None:
+    x, y = centre
+    patch = (
+        Rectangle((x - radius, y - radius), 2 * radius, 2 * radius) if body.shape == "cube" else Circle((x, y), radius)
+    )
+    patch.set(facecolor=INKS[body.color], edgecolor=_rim(body), linewidth=1.3, zorder=3)
+    ax.add_patch(patch)
+    if body.shape == "cylinder":
+        ax.add_patch(Circle((x, y), radius / 2.5, facecolor="white", zorder=3))
+
+
+def _rim(body: Body) -> str:
+    return "black" if body.material == "metal" else INKS[body.color]
+
+
+def _legend_entry(body: Body) -> Line2D:
+    ring = body.shape == "cylinder"
+    return Line2D(
+        [], [], linestyle="", label=body.name, marker="s" if body.shape == "cube" else "o", markersize=7 if ring else 9,
+        markerfacecolor="white" if ring else INKS[body.color], markeredgecolor=INKS[body.color] if ring else _rim(body),
+        markeredgewidth=3 if ring else 1.3,
+    )  # fmt: skip
