@@ -1,0 +1,200 @@
+import json
+import os
+import sys
+from pathlib import Path
+
+import hypothesis
+import numpy as np
+import pandas as pd
+import pytest
+import tokenizers
+import torch
+import transformers
+from physicsformer.adapter import saving
+from physicsformer.adapter.grounded import AdapterConfig
+from physicsformer.adapter.language import LanguageConfig, LanguageModel
+from physicsformer.adapter.model import GroundedLM
+from physicsformer.cli.app import main
+from physicsformer.data import camera
+from physicsformer.data.questions.generate import Examiner, heldout_quiz
+from physicsformer.data.simulation import make_episode
+from physicsformer.pipeline.presets import smoke
+
+ROOT = Path(__file__).parents[1]
+
+hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["PHYSICSFORMER_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def clevrer():
+    folder = ROOT.parent / "shared" / "clevrer"
+    if not folder.is_dir():
+        pytest.skip("real CLEVRER data is not part of the project, and ../shared/clevrer is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def episodes():
+    return [make_episode(0, "heldout", index) for index in range(24)]
+
+
+@pytest.fixture(scope="session")
+def filmed(episodes):
+    return [camera.film(e.clip(128), "clevrer", np.random.default_rng(i)) for i, e in enumerate(episodes)]
+
+
+@pytest.fixture(scope="session")
+def quizzes(episodes):
+    return [heldout_quiz(i, episode, np.random.default_rng(i)) for i, episode in enumerate(episodes)]
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """The shipped one, which is trained."""
+    return saving.load_model_encoder(saving.find_model(None))
+
+
+@pytest.fixture(scope="session")
+def tiny_lm(tmp_path_factory, episodes):
+    """The folder of a random two-layer GPT-2, with a tokenizer fitted to our questions."""
+    rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("tiny-lm")
+    questions = [Examiner(episode).practice(rng, 2, 0.5) for episode in episodes * 10]
+    pieces = tokenizers.ByteLevelBPETokenizer()
+    texts = [f" {text.lower()} yes no ?" for q in questions for text in (q.text, q.choices[0].text)]
+    pieces.train_from_iterator(texts, vocab_size=600, show_progress=False)
+    pieces.save(str(folder / "tokenizer.json"))
+    transformers.PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json")).save_pretrained(folder)
+    torch.manual_seed(0)
+    config = transformers.GPT2Config(
+        vocab_size=600, n_embd=32, n_layer=2, n_head=2, initializer_range=0.2, bos_token_id=0, eos_token_id=0
+    )
+    transformers.GPT2LMHeadModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def tiny_model(tiny_lm, encoder):
+    torch.manual_seed(0)
+    return GroundedLM(encoder, AdapterConfig(), LanguageModel(LanguageConfig(name=str(tiny_lm)))).eval()
+
+
+@pytest.fixture
+def tiny_saved(tiny_model, tmp_path):
+    saving.save_model(tiny_model, tmp_path / "tiny-model", smoke())
+    return tmp_path / "tiny-model"
+
+
+def tracks_table(scenes):
+    """A tracks file's rows for a mapping from index to scene."""
+    rows = [
+        (index, t, i, body.color, body.material, body.shape, *scene.tracks[t, i].astype(float).round(3))
+        for index, scene in scenes.items()
+        for t in range(scene.frames)
+        for i, body in enumerate(scene.bodies)
+    ]
+    return pd.DataFrame(rows, columns=["scene", "frame", "object", "color", "material", "shape", "x", "y"]).dropna()
+
+
+def questions_json(quizzes):
+    return [
+        {
+            "scene_index": quiz.scene_index,
+            "questions": [
+                {
+                    "question_id": q.id,
+                    "question": q.text,
+                    "question_type": q.type,
+                    "program": ["events"],
+                    "choices": [
+                        {"choice_id": c.id, "choice": c.text, "answer": "correct" if c.correct else "wrong"}
+                        for c in q.choices
+                    ],
+                }
+                for q in quiz.questions
+            ],
+        }
+        for quiz in quizzes
+    ]
+
+
+def annotation_json(scene):
+    """An exact scene in the layout of CLEVRER's annotations."""
+
+    def moving(i, row):
+        yaw = 2 * np.arctan2(row[9], row[6])
+        roll = np.pi / 2 if scene.bodies[i].shape == "cylinder" else 0
+        values = {
+            "location": row[:3],
+            "velocity": row[3:6],
+            "orientation": [roll, 0, yaw],
+            "angular_velocity": row[10:],
+        }
+        return {"object_id": i, "inside_camera_view": True, **values}
+
+    return {
+        "object_property": [
+            {"object_id": i, "color": b.color, "material": b.material, "shape": b.shape}
+            for i, b in enumerate(scene.bodies)
+        ],
+        "motion_trajectory": [
+            {"frame_id": t, "objects": [moving(i, row) for i, row in enumerate(frame)]}
+            for t, frame in enumerate(scene.motion.tolist())
+        ],
+        "collision": [{"object_ids": [0, 1], "frame_id": 5}],
+    }
+
+
+@pytest.fixture
+def tracks_folder(tmp_path, quizzes):
+    folder = tmp_path / "tracks"
+    folder.mkdir()
+    tracks_table({quiz.scene_index: quiz.scene for quiz in quizzes[:5]}).to_csv(folder / "tracks.csv", index=False)
+    (folder / "questions.json").write_text(json.dumps(questions_json(quizzes[:5])))
+    return folder
+
+
+@pytest.fixture
+def official_folder(tmp_path, quizzes, episodes):
+    deep = tmp_path / "official" / "unzipped" / "annotation_00000-01000"
+    deep.mkdir(parents=True)
+    for index, episode in enumerate(episodes[:3]):
+        (deep / f"annotation_{index:05d}.json").write_text(json.dumps(annotation_json(episode.clip(128))))
+    (tmp_path / "official" / "train.json").write_text(json.dumps(questions_json(quizzes[:3])))
+    return tmp_path / "official"
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Runs the command in this process, in a scratch folder, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["physicsformer", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        if stop.value.code:
+            raise stop.value
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def refusal(cli):
+    """Runs a command that must fail with one line, and returns the line."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            cli(*arguments)
+        assert stop.value.code.startswith("error: ")
+        assert "\n" not in stop.value.code
+        return stop.value.code
+
+    return run

@@ -1,0 +1,52 @@
+"""The package's shape: its layers, its wheel, and a command line that starts at once."""
+
+import ast
+import shutil
+import subprocess
+import sys
+import zipfile
+
+from conftest import ROOT
+
+LAYERS = ["core", "data", "physicsformer", "adapter", "eval", "report", "pipeline", "cli"]
+
+
+def layer_of(module):
+    name = [*module.split("."), ""][1]
+    return LAYERS.index(name if name in LAYERS else "physicsformer")
+
+
+def test_a_folder_imports_only_from_those_above_it():
+    imports = [
+        (path, f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name, rank)
+        for rank, folder in enumerate(LAYERS)
+        for path in (ROOT / folder).rglob("*.py")
+        if path != ROOT / "physicsformer" / "__init__.py"
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    ]
+    assert len(imports) > 100
+    assert [(p, name) for p, name, rank in imports if name.startswith("physicsformer.") and layer_of(name) > rank] == []
+    assert [(p, name) for p, name, rank in imports if name.startswith("torch") and LAYERS[rank] == "core"] == []
+
+
+def test_the_wheel_holds_every_source_file_under_one_name(tmp_path):
+    shutil.copytree(
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__")
+    )
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, tmp_path / "source"]
+    subprocess.run(build, check=True, capture_output=True, cwd=tmp_path)
+    packed = {name for name in zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist() if ".dist-info/" not in name}
+    files = [path for folder in [*LAYERS, "checkpoints"] for path in (tmp_path / "source" / folder).rglob("*.*")]
+    names = [path.relative_to(tmp_path / "source").as_posix().removeprefix("physicsformer/") for path in files]
+    assert packed == {f"physicsformer/{name}" for name in names}
+    assert "physicsformer/checkpoints/quick/model.safetensors" in packed
+
+
+def test_help_imports_no_torch(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "physicsformer.cli", "predict", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True)
+    assert "--out FILE" in done.stdout
+    assert "typer" in done.stderr
+    assert "torch" not in done.stderr

@@ -1,0 +1,112 @@
+"""Questions mean what they say, and `ask`'s screening reads them as they were meant."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from physicsformer.core.errors import UserError
+from physicsformer.data import table
+from physicsformer.data.clevrer.questions import read_questions
+from physicsformer.data.questions.generate import Examiner
+from physicsformer.data.questions.mentions import MENTION
+from physicsformer.data.questions.screening import screen_choice, screen_question
+from physicsformer.data.questions.truth import is_cause
+
+BODIES = tuple(table.body(*name.split()) for name in ("red rubber sphere", "gray metal cube", "red metal cylinder"))
+
+
+def test_causes_are_ancestors():
+    collisions = {(0, 1): 10, (1, 2): 20, (0, 4): 25, (2, 3): 30, (3, 5): 40}
+    assert [pair for pair in collisions if is_cause(pair, (2, 3), collisions)] == [(0, 1), (1, 2)]
+    assert [i for i in range(7) if is_cause((i,), (2, 3), collisions)] == [0, 1, 2, 3]
+    assert [i for i in range(7) if is_cause((i,), (4,), collisions)] == [0, 1, 4]
+    assert [i for i in range(7) if is_cause((i,), (6,), collisions)] == [6]
+
+
+def test_our_rule_for_causes_gives_every_real_label(clevrer):
+    events = map(json.loads, (clevrer / "dev" / "events.jsonl").read_text().splitlines())
+    asked, checked = read_questions(clevrer / "dev" / "questions.json"), 0
+    for scene in events:
+        objects = sorted(scene["objects"], key=lambda item: item["id"])
+        bodies = tuple(table.body(item["color"], item["material"], item["shape"]) for item in objects)
+        collisions = {tuple(sorted(hit["object"])): hit["frame"] for hit in scene["collisions"]}
+        for question in asked[scene["scene_index"]]:
+            screened = screen_question(question.text, bodies)
+            assert screened.kind == question.type
+            for choice in question.choices if question.type == "explanatory" else ():
+                claim = screen_choice(choice.text, screened, bodies)
+                assert is_cause(claim.event, claim.effect, collisions) == (choice.correct != (" not " in question.text))
+                checked += 1
+    assert checked == 597 * 4
+
+
+def test_simulated_questions_use_clevrers_templates_and_all_of_them(clevrer, episodes):
+    def templates(questions):
+        return {MENTION.sub("X", text.lower()) for q in questions for text in (q.text, *(c.text for c in q.choices))}
+
+    rng = np.random.default_rng(0)
+    styles = [
+        ("predictive", False),
+        *((kind, no) for kind in ("explanatory", "counterfactual") for no in (False, True)),
+    ]
+    ours = [Examiner(e).ask(kind, rng, negated=no) for e in episodes * 8 for kind, no in styles]
+    real = [q for questions in read_questions(clevrer / "dev" / "questions.json").values() for q in questions]
+    assert templates(filter(None, ours)) == templates(real)
+
+
+def test_every_wording_that_training_uses_is_screened_as_it_was_meant(episodes):
+    rng, labels = np.random.default_rng(0), []
+    for examiner in [Examiner(episode) for episode in episodes] * 150:
+        question, bodies = examiner.practice(rng, 2, 0.4), examiner.episode.scene.bodies
+        screened = screen_question(question.text, bodies)
+        for choice in question.choices:
+            claim = screened.claim(screened.event) if screened.event else screen_choice(choice.text, screened, bodies)
+            assert claim == choice.claim, (question.text, choice.text)
+            labels.append(choice.correct)
+    assert 0.35 < np.mean(labels) < 0.6
+
+
+def test_not_flips_every_label(episodes):
+    examiner = Examiner(episodes[0])
+    plain, negated = (examiner.ask("counterfactual", np.random.default_rng(1), negated=no) for no in (False, True))
+    assert " not " in negated.text
+    assert [c.correct for c in plain.choices] == [not c.correct for c in negated.choices]
+
+
+@pytest.mark.parametrize(
+    ("question", "cause"),
+    [
+        (
+            "Will the green cube hit the ball?",
+            "'the green cube' names no object; the scene has: red rubber sphere, gray",
+        ),
+        ("Will the pink cube hit the ball?", "'the pink cube' names no object"),
+        ("Will the pyramid hit the ball?", "'the pyramid' names no object"),
+        ("What happens without the dog?", "'the dog' names no object"),
+        ("Will the red object hit the cube?", "'the red object' fits 2 objects; the scene has"),
+        ("How many objects are there?", "the model knows which objects collided"),
+        ("What color is the cube?", "the model knows"),
+        ("What is the speed of the cube?", "the model knows"),
+        ("Is the cube metal?", "the model knows|fits 2"),
+        ("Is the cube behind the ball?", "the model knows"),
+        ("When will the cube hit the ball?", "asks when"),
+        ("Will the cube hit the ball twice?", "'twice'"),
+        ("Did the cube hit the ball before the cylinder?", "'before'"),
+        ("Did the cube hit the ball after the cylinder?", "an order"),
+        ("What happens if the cube is heavier?", "'heavier'"),
+        ("What happens if the cube hits the ball?", "supposes something other"),
+        ("What happens without the cube and the ball?", "more than one"),
+        ("Will the cube exit the scene?", "one collision between two objects"),
+        ("Will the cube hit the cube?", "one collision between two objects"),
+        ("Would the cube hit the ball without the cube?", "the object that it removes"),
+        ("Won't the cube hit the ball?", "two ways"),
+        ("Why didn't the cube hit the ball?", "two ways"),
+        ("Why will the cube hit the ball?", "outside the clip"),
+        ("", "the model knows"),
+        ("why " * 200, "over the limit"),
+    ],
+)
+def test_what_the_model_cannot_answer_is_refused_with_the_reason(question, cause):
+    with pytest.raises(UserError, match=cause if "|" in cause else re.escape(cause)):
+        screen_question(question, BODIES)
