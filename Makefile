@@ -20,7 +20,7 @@ test: $(READY)
 	$(BIN)/pytest $(ARGS)
 
 verify: $(READY)
-	$(BIN)/pytest -m verify $(ARGS)
+	$(BIN)/pytest -m verify -rsP $(ARGS)
 
 # Type checkers cannot follow setup.cfg's package_dir, so they get the installed layout as a folder of links.
 lint: $(READY)

@@ -31,7 +31,7 @@ _CAUSE = re.compile(
     r"|(bring|brings|brought) about|contribut\w+|result\w* in|trigger\w*|(part|role) in|thanks to)\b"
 )
 _EFFECT_FIRST = re.compile(r"\b(caused by|due to|because|thanks to)\b")
-_OPEN = re.compile(r"\b(what|which|who|why|how come|explain(?! @)|predict|list)\b")
+_OPEN = re.compile(r"\b(what|which|who|why|how come|predict|list)\b|^\W*explain")
 _FUTURE = re.compile(
     r"\b(will|would|shall|going to|gonna|about to|next|future|soon|later|afterwards|eventually|coming|expect|predict"
     r"|can|could|might|likely|on course|set to|bound to|after (this|that|the))\b"
@@ -48,8 +48,8 @@ _GONE = (
 _THERE = r"there|here|present|around|exist\w*|(?:in|on) the (?:scene|table|clip|video|way|picture)"
 _BE = r"(?:(?:is|was|were|had|has|did|does|gets?|got|been|being) )*"
 _REMOVAL = re.compile(
-    rf"(?:without|absence of|remove[ds]?|(?:after )?removing|removal of|delete[ds]?|deleting|eliminated?|(?:get|got) rid of"
-    rf"|(?:take|takes|took|taking) (?:away|out)|(?:there (?:is|was|were|had been)|with) no) {_O}"
+    rf"(?:without|absence of|remove[ds]?|(?:after )?removing|removal of|delete[ds]?|deleting|eliminated?"
+    rf"|(?:get|got) rid of|(?:take|takes|took|taking) (?:away|out)|(?:there (?:is|was|were|had been)|with) no) {_O}"
     rf"|(?:take|takes|took|taking) {_O} (?:away|out|off)"
     rf"|{_O} {_BE}(?:{_GONE}|(?:not|never|no longer) {_BE}(?:{_THERE}))"
 )
