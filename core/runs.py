@@ -30,6 +30,10 @@ class Run:
         return self.folder / "encoder"
 
     @property
+    def report(self) -> Path:
+        return self.encoder / "report.json"
+
+    @property
     def model(self) -> Path:
         return self.folder / "model"
 
@@ -58,8 +62,8 @@ class Run:
         with lock:
             new = flatten(config.model_dump())
             old = flatten(self.config(type(config)).model_dump()) if self.record.exists() else None
-            if old and (keys := [key for key in new if old[key] != new[key] and settled(key)]):
-                changes = ", ".join(f"{key} ({old[key]}, now {new[key]})" for key in keys)
+            if old and (keys := [key for key in new if old.get(key) != new[key] and settled(key)]):
+                changes = ", ".join(f"{key} ({old.get(key)}, now {new[key]})" for key in keys)
                 raise UserError(f"{self.record}: started with another {changes}; pass --run for a new folder")
             if old != new:
                 RUN.write(self.record, {"config": config.model_dump(), **asdict(provenance())})

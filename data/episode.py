@@ -10,14 +10,27 @@ Pair = tuple[int, int]  # two objects' indices, the smaller first
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Setup:
-    """Bodies that slide and spin on a level plane, and how to run them."""
+    """Bodies, their start and how to run them, in terms that any engine can follow.
+
+    A cylinder's axis is its own z. A wedge fills the half of its box under the slope that falls towards +x. A hinged
+    body turns about the upright line through the middle of its -x face.
+    """
 
     bodies: tuple[Body, ...]
     start: np.ndarray  # [N, 13], the motion at frame 0
     frames: int
     frame_time: float
     forces: Forces
-    bounce_threshold: float  # hits that close more slowly than this do not bounce
+    bounce_threshold: float = 0.05  # hits that close more slowly than this do not bounce
+    planar: bool = False  # bodies only slide on a level plane, and turn about the vertical
+
+    @property
+    def movable(self) -> list[int]:
+        return [i for i, body in enumerate(self.bodies) if not body.fixed]
+
+    def without(self, removed: int) -> "Setup":
+        bodies = self.bodies[:removed] + self.bodies[removed + 1 :]
+        return replace(self, bodies=bodies, start=np.delete(self.start, removed, axis=0))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -27,6 +40,7 @@ class Episode:
     scene: Scene
     contacts: np.ndarray  # [C, 3]
     contacts_without: tuple[np.ndarray, ...] = ()  # for each object, re-simulated without it; empty if not asked for
+    what_if: Scene | None = None  # re-simulated with one thing changed; a removed object's motion is NaN
 
     def clip(self, frames: int) -> Scene:
         return replace(self.scene, motion=self.scene.motion[:frames])

@@ -4,7 +4,9 @@ Shapes: T frames, N objects.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -55,6 +57,7 @@ class Forces:
     gravity: tuple[float, float, float] = (0.0, 0.0, 0.0)
     drag: float = 0.0
     floor_drag: float = 0.0  # spheres are exempt
+    spin_drag: tuple[float, float] = (0.0, 0.0)  # `d|w|/dt = -first |w| - second`
 
     def floor_drag_on(self, body: Body) -> float:
         return 0.0 if body.shape == "sphere" else self.floor_drag
@@ -81,15 +84,24 @@ class Scene:
         """[T, N, 2] floor positions; NaN where an object was not seen."""
         return self.motion[..., state.FLOOR_POSITION]
 
+    @property
+    def movable(self) -> list[int]:
+        return [i for i, body in enumerate(self.bodies) if not body.fixed]
+
     def frame_at(self, time: float) -> int:
         """The source's number for the frame at `time` after the clip's last."""
         return self.first_frame + max(self.frames - 1 + round(time / self.frame_time), 0)
 
-    def states(self) -> np.ndarray:
-        """[T, N, 35]."""
-        states = np.repeat(np.stack([body.state() for body in self.bodies])[None], self.frames, axis=0)
-        states[..., state.MOTION] = self.motion
+    def states(self, frames: Sequence[int] | np.ndarray | slice = slice(None)) -> np.ndarray:
+        """[T, N, 35], at all frames or at those given."""
+        motion = self.motion[frames if isinstance(frames, slice) else np.asarray(frames)]
+        states = np.repeat(self._static[None], len(motion), axis=0)
+        states[..., state.MOTION] = motion
         return states
+
+    @cached_property
+    def _static(self) -> np.ndarray:
+        return np.stack([body.state() for body in self.bodies])
 
     def in_name_order(self) -> "Scene":
         """Readers end with this: CLEVRER's own numbering gives answers away (objects 0 and 1 nearly always collide)."""

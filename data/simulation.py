@@ -1,32 +1,84 @@
-"""One episode from one seed."""
+"""One episode from one seed, with its true re-simulations."""
 
+import zlib
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+from physicsformer.core.errors import UserError
+from physicsformer.data import state
 from physicsformer.data.engines import physx
+from physicsformer.data.engines.choice import Engine
 from physicsformer.data.episode import Episode, Setup
 from physicsformer.data.scene import Scene
-from physicsformer.data.schemas.tabletop import tabletop
+from physicsformer.data.schemas.catalog import TABLETOP, Schema
 
-SCHEMAS = {"tabletop": tabletop}
-
-# Each split draws from its own stream of seeds, so no two share an episode.
+# Each split and schema draws from its own stream of seeds, so no two share an episode.
 Split = Literal["pretrain", "align", "heldout"]
-STREAMS: dict[Split, int] = {"pretrain": 0, "align": 1, "heldout": 2}
+WHAT_IF_EVERY = 10
 
 
-def make_episode(seed: int, split: Split, index: int, schema: str = "tabletop") -> Episode:
-    """Episode `index` of a split. Questions need worlds with an object removed; pretraining does not."""
-    setup = SCHEMAS[schema](np.random.default_rng([seed, STREAMS[split], index]))
-    return run_setup(setup, removals=split != "pretrain")
+def make_episode(
+    seed: int, split: Split, index: int, schema: Schema = TABLETOP, engine: Engine = physx.simulate
+) -> Episode:
+    """Questions on the table-top need each object's removal. A tenth of the curriculum's episodes get a what-if."""
+    rng = np.random.default_rng([seed, zlib.crc32(f"{split} {schema.name}".encode()), index])
+    setup = schema.setup(rng)
+    episode = run_setup(setup, removals=schema is TABLETOP and split != "pretrain", engine=engine)
+    if not np.isfinite(episode.scene.motion).all():
+        raise UserError(f"{schema.file}: episode {index} of {schema.name} reached a state that is not finite")
+    if schema is not TABLETOP and index % WHAT_IF_EVERY == 0:
+        return replace(episode, what_if=what_if(setup, rng, engine))
+    return episode
 
 
-def run_setup(setup: Setup, removals: bool) -> Episode:
-    motion, contacts = physx.simulate(setup)
-    scene = Scene(bodies=setup.bodies, motion=motion, frame_time=setup.frame_time, forces=setup.forces)
+def run_setup(setup: Setup, removals: bool = False, engine: Engine = physx.simulate) -> Episode:
+    motion, contacts = engine(setup)
     # Removing an object that touches nothing changes nothing.
     without = tuple(
-        physx.simulate(setup, without=i)[1] if i in contacts[:, 1:] else contacts
+        _run_without(setup, i, engine)[1] if i in contacts[:, 1:] else contacts
         for i in range(len(setup.bodies) if removals else 0)
     )
-    return Episode(scene=scene, contacts=contacts, contacts_without=without)
+    return Episode(scene=_scene(setup, motion), contacts=contacts, contacts_without=without)
+
+
+def what_if(setup: Setup, rng: np.random.Generator, engine: Engine) -> Scene:
+    """The same start with one object removed, or with its mass, velocity or position changed."""
+    free = [i for i in setup.movable if not setup.bodies[i].hinged]
+    chosen = int(rng.choice(free or setup.movable))
+    change = rng.choice(["mass", *["velocity", "position"] * bool(free), *["removal"] * (len(setup.movable) > 1)])
+    if change == "removal":
+        return _scene(setup, _run_without(setup, chosen, engine)[0])
+    bodies, start = list(setup.bodies), setup.start.copy()
+    if change == "mass":
+        bodies[chosen] = replace(bodies[chosen], mass=bodies[chosen].mass * float(rng.choice([0.2, 5])))
+    elif change == "velocity":
+        start[chosen, state.FLOOR_VELOCITY] += rng.normal(0, 1.5, 2)
+    else:
+        start[chosen, state.POSITION] = _free_place(setup, chosen, rng)
+    changed = replace(setup, bodies=tuple(bodies), start=start)
+    return _scene(changed, engine(changed)[0])
+
+
+def _free_place(setup: Setup, moved: int, rng: np.random.Generator) -> np.ndarray:
+    """A place near an object's start, at its height, where it overlaps nothing."""
+    positions = setup.start[:, state.POSITION]
+    radii = np.array([np.linalg.norm(body.extents) for body in setup.bodies])
+    others = [i for i in range(len(radii)) if i != moved and positions[i, 2] > 0]  # all but the floor
+    spread = 0.4
+    while True:
+        place = positions[moved] + [*rng.normal(0, spread, 2), 0]
+        if (np.linalg.norm(positions[others] - place, axis=-1) > radii[others] + radii[moved]).all():
+            return place
+        spread *= 1.1
+
+
+def _run_without(setup: Setup, removed: int, engine: Engine) -> tuple[np.ndarray, np.ndarray]:
+    """In the whole setup's numbering."""
+    motion, contacts = engine(setup.without(removed))
+    contacts[:, 1:] += contacts[:, 1:] >= removed
+    return np.insert(motion, removed, np.nan, axis=1), contacts
+
+
+def _scene(setup: Setup, motion: np.ndarray) -> Scene:
+    return Scene(bodies=setup.bodies, motion=motion, frame_time=setup.frame_time, forces=setup.forces)

@@ -28,4 +28,4 @@ FLOOR_POSITION = slice(POSITION.start, POSITION.start + 2)
 FLOOR_VELOCITY = slice(VELOCITY.start, VELOCITY.start + 2)
 APPEARANCE = slice(COLOR.start, SHAPE.stop)
 APPEARANCE_SIZE = APPEARANCE.stop - APPEARANCE.start
-IS_CUBE = SHAPE.start + SHAPES.index("cube")
+IS_SPHERE, IS_CUBE, IS_CYLINDER, IS_WEDGE = range(SHAPE.start, SHAPE.stop)

@@ -10,7 +10,7 @@ LAUNCH_SPEEDS = (2.72, 3.0)
 SHAPES = ("sphere", "cube", "cylinder")
 
 # The table carries the objects' weight, so no gravity is left to act.
-FORCES = Forces(drag=0.04, floor_drag=0.29)
+FORCES = Forces(drag=0.04, floor_drag=0.29, spin_drag=(1.0, 3.0))
 
 
 def body(color: str, material: str, shape: str) -> Body:

@@ -2,19 +2,19 @@
 
 import math
 import warnings
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.data import state
+from physicsformer.data.engines import jobs
+from physicsformer.data.engines.worker import Rows, play
 from physicsformer.data.episode import Setup
 from physicsformer.data.scene import Body
 
-SUBSTEPS = 4
 PLANAR = [False, False, True, True, True, False]  # the locked axes: along z, about x and about y
-SPIN_DRAG, SPIN_FLOOR_DRAG = 1.0, 3.0  # d|w|/dt = -SPIN_DRAG |w| - SPIN_FLOOR_DRAG, as CLEVRER's cubes show
+X_UP = (math.sqrt(0.5), 0, -math.sqrt(0.5), 0)  # PhysX's cylinders lie along x
 
 
 @cache
@@ -32,78 +32,76 @@ def load() -> Any:
     return sapien
 
 
-def simulate(setup: Setup, without: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """The motion [T, N, 13] and the contacts [C, 3] of `setup`. The object `without` is absent, and its motion NaN."""
-    sapien = load()
-    # These settings are process-wide, and are read when a system or a body is made.
-    sapien.physx.set_scene_config(
-        gravity=setup.forces.gravity, bounce_threshold=setup.bounce_threshold, enable_enhanced_determinism=True
-    )
-    sapien.physx.set_body_config(solver_position_iterations=8, solver_velocity_iterations=1, sleep_threshold=0)
-    system = sapien.physx.PhysxCpuSystem()
-    system.timestep = setup.frame_time / SUBSTEPS
-    world = sapien.Scene([system])
-    present = [i for i in range(len(setup.bodies)) if i != without]
-    rigids = {i: _add(world, setup.bodies[i], setup.start[i], name=str(i)) for i in present}
-
-    rows, contacts = [], set()
-    for frame in range(setup.frames):
-        for _ in range(SUBSTEPS if frame else 0):
-            system.step()
-            for contact in system.get_contacts():
-                if any(point.impulse.any() for point in contact.points):
-                    contacts.add((frame, *sorted(int(rigid.name) for rigid in contact.bodies)))
-        for i, rigid in rigids.items():
-            rows += _slow_down(rigid, setup, setup.bodies[i], first=frame == 0)
-
-    motion = np.full((setup.frames, len(setup.bodies), state.MOTION_SIZE), np.nan, np.float32)
-    motion[:, present] = np.reshape(rows, (setup.frames, len(present), -1))
-    return motion, np.array(sorted(contacts), np.int32).reshape(-1, 3)
+def simulate(setup: Setup) -> tuple[np.ndarray, np.ndarray]:
+    job = jobs.make_job(setup, jobs.substeps(setup))
+    return jobs.read_result(setup, play(_World(setup), job))
 
 
-def _slow_down(rigid: Any, setup: Setup, body: Body, first: bool) -> list[float]:
-    """Apply a frame's drag, half before and half after the motion that is returned.
+class _World:
+    def __init__(self, setup: Setup) -> None:
+        sapien = load()
+        # These settings are process-wide, and are read when a system or a body is made.
+        sapien.physx.set_scene_config(
+            gravity=setup.forces.gravity, bounce_threshold=setup.bounce_threshold, enable_enhanced_determinism=True
+        )
+        sapien.physx.set_body_config(
+            solver_position_iterations=jobs.solver_iterations(setup), solver_velocity_iterations=0, sleep_threshold=0
+        )
+        self.system = sapien.physx.PhysxCpuSystem()
+        self.system.timestep = setup.frame_time / jobs.substeps(setup)
+        self.scene = sapien.Scene([self.system])
+        rigids = [self._add(setup, i) for i in range(len(setup.bodies))]
+        self.movable = [rigids[i] for i in setup.movable]
 
-    PhysX's own damping will not do. It is proportional to speed, so a constant drag needs a huge rate on a still body,
-    and that rate would swallow a hit that arrives before the next frame.
-    """
-    pose, velocity, spin = rigid.entity_pose, rigid.linear_velocity.tolist(), rigid.angular_velocity.tolist()
-    drag, floor_drag = setup.forces.drag, setup.forces.floor_drag_on(body)
-    if any(velocity):
-        velocity, rigid.linear_velocity = _reduce(velocity, lambda v: drag * (v + v * v) + floor_drag, setup, first)
-    if any(spin):
-        spin, rigid.angular_velocity = _reduce(spin, lambda w: SPIN_DRAG * w + SPIN_FLOOR_DRAG, setup, first)
-    return [*pose.p.tolist(), *velocity, *pose.q.tolist(), *spin]
+    def step(self) -> list[tuple[int, int]]:
+        self.system.step()
+        pushing = [c.bodies for c in self.system.get_contacts() if any(any(p.impulse.tolist()) for p in c.points)]
+        return [(int(first.name), int(second.name)) for first, second in pushing]
+
+    def read(self) -> tuple[Rows, Rows]:
+        poses = [(pose.p.tolist(), pose.q.tolist()) for pose in (rigid.entity_pose for rigid in self.movable)]
+        velocities = [rigid.linear_velocity.tolist() + rigid.angular_velocity.tolist() for rigid in self.movable]
+        return [[*position, *turn[1:], turn[0]] for position, turn in poses], velocities
+
+    def set_velocities(self, velocities: Rows) -> None:
+        for rigid, row in zip(self.movable, velocities, strict=True):
+            rigid.linear_velocity, rigid.angular_velocity = row[:3], row[3:]
+
+    def _add(self, setup: Setup, index: int) -> Any:
+        sapien, body, start = load(), setup.bodies[index], setup.start[index]
+        rigid = sapien.physx.PhysxRigidStaticComponent() if body.fixed else sapien.physx.PhysxRigidDynamicComponent()
+        rigid.name = str(index)
+        rigid.attach(_shape(body, jobs.collider(body, setup)))
+        entity = sapien.Entity()
+        entity.add_component(rigid)
+        entity.pose = sapien.Pose(start[state.POSITION], start[state.ORIENTATION])
+        if body.hinged:  # a ball joint, with the body locked upright: swing limits of zero let a door keel over
+            hinge = sapien.physx.PhysxDriveComponent(rigid)
+            hinge.pose_in_child = sapien.Pose((-body.extents[0], 0, 0))
+            hinge.pose_in_parent = entity.pose * hinge.pose_in_child
+            for lock in (hinge.set_limit_x, hinge.set_limit_y, hinge.set_limit_z):
+                lock(0, 0)
+            entity.add_component(hinge)
+        self.scene.add_entity(entity)
+        if not body.fixed:
+            rigid.set_locked_motion_axes(PLANAR if setup.planar or body.hinged else [False] * 6)
+            rigid.linear_damping = rigid.angular_damping = 0
+            rigid.linear_velocity, rigid.angular_velocity = start[state.VELOCITY], start[state.SPIN]
+        return rigid
 
 
-def _reduce(
-    vector: list[float], law: Callable[[float], float], setup: Setup, first: bool
-) -> tuple[list[float], list[float]]:
-    """`vector` now, and for the frame to come, when its size falls at the rate `law(size)`."""
-    size, half = math.hypot(*vector), setup.frame_time / 2
-    now = size if first else max(size - half * law(size - half * law(size)), 0.0)
-    later = max(now - half * law(now), 0.0)
-    return [now / size * value for value in vector], [later / size * value for value in vector]
-
-
-def _add(world: Any, body: Body, start: np.ndarray, name: str) -> Any:
-    sapien = load()
+def _shape(body: Body, collider: str) -> Any:
+    sapien, (x, y, z) = load(), body.extents
     material = sapien.physx.PhysxMaterial(body.friction, body.friction, body.restitution)
-    if body.shape == "cube":
-        shape, volume = sapien.physx.PhysxCollisionShapeBox(body.extents, material), 8 * math.prod(body.extents)
+    if collider == "sphere":
+        shape, volume = sapien.physx.PhysxCollisionShapeSphere(x, material), 4 / 3 * math.pi * x**3
+    elif collider == "cube":
+        shape, volume = sapien.physx.PhysxCollisionShapeBox(body.extents, material), 8 * x * y * z
+    elif collider == "cylinder":
+        shape, volume = sapien.physx.PhysxCollisionShapeCylinder(x, z, material), 2 * math.pi * x * y * z
+        shape.local_pose = sapien.Pose(q=X_UP)
     else:
-        # On the plane an upright cylinder meets things as a sphere does, and PhysX's own has only 32 sides.
-        radius = body.extents[0]
-        shape, volume = sapien.physx.PhysxCollisionShapeSphere(radius, material), 4 / 3 * math.pi * radius**3
+        corners = jobs.wedge_corners(body.extents).astype(np.float32)
+        shape, volume = sapien.physx.PhysxCollisionShapeConvexMesh(corners, (1, 1, 1), material), 4 * x * y * z
     shape.density = body.mass / volume
-    rigid = sapien.physx.PhysxRigidDynamicComponent()
-    rigid.name = name
-    rigid.attach(shape)
-    rigid.linear_damping = rigid.angular_damping = 0
-    rigid.set_locked_motion_axes(PLANAR)
-    entity = sapien.Entity()
-    entity.add_component(rigid)
-    entity.pose = sapien.Pose(start[state.POSITION], start[state.ORIENTATION])
-    world.add_entity(entity)
-    rigid.linear_velocity, rigid.angular_velocity = start[state.VELOCITY], start[state.SPIN]
-    return rigid
+    return shape

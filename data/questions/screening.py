@@ -33,8 +33,8 @@ _CAUSE = re.compile(
 _EFFECT_FIRST = re.compile(r"\b(caused by|due to|because|thanks to)\b")
 _OPEN = re.compile(r"\b(what|which|who|why|how come|predict|list)\b|^\W*explain")
 _FUTURE = re.compile(
-    r"\b(will|would|shall|going to|gonna|about to|next|now|future|soon|later|afterwards|eventually|coming|expect|predict"
-    r"|can|could|might|likely|on course|set to|bound to|after (this|that|the))\b"
+    r"\b(will|would|shall|going to|gonna|about to|next|now|future|soon|later|afterwards|eventually|coming"
+    r"|expect|predict|can|could|might|likely|on course|set to|bound to|after (this|that|the))\b"
 )
 _NOT = re.compile(r"\b(not|never|no|fails?)\b")
 _PREFACE = re.compile(

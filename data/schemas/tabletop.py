@@ -42,6 +42,7 @@ class _Sketch:
 
 
 def tabletop(rng: np.random.Generator) -> Setup:
+    """Objects slide in over a table and collide, as in CLEVRER."""
     bodies = _draw_bodies(rng)
     movers = min(int(rng.choice([1, 2, 3], p=[0.03, 0.37, 0.6])), len(bodies))
     sketches = [_mover(rng, bodies[0], rng.uniform(*ARENA), int(rng.triangular(8, 38, 85)), _direction(rng))]
@@ -65,6 +66,7 @@ def tabletop(rng: np.random.Generator) -> Setup:
         frames=FRAMES,
         frame_time=table.FRAME_TIME,
         forces=table.FORCES,
+        planar=True,
         bounce_threshold=rng.uniform(1.0, 2.1),
     )
 
