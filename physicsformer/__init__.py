@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from physicsformer.core.errors import UserError
     from physicsformer.data.scene import Scene
+    from physicsformer.data.schemas.layout import Layout
     from physicsformer.eval.results import Results
     from physicsformer.pipeline.api import Model, read_scene
     from physicsformer.pipeline.asking import Answer
     from physicsformer.trajectories import Trajectories
 
-__all__ = ["Answer", "Model", "Results", "Scene", "Trajectories", "UserError", "read_scene"]
+__all__ = ["Answer", "Layout", "Model", "Results", "Scene", "Trajectories", "UserError", "read_scene"]
 
 _HOMES = {
     "Answer": "pipeline.asking",
+    "Layout": "data.schemas.layout",
     "Model": "pipeline.api",
     "Results": "eval.results",
     "Scene": "data.scene",

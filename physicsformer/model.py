@@ -3,8 +3,11 @@
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
+from physicsformer.answering import AnsweringHead
 from physicsformer.core.config import Config
 from physicsformer.data import table
+from physicsformer.naming import NamingHead
+from physicsformer.outcomes import OutcomeHead
 from physicsformer.seeing import ContactDetector, SeeingConfig
 from physicsformer.stepping import Step, SteppingHead
 from physicsformer.trunk import Trunk, TrunkConfig
@@ -27,6 +30,9 @@ class PhysicsFormer(nn.Module):
         self.config = config
         self.trunk = Trunk(config.trunk)
         self.stepping = SteppingHead(config.trunk)
+        self.naming = NamingHead(config.trunk)
+        self.answering = AnsweringHead(config.trunk)
+        self.outcome = OutcomeHead(config.trunk)
         self.seeing = ContactDetector(config.seeing)
 
     def step(self, states: Tensor, conditions: Tensor, touching: Tensor | None = None) -> Step:

@@ -18,7 +18,7 @@ from physicsformer.blocks import HIDDEN, mlp
 from physicsformer.core.config import Config
 from physicsformer.data import camera
 from physicsformer.data.scene import Scene
-from physicsformer.geometry import length
+from physicsformer.vectors import length
 
 NEAR = 1.3  # pairs that never come this close, even as seen, cannot have touched
 DILATIONS = (1, 2, 4, 8)

@@ -17,18 +17,30 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.utils import send_to_device
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError
-from physicsformer.core.files import write_text
+from physicsformer.core.files import read_bytes, write_text
 from physicsformer.core.progress import progress
 from physicsformer.weights import prefixed, read_tensors, restore, trainable, under, write_tensors
 
 CHECKPOINT_VERSION = 1
 CHECKPOINT_SECONDS = 30
 LOG_STEPS = 20
+
+
+class Plateau(Config):
+    """The mean loss of the last `window` steps has fallen by less than the share `gain` since the window before."""
+
+    window: int = Field(gt=0, multiple_of=LOG_STEPS)
+    gain: NonNegativeFloat = 0.02
+
+    def reached(self, losses: list[float]) -> bool:
+        """`losses` has an entry for every LOG_STEPS."""
+        n = self.window // LOG_STEPS
+        return len(losses) >= 2 * n and sum(losses[-n:]) > (1 - self.gain) * sum(losses[-2 * n : -n])
 
 
 class Schedule(Config):
@@ -40,9 +52,14 @@ class Schedule(Config):
     warmup: NonNegativeInt = 20
     decay: NonNegativeFloat = 0.01
     clip: PositiveFloat = 1.0
+    plateau: Plateau | None = None  # with one, `steps` is a cap, and the rate does not decay
 
     def rate_at(self, step: int) -> float:
-        return self.rate * min((step + 1) / (self.warmup + 1), 1) * (1 + math.cos(math.pi * step / self.steps)) / 2
+        decay = 1 if self.plateau else (1 + math.cos(math.pi * step / self.steps)) / 2
+        return self.rate * min((step + 1) / (self.warmup + 1), 1) * decay
+
+    def is_over(self, steps_done: int, losses: list[float]) -> bool:
+        return steps_done >= self.steps or (self.plateau is not None and self.plateau.reached(losses))
 
 
 def stream(seed: int, name: str, *numbers: int) -> np.random.Generator:
@@ -69,29 +86,29 @@ def train(
     weights = trainable(objective.to(accelerator.device))
     adamw = torch.optim.AdamW(weights.values(), schedule.rate, (0.9, 0.98), weight_decay=schedule.decay, fused=True)
     checkpoint = _Checkpoint(folder, weights, adamw)
-    start = checkpoint.resume()
+    done = checkpoint.resume()
     model, optimizer = accelerator.prepare(objective.train(), adamw)
 
-    recent: list[dict[str, float]] = []
-    steps = progress(range(start, schedule.steps), folder.name, initial=start, total=schedule.steps, unit="step")
-    with _repeatable(accelerator.device), steps as bar:
-        for step in bar:
-            rng = stream(seed, folder.name, step)
-            seed_torch(rng)
-            losses: dict[str, Tensor] = model(send_to_device(draw(rng, schedule.batch), accelerator.device))
-            accelerator.backward(sum(losses.values()))
-            if not accelerator.clip_grad_norm_(weights.values(), schedule.clip).isfinite():
-                raise UserError(f"{folder}: the loss is not finite at step {step}; try a lower rate in a new run")
-            adamw.param_groups[0]["lr"] = schedule.rate_at(step)
-            optimizer.step()
-            optimizer.zero_grad()
-
-            recent.append({name: loss.item() for name, loss in losses.items()})
-            if (step + 1) % LOG_STEPS == 0 or step + 1 == schedule.steps:
-                means = {name: float(np.mean([row[name] for row in recent])) for name in losses}
-                checkpoint.note(step + 1, schedule.rate_at(step), means, last=step + 1 == schedule.steps)
-                bar.set_postfix(means, refresh=False)
-                recent.clear()
+    bar = progress(None, folder.name, initial=done, total=schedule.steps, unit="step")
+    with _repeatable(accelerator.device), bar:
+        while not schedule.is_over(done, checkpoint.totals()):
+            recent = []
+            for step in range(done, done := min(done + LOG_STEPS, schedule.steps)):
+                rng = stream(seed, folder.name, step)
+                seed_torch(rng)
+                losses: dict[str, Tensor] = model(send_to_device(draw(rng, schedule.batch), accelerator.device))
+                accelerator.backward(sum(losses.values()))
+                if not accelerator.clip_grad_norm_(weights.values(), schedule.clip).isfinite():
+                    raise UserError(f"{folder}: the loss is not finite at step {step}; try a lower rate in a new run")
+                adamw.param_groups[0]["lr"] = schedule.rate_at(step)
+                optimizer.step()
+                optimizer.zero_grad()
+                recent.append({name: loss.item() for name, loss in losses.items()})
+                bar.update()
+            means = {name: float(np.mean([row[name] for row in recent])) for name in losses}
+            checkpoint.note(done, schedule.rate_at(step), means)
+            checkpoint.save(now=schedule.is_over(done, checkpoint.totals()))
+            bar.set_postfix(loss=sum(means.values()), refresh=False)
     accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
 
 
@@ -112,7 +129,7 @@ class _Checkpoint:
     def __init__(self, folder: Path, weights: dict[str, nn.Parameter], optimizer: torch.optim.Optimizer) -> None:
         self.file, self.log = folder / "checkpoint.safetensors", folder / "losses.jsonl"
         self.weights, self.optimizer = weights, optimizer
-        self.lines: list[str] = []
+        self.lines: list[dict[str, Any]] = []
         self.saved_at = time.monotonic()
 
     def resume(self) -> int:
@@ -125,20 +142,22 @@ class _Checkpoint:
         restore(self.file, self.weights, under("weights", tensors))
         moments = {i: held for i, name in enumerate(self.weights) if (held := under(f"optimizer.{name}", tensors))}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
-        if self.log.exists():
-            self.lines = self.log.read_text().splitlines(keepends=True)[: int(tensors["lines"])]
+        self.lines = list(map(json.loads, read_bytes(self.log).splitlines()[: int(tensors["lines"])]))
         return int(tensors["step"])
 
-    def note(self, step: int, rate: float, losses: dict[str, float], last: bool) -> None:
-        self.lines.append(
-            json.dumps({"version": CHECKPOINT_VERSION, "step": step, "rate": rate, "losses": losses}) + "\n"
-        )
-        if not last and time.monotonic() - self.saved_at < CHECKPOINT_SECONDS:
+    def note(self, step: int, rate: float, losses: dict[str, float]) -> None:
+        self.lines.append({"version": CHECKPOINT_VERSION, "step": step, "rate": rate, "losses": losses})
+
+    def totals(self) -> list[float]:
+        return [sum(line["losses"].values()) for line in self.lines]
+
+    def save(self, now: bool) -> None:
+        if not now and time.monotonic() - self.saved_at < CHECKPOINT_SECONDS:
             return
-        numbers = {"version": CHECKPOINT_VERSION, "step": step, "lines": len(self.lines)}
+        numbers = {"version": CHECKPOINT_VERSION, "step": self.lines[-1]["step"], "lines": len(self.lines)}
         tensors = {name: torch.tensor(value) for name, value in numbers.items()} | prefixed("weights", self.weights)
         for name, weight in self.weights.items():
             tensors |= prefixed(f"optimizer.{name}", self.optimizer.state.get(weight, {}))
-        write_text(self.log, "".join(self.lines))
+        write_text(self.log, "".join(json.dumps(line) + "\n" for line in self.lines))
         write_tensors(self.file, tensors)
         self.saved_at = time.monotonic()

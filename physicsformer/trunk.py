@@ -10,18 +10,19 @@ import torch
 from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor, nn
 
-from physicsformer.blocks import Block, mlp
+from physicsformer.blocks import HIDDEN, Block, mlp
 from physicsformer.core.config import Config
 from physicsformer.data import state
 from physicsformer.data.scene import Forces
-from physicsformer.geometry import PAIR_FEATURES, PairGeometry, length, pair_geometry
+from physicsformer.geometry import PAIR_FEATURES, PairGeometry, pair_geometry
+from physicsformer.vectors import length
 
 # A scene's conditions: the time between two of the trunk's frames, and the forces.
 STEP, GRAVITY, CONDITIONS = slice(0, 1), slice(1, 4), 6
 
 
-def conditions(step: float, forces: Forces) -> Tensor:
-    return torch.tensor([step, *forces.gravity, forces.drag, forces.floor_drag])
+def conditions(step: float, forces: Forces) -> list[float]:
+    return [step, *forces.gravity, forces.drag, forces.floor_drag]
 
 
 class TrunkConfig(Config):
@@ -31,6 +32,10 @@ class TrunkConfig(Config):
     hidden: PositiveInt = 128  # of SwiGLU
     pair_width: PositiveInt = 48
     dropout: float = Field(default=0.0, ge=0, lt=1)
+
+    @property
+    def pooled_width(self) -> int:
+        return 3 * self.width + self.pair_width
 
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:
@@ -45,6 +50,14 @@ class Tokens:
     pairs: Tensor  # [B, T, N, N, P]
     geometry: PairGeometry
     present: Tensor  # [B, T, N]
+
+    def pooled(self) -> Tensor:
+        """[B, 3 D + P], the last frame as a whole. The sum keeps the count of objects, which a mean loses."""
+        there, objects = self.present[:, -1, :, None], self.objects[:, -1]
+        both = there[:, :, None] & there[:, None]
+        total, peak = (objects * there).sum(dim=1), objects.masked_fill(~there, HIDDEN).amax(dim=1)
+        pair_peak = self.pairs[:, -1].masked_fill(~both, HIDDEN).amax(dim=(1, 2))
+        return torch.cat([total / 4, total / there.sum(dim=1), peak, pair_peak], dim=-1)
 
 
 def is_present(states: Tensor) -> Tensor:
@@ -84,8 +97,10 @@ class Trunk(nn.Module):
     def _with_delta(self, states: Tensor, present: Tensor) -> Tensor:
         """The paper's 70 inputs. Floor positions are taken from the objects' centroid, so the origin means nothing."""
         delta = states.diff(dim=1, prepend=states[:, :1]).nan_to_num()
-        floor = states[..., state.FLOOR_POSITION]
-        centroid = floor.nan_to_num().sum(dim=2, keepdim=True) / present.sum(dim=2).clamp(min=1)[..., None, None]
+        floor, movable = states[..., state.FLOOR_POSITION], (present & (states[..., state.FIXED] == 0))[..., None]
+        centroid = (floor.nan_to_num() * movable).sum(dim=2, keepdim=True) / movable.sum(dim=2, keepdim=True).clamp(
+            min=1
+        )
         centred = torch.cat([floor - centroid, states[..., state.FLOOR_POSITION.stop :]], dim=-1)
         return torch.cat([torch.where(centred.isnan(), self.unknown, centred), delta], dim=-1).asinh()
 
@@ -94,4 +109,4 @@ def _speeds(states: Tensor) -> Tensor:
     """How fast an object moves and spins, whatever the direction, and each magnified near rest."""
     known = states.nan_to_num()
     rates = torch.cat([length(known[..., state.VELOCITY]), length(known[..., state.SPIN]) / 3], dim=-1)
-    return torch.cat([rates, (20 * rates).tanh()], dim=-1)
+    return torch.cat([rates / 2, (20 * rates).tanh()], dim=-1)

@@ -105,7 +105,7 @@ def _observed(model: PhysicsFormer, scene: Scene, chance: Tensor, frame: Tensor,
     states = torch.tensor(cleaned.states())[frames].to(device)
     ends = frames.to(device)[1:, None, None]
     contacts = touched & (frame.clamp(min=int(frames[0]) + 1) > ends - stride) & (frame <= ends)
-    return Observed(states, contacts, conditions(stride * scene.frame_time, scene.forces).to(device))
+    return Observed(states, contacts, torch.tensor(conditions(stride * scene.frame_time, scene.forces), device=device))
 
 
 def _meetings(rollout: Rollout, times: Tensor, worlds: slice, steps: slice) -> Meetings:

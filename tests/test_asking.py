@@ -9,14 +9,14 @@ import huggingface_hub
 import numpy as np
 import pytest
 from conftest import ROOT, tracks_table
+from physicsformer.data import camera
+from physicsformer.data.simulation import make_episode, run_setup
 from PIL import Image
 from test_simulation import arrange
 
 import physicsformer
 from physicsformer import Model, UserError, read_scene
 from physicsformer.cautions import cautions
-from physicsformer.data import camera
-from physicsformer.data.simulation import make_episode, run_setup
 from physicsformer.worlds import imagine
 
 # In the example the sphere hits the brown cylinder (frame 30), which hits the green one (40). The sphere then hits the

@@ -18,7 +18,7 @@ from physicsformer.trajectories import trajectories
 from physicsformer.trunk import conditions
 from physicsformer.worlds import imagine
 
-CONDITIONS = conditions(0.112, table.FORCES)[None]
+CONDITIONS = torch.tensor([conditions(0.112, table.FORCES)])
 
 
 @pytest.fixture

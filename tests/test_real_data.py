@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT
-
-from physicsformer import Model, UserError
 from physicsformer.data.clevrer.folder import DataFolder
 from physicsformer.data.clevrer.tracks import Recording
 from physicsformer.data.questions.screening import screen_choice, screen_question
+
+from physicsformer import Model, UserError
 
 
 @pytest.fixture(scope="module")
