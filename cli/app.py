@@ -11,6 +11,7 @@ from typer import Argument, Option, Typer
 
 if TYPE_CHECKING:
     from physicsformer.data.clevrer.tracks import Recording
+    from physicsformer.data.engines.choice import EngineConfig
 
 app = Typer(
     help="Answer causal questions about physical scenes with a language model that has learned physics.",
@@ -24,34 +25,59 @@ log = logging.getLogger("physicsformer")
 
 @app.command()
 def run(
-    preset: o.Preset = None, folder: o.RunFolder = None, file: o.ConfigFile = None, settings: o.Settings = None
+    preset: o.Preset = None,
+    folder: o.RunFolder = None,
+    file: o.ConfigFile = None,
+    settings: o.Settings = None,
+    engine: o.Engine = None,
+    python: o.EnginePython = None,
+    schema_file: o.SchemaFile = None,
 ) -> None:
     """Simulate, pretrain, align and evaluate. Running it again resumes it."""
     from physicsformer.pipeline import presets, stages
+    from physicsformer.report.tables import pretraining_tables
 
-    target, config = presets.resolve(preset, folder, file, settings or ())
-    stages.train(target, config)
-    evaluate(folder=target.folder)
+    target, config = presets.resolve(preset, folder, file, _with_flags(settings, engine, python, schema_file))
+    stages.check_ahead(target, config)
+    stages.simulate(config)
+    print(pretraining_tables(stages.pretrain(target, config)), end="\n\n", flush=True)
+    stages.align(target, config)
+    evaluate(folder=target.folder, settings=[f"heldout_episodes={config.heldout_episodes}"])
 
 
 @app.command()
 def simulate(
-    preset: o.Preset = None, folder: o.RunFolder = None, file: o.ConfigFile = None, settings: o.Settings = None
+    preset: o.Preset = None,
+    folder: o.RunFolder = None,
+    file: o.ConfigFile = None,
+    settings: o.Settings = None,
+    engine: o.Engine = None,
+    python: o.EnginePython = None,
+    schema_file: o.SchemaFile = None,
 ) -> None:
     """Make a run's episodes, on all cores, and cache them."""
     from physicsformer.pipeline import presets, stages
 
-    stages.simulate(presets.resolve(preset, folder, file, settings or ())[1])
+    _, config = presets.resolve(preset, folder, file, _with_flags(settings, engine, python, schema_file))
+    stages.simulate(config)
 
 
 @app.command()
 def pretrain(
-    preset: o.Preset = None, folder: o.RunFolder = None, file: o.ConfigFile = None, settings: o.Settings = None
+    preset: o.Preset = None,
+    folder: o.RunFolder = None,
+    file: o.ConfigFile = None,
+    settings: o.Settings = None,
+    engine: o.Engine = None,
+    python: o.EnginePython = None,
+    schema_file: o.SchemaFile = None,
 ) -> None:
-    """Train PhysicsFormer on simulated episodes."""
+    """Train PhysicsFormer on simulated episodes, and report what it learned."""
     from physicsformer.pipeline import presets, stages
+    from physicsformer.report.tables import pretraining_tables
 
-    stages.pretrain(*presets.resolve(preset, folder, file, settings or ()))
+    target, config = presets.resolve(preset, folder, file, _with_flags(settings, engine, python, schema_file))
+    print(pretraining_tables(stages.pretrain(target, config)))
 
 
 @app.command()
@@ -146,16 +172,68 @@ def show(
     frame_time: o.FrameTime = None,
     object_size: o.ObjectSize = None,
     view: o.View = "clevrer",
+    schema_file: o.SchemaFile = None,
+    engine: o.Engine = None,
+    python: o.EnginePython = None,
 ) -> None:
-    """Draw a scene from above: its tracks, its predicted future and a counterfactual world."""
-    from physicsformer.pipeline.scenes import find_scene
+    """Draw a scene from above, with its predicted future and a counterfactual world; or a schema's episode."""
+    from physicsformer.data.schemas.catalog import curriculum
+    from physicsformer.pipeline import drawing, scenes
 
-    scene = find_scene(source, scene_index, _recording(frame_time, object_size, view))
+    if schema := next((schema for schema in curriculum(schema_file or "") if schema.name == source), None):
+        drawing.show_schema(schema, scene_index, without, _engine(engine, python), out)
+    else:
+        if engine or python:
+            raise UserError(f"{source}: --engine is for the curriculum's schemas")
+        scene = scenes.find_scene(source, scene_index, _recording(frame_time, object_size, view))
 
-    from physicsformer.pipeline import showing
+        from physicsformer.pipeline import showing
 
-    showing.show(scene, model, without, out)
+        showing.show(scene, model, without, out)
     log.info("The picture is in %s", out)
+
+
+@app.command()
+def schemas(
+    schema_file: o.SchemaFile = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Also draw the curriculum, as one PNG.")] = None,
+    engine: o.Engine = None,
+    python: o.EnginePython = None,
+) -> None:
+    """List the schemas by level."""
+    from physicsformer.data.schemas.catalog import TABLETOP, curriculum
+    from physicsformer.report.text import schema_table
+
+    print(schema_table([TABLETOP, *curriculum(schema_file or "")]))
+    if out:
+        from physicsformer.pipeline.drawing import show_gallery
+
+        show_gallery(curriculum(schema_file or ""), _engine(engine, python), out)
+
+
+@app.command()
+def check_engine(engine: o.Engine = None, python: o.EnginePython = None) -> None:
+    """Compare an engine with closed forms. A miss gives a non-zero exit."""
+    from physicsformer.data.engines import checks, choice
+    from physicsformer.report.text import check_table
+
+    results = list(checks.check_engine(choice.start_engine(_engine(engine, python))))
+    print(check_table(results))
+    if missed := [check.name for check in results if not check.passed]:
+        raise UserError(f"{engine or 'sapien'} missed: {', '.join(missed)}")
+
+
+def _with_flags(
+    settings: list[str] | None, engine: str | None, python: str | None, schema_file: str | None
+) -> list[str]:
+    flags = {"engine.name": engine, "engine.python": python, "pretrain.schema_file": schema_file}
+    return [*(settings or ()), *(f"{key}={value}" for key, value in flags.items() if value)]
+
+
+def _engine(name: str | None, python: str | None) -> "EngineConfig":
+    from physicsformer.data.engines.choice import EngineConfig
+
+    return EngineConfig.model_validate({"name": name or "sapien", "python": python or ""})
 
 
 def _recording(

@@ -25,7 +25,7 @@ def read_scene(
     object_size: float | None = None,
     view: Literal["clevrer", "overhead"] = "clevrer",
 ) -> Scene:
-    """Read a tracks file, an annotation, a scene of a DATA folder, a schema's episode, or `"example"`."""
+    """Read a tracks file, an annotation, a scene of a DATA folder, `"tabletop"` or `"example"`."""
     return find_scene(source, scene_index, Recording(frame_time=frame_time, object_size=object_size, view=view))
 
 

@@ -9,32 +9,44 @@ from physicsformer.adapter.language import LanguageConfig
 from physicsformer.core.config import Config, override
 from physicsformer.core.errors import UserError
 from physicsformer.core.runs import Run
+from physicsformer.data.engines.choice import EngineConfig
+from physicsformer.data.schemas import layout
 from pydantic import NonNegativeInt, PositiveInt
 
 from physicsformer.model import EncoderConfig
 from physicsformer.pretraining import PretrainConfig
-from physicsformer.training import Schedule
+from physicsformer.training import Plateau, Schedule
+from physicsformer.trunk import TrunkConfig
 
 
 class RunConfig(Config):
     preset: str
     seed: NonNegativeInt = 0
+    engine: EngineConfig = EngineConfig()
     encoder: EncoderConfig = EncoderConfig()
     pretrain: PretrainConfig
     language: LanguageConfig = LanguageConfig()
     adapter: AdapterConfig = AdapterConfig()
-    align: AlignConfig
-    heldout_episodes: PositiveInt
+    align: AlignConfig | None  # None in a preset that only pretrains
+    heldout_episodes: PositiveInt = 200
 
 
 def smoke() -> RunConfig:
     """Every stage, for too few steps to learn anything."""
-    phase = Schedule(steps=3, batch=1, rate=1e-3, warmup=1)
-    short = Schedule(steps=25, batch=16, rate=3e-3, warmup=5)
+    brief = Schedule(steps=3, batch=1, rate=1e-3, warmup=1)
+    short = Schedule(steps=25, batch=8, rate=3e-3, warmup=5)
     return RunConfig(
         preset="smoke",
-        pretrain=PretrainConfig(episodes=40, stepping=short, seeing=short),
-        align=AlignConfig(episodes=16, warmup=short, phase1=phase, phase2=phase, phase3=phase, questions=3),
+        pretrain=PretrainConfig(
+            episodes=2,
+            questions=400,
+            level=brief,
+            last_level=short,
+            tabletop_episodes=30,
+            tabletop_batch=8,
+            seeing=short,
+        ),
+        align=AlignConfig(episodes=16, warmup=short, phase1=brief, phase2=brief, phase3=brief, questions=3),
         heldout_episodes=8,
     )
 
@@ -43,22 +55,43 @@ def quick() -> RunConfig:
     return RunConfig(
         preset="quick",
         pretrain=PretrainConfig(
-            episodes=7000,
-            stepping=Schedule(steps=3000, batch=128, rate=4e-3, warmup=50),
+            episodes=80,
+            questions=39_280,
+            level=Schedule(steps=100, batch=24, rate=3e-3, warmup=10, plateau=Plateau(window=20)),
+            last_level=Schedule(steps=2800, batch=24, rate=4e-3),
+            tabletop_episodes=6000,
             seeing=Schedule(steps=3000, batch=128, rate=4e-3, warmup=50),
         ),
         align=AlignConfig(
             episodes=2400,
             warmup=Schedule(steps=1800, batch=64, rate=4e-3, warmup=50),
             phase1=Schedule(steps=30, batch=1, rate=3e-3, warmup=3),
-            phase2=Schedule(steps=360, batch=1, rate=1e-3),
+            phase2=Schedule(steps=400, batch=1, rate=1e-3),
             phase3=Schedule(steps=50, batch=1, rate=1e-4, warmup=5),
         ),
-        heldout_episodes=200,
     )
 
 
-PRESETS = {"smoke": smoke, "quick": quick}
+def paper() -> RunConfig:
+    """The paper's data and encoder: its 37 schemas alone, and whole episodes at 60 Hz. The levels' caps are ours."""
+    last = Schedule(steps=40_000, batch=64, rate=1e-4, warmup=1000, clip=0.5)
+    trunk = TrunkConfig(width=768, layers=8, heads=24, hidden=2048, pair_width=64, dropout=0.1)
+    return RunConfig(
+        preset="paper",
+        encoder=EncoderConfig(trunk=trunk, step_time=layout.FRAME_TIME, context=layout.FRAMES - 1),
+        pretrain=PretrainConfig(
+            episodes=1200,
+            questions=39_280,
+            level=last.model_copy(update={"steps": 10_000, "plateau": Plateau(window=1000)}),
+            last_level=last,
+            tabletop_episodes=0,
+            seeing=last.model_copy(update={"steps": 0}),
+        ),
+        align=None,
+    )
+
+
+PRESETS = {"smoke": smoke, "quick": quick, "paper": paper}
 
 
 def resolve(

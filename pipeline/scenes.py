@@ -9,32 +9,41 @@ from physicsformer.data import camera, table
 from physicsformer.data.clevrer.annotations import read_annotation
 from physicsformer.data.clevrer.folder import DataFolder
 from physicsformer.data.clevrer.tracks import Recording, read_tracks
+from physicsformer.data.engines.choice import EngineConfig, start_engine
+from physicsformer.data.episode import Episode
 from physicsformer.data.scene import Scene
-from physicsformer.data.simulation import SCHEMAS, make_episode
+from physicsformer.data.schemas.catalog import TABLETOP, Schema, by_name
+from physicsformer.data.simulation import make_episode
 
 EXAMPLE = "example"
 
 
 def find_scene(source: str | Path, index: int | None, recording: Recording) -> Scene:
-    path = Path(source)
-    if path.is_dir() and source not in (EXAMPLE, *SCHEMAS):
+    """A name comes before a file that has it; `./example` is the file."""
+    path = Path(str(resources.files("physicsformer.data"))) / "example.csv" if source == EXAMPLE else Path(source)
+    if source == TABLETOP.name:
+        recording.require_default(TABLETOP.name)
+        clip = simulated(TABLETOP, index, EngineConfig()).clip(table.CLIP_FRAMES)
+        return camera.film(clip, "exact", np.random.default_rng(0)).in_name_order()
+    if source in by_name():
+        raise UserError(f"{source}: the model answers questions on table-top scenes only; `show` draws this schema")
+    if path.is_dir():
         folder = DataFolder(path, recording)
         return folder.scene(_choose(path, folder.scene_indices(), index))
-    if source == EXAMPLE:
-        path = Path(str(resources.files("physicsformer.data"))) / "example.csv"
-    elif source in SCHEMAS:
-        recording.require_default(str(source))
-        if index is not None and index < 0:
-            raise UserError(f"{source}: a simulated scene's index is 0 or more, not {index}")
-        episode = make_episode(0, "heldout", index or 0, schema=str(source))
-        return camera.film(episode.clip(table.CLIP_FRAMES), "exact", np.random.default_rng(0)).in_name_order()
-    elif not path.exists():
-        raise UserError(f"{path}: no such file or folder, and not one of {', '.join([EXAMPLE, *SCHEMAS])}")
+    if not path.exists():
+        raise UserError(f"{path}: no such file or folder, and not {EXAMPLE} or a name from `physicsformer schemas`")
     if path.suffix.lower() == ".json":
         recording.require_default(str(path))
         return read_annotation(path)
     scenes = read_tracks(path, recording)
     return scenes[_choose(path, sorted(scenes), index)]
+
+
+def simulated(schema: Schema, index: int | None, engine: EngineConfig) -> Episode:
+    """An episode that no model trains on."""
+    if index is not None and index < 0:
+        raise UserError(f"{schema.name}: a simulated scene's index is 0 or more, not {index}")
+    return make_episode(0, "heldout", index or 0, schema, start_engine(engine))
 
 
 def _choose(path: Path, indices: list[int], index: int | None) -> int:

@@ -21,7 +21,7 @@ from physicsformer.data.questions.question import Quiz
 from physicsformer.eval.metrics import accuracies
 from physicsformer.eval.results import JudgedScene, Results, write_submission
 from physicsformer.pipeline.presets import RunConfig, resolve
-from physicsformer.pipeline.stages import episodes, trained_model
+from physicsformer.pipeline.stages import store, trained_model
 
 from physicsformer.cautions import cautions
 from physicsformer.training import stream
@@ -54,7 +54,7 @@ def folder_exam(path: Path, recording: Recording, split: Split = "all", labelled
 
 
 def simulated_exam(config: RunConfig) -> Exam:
-    made = enumerate(episodes(config, "heldout").load())
+    made = enumerate(store(config, "heldout", config.heldout_episodes).load())
     quizzes = [heldout_quiz(index, episode, stream(config.seed, "heldout", index)) for index, episode in made]
     quizzes = [quiz for quiz in quizzes if quiz.questions]
     return Exam(quizzes, len(quizzes), "simulated", "unseen table-top seeds", "heldout")
@@ -127,8 +127,8 @@ def choose_subject(
         saved, home = saving.find_model(model), Path("runs")
     trained = validate(saved / saving.CONFIG, saving.read_record(saved).run, RunConfig)
     config = override(trained, file, settings)
-    if config.model_copy(update={"heldout_episodes": trained.heldout_episodes}) != trained:
-        raise UserError(f"{saved}: the model is trained already, so only heldout_episodes can be set")
+    if config.model_copy(update={"heldout_episodes": trained.heldout_episodes, "engine": trained.engine}) != trained:
+        raise UserError(f"{saved}: the model is trained already, so only heldout_episodes and engine can be set")
     return Subject(saved, config, home)
 
 

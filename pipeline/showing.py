@@ -6,7 +6,7 @@ from pathlib import Path
 from physicsformer.adapter import saving
 from physicsformer.data.questions.mentions import find_object
 from physicsformer.data.scene import Scene
-from physicsformer.report.pictures import draw_worlds, require_picture_name
+from physicsformer.report.pictures import draw_worlds
 
 from physicsformer.cautions import cautions
 from physicsformer.trajectories import trajectories
@@ -16,7 +16,6 @@ log = logging.getLogger(__name__)
 
 
 def show(scene: Scene, model: str | None, without: str | None, out: Path) -> None:
-    require_picture_name(out)
     removed = None if without is None else find_object(without, scene.bodies)
     [worlds] = imagine(saving.load_model_encoder(saving.find_model(model)), [scene])
     for caution in cautions(scene, worlds):

@@ -4,21 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from matplotlib.animation import PillowWriter
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Rectangle
-from physicsformer.core.errors import UserError
-from physicsformer.core.files import atomic
 from physicsformer.data.scene import Body, Scene
+from physicsformer.report.canvas import INKS, is_animated, save_animation, save_still
 
 from physicsformer.trajectories import Contact, Trajectories
 
-INKS = {
-    "gray": "#8a8a8a", "red": "#d62728", "blue": "#2458d3", "green": "#2ca02c",
-    "brown": "#8c564b", "purple": "#8e44ad", "cyan": "#17becf", "yellow": "#e3c414",
-}  # fmt: skip
 GIF_FRAMES = 45
 
 
@@ -29,11 +23,6 @@ class _Panel:
     positions: np.ndarray  # [S, N, 2]
     contacts: list[Contact]
     line: str
-
-
-def require_picture_name(path: Path) -> None:
-    if path.suffix.lower() not in (".png", ".gif"):
-        raise UserError(f"{path}: a picture's name must end in .png or .gif")
 
 
 def draw_worlds(path: Path, scene: Scene, real: Trajectories, without: Trajectories | None) -> None:
@@ -49,18 +38,16 @@ def draw_worlds(path: Path, scene: Scene, real: Trajectories, without: Trajector
         for ax, panel in zip(axes, panels, strict=True):
             _draw_panel(ax, scene, panel, frame)
 
-    with atomic(path) as scratch:
-        if path.suffix.lower() == ".png":
-            draw(np.inf)
-            figure.savefig(scratch, format="png")
-            return
-        writer = PillowWriter(fps=10)
-        with writer.saving(figure, scratch, dpi=70):
-            for frame in np.linspace(scene.first_frame, real.frames[-1], GIF_FRAMES):
-                figure.suptitle(f"frame {frame:.0f}")
-                draw(frame)
-                writer.grab_frame()
-                figure.set_layout_engine("none")  # laid out once, so that nothing jitters
+    def play(k: int) -> None:
+        frame = np.linspace(scene.first_frame, real.frames[-1], GIF_FRAMES)[k]
+        figure.suptitle(f"frame {frame:.0f}")
+        draw(frame)
+
+    if not is_animated(path):
+        draw(np.inf)
+        save_still(path, figure)
+    else:
+        save_animation(path, figure, play, GIF_FRAMES, fps=10)
 
 
 def _panels(scene: Scene, real: Trajectories, without: Trajectories | None) -> list[_Panel]:

@@ -1,7 +1,10 @@
 """Results as text."""
 
+from physicsformer.data.schemas.catalog import LEVELS
 from physicsformer.eval.metrics import METRICS, Figure
+from physicsformer.eval.pretraining import PretrainReport
 from physicsformer.eval.results import Results
+from physicsformer.report.text import aligned
 
 
 def accuracy_table(results: Results) -> str:
@@ -9,17 +12,38 @@ def accuracy_table(results: Results) -> str:
     rows += [
         [group, *(_cell(figures.get(metric)) for metric in METRICS)] for group, figures in results.accuracy.items()
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         f"Accuracy in %, with Wilson 95% intervals. Data: {results.data} ({results.source}), "
         f"split {results.split}, {results.scenes} scenes. Protocol: {results.protocol}.",
-        *("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+        aligned(rows),
     ]
     if results.scenes_trained_on:
         lines.append(
             f"NOT HELD OUT: the model was trained on the labels of {results.scenes_trained_on} of these scenes."
         )
     return "\n".join(lines)
+
+
+def pretraining_tables(report: PretrainReport) -> str:
+    names = dict(enumerate(LEVELS, 1))
+    rollouts = [["level", "model", "ballistic", "frozen", "episodes"]]
+    for level, e in report.rollouts.items():
+        rollouts.append(
+            [f"{level:2} {names[level]}", *(f"{m:.3f}" for m in (e.model, e.ballistic, e.frozen)), str(e.episodes)]
+        )
+    questions = [["question type", "model", "majority answer"]]
+    questions += [
+        [name, _cell(score.model), f"{score.majority.percent:5.1f}"] for name, score in report.questions.items()
+    ]
+    return "\n".join(
+        [
+            "On held-out simulated episodes of the curriculum. Accuracy in %, with Wilson 95% intervals.",
+            aligned(questions),
+            f"\nSchema named: {_cell(report.schema).strip()}",
+            "\nMean distance from the true path, in metres, over a rollout from frame 7 to the end.",
+            aligned(rollouts),
+        ]
+    )
 
 
 def _cell(figure: Figure | None) -> str:
