@@ -11,7 +11,7 @@ FOLDERS := core data adapter eval report pipeline cli checkpoints
 .NOTPARALLEL:
 
 run simulate pretrain align: $(READY)
-	$(BIN)/physicsformer $@ $(if $(DATA),"$(DATA)") $(STAGE)
+	$(BIN)/physicsformer $@ $(STAGE)$(if $(DATA),$(error only eval-heldout takes DATA: training is on simulated scenes))
 
 eval-heldout: $(READY)
 	$(BIN)/physicsformer eval $(if $(DATA),"$(DATA)") --split heldout $(STAGE)

@@ -28,9 +28,10 @@ class LanguageModel(nn.Module):
         with quiet_hub():
             try:
                 revision = _commit(config)
-                self.tokenizer = transformers.AutoTokenizer.from_pretrained(config.name, revision=revision)
+                source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
+                self.tokenizer = transformers.AutoTokenizer.from_pretrained(config.name, **source)
                 self.network: Any = transformers.AutoModelForCausalLM.from_pretrained(
-                    config.name, revision=revision, dtype=torch.float32, use_safetensors=True
+                    config.name, dtype=torch.float32, use_safetensors=True, **source
                 )
             except (OSError, ValueError) as error:
                 remedy = "check its name, and that the Hugging Face Hub can be reached"

@@ -42,7 +42,7 @@ def run(
     stages.simulate(config)
     print(pretraining_tables(stages.pretrain(target, config)), end="\n\n", flush=True)
     stages.align(target, config)
-    evaluate(folder=target.folder, settings=[f"heldout_episodes={config.heldout_episodes}"])
+    evaluate(folder=target.folder)
 
 
 @app.command()
@@ -82,12 +82,18 @@ def pretrain(
 
 @app.command()
 def align(
-    preset: o.Preset = None, folder: o.RunFolder = None, file: o.ConfigFile = None, settings: o.Settings = None
+    preset: o.Preset = None,
+    folder: o.RunFolder = None,
+    file: o.ConfigFile = None,
+    settings: o.Settings = None,
+    engine: o.Engine = None,
+    python: o.EnginePython = None,
+    schema_file: o.SchemaFile = None,
 ) -> None:
     """Couple a run's encoder to the language model, on simulated questions."""
     from physicsformer.pipeline import presets, stages
 
-    stages.align(*presets.resolve(preset, folder, file, settings or ()))
+    stages.align(*presets.resolve(preset, folder, file, _with_flags(settings, engine, python, schema_file)))
 
 
 @app.command("eval")
@@ -101,16 +107,19 @@ def evaluate(
     folder: o.RunFolder = None,
     file: o.ConfigFile = None,
     settings: o.Settings = None,
+    engine: o.Engine = None,
+    python: o.EnginePython = None,
+    schema_file: o.SchemaFile = None,
     frame_time: o.FrameTime = None,
     object_size: o.ObjectSize = None,
     view: o.View = "clevrer",
 ) -> None:
     """Print a model's accuracy, and write the results and a per-question log."""
-    from physicsformer.pipeline import scoring
+    from physicsformer.pipeline import evaluation
     from physicsformer.report.tables import accuracy_table
 
-    subject = scoring.choose_subject(model, preset, folder, file, settings or ())
-    results, out = scoring.evaluate_into(subject, data, _recording(frame_time, object_size, view), split, out)
+    subject = evaluation.choose_subject(model, preset, folder, file, _with_flags(settings, engine, python, schema_file))
+    results, out = evaluation.evaluate_into(subject, data, _recording(frame_time, object_size, view), split, out)
     print(accuracy_table(results))
     log.info("The results and the per-question log are in %s", out)
 
@@ -126,9 +135,9 @@ def predict(
     view: o.View = "clevrer",
 ) -> None:
     """Answer every question of DATA, in CLEVRER's submission format. It needs no labels."""
-    from physicsformer.pipeline import scoring
+    from physicsformer.pipeline import evaluation
 
-    scoring.predict(model, data, _recording(frame_time, object_size, view), out)
+    evaluation.predict(model, data, _recording(frame_time, object_size, view), out)
     log.info("The predictions are in %s", out)
 
 

@@ -39,7 +39,7 @@ class Syllabus:
         counts = [len(episodes) for episodes in made.values()]
         self.schemas = np.repeat(np.arange(len(made)), counts)
         self.levels = np.repeat([schema.level for schema in made], counts)
-        self.held_out = np.concatenate([np.arange(n)[::-1] % HELD_OUT_EVERY == 0 for n in counts])
+        self.held_out = np.concatenate([np.arange(1, n + 1) % min(n, HELD_OUT_EVERY) == 0 for n in counts])
         self.twins = np.flatnonzero([episode.what_if is not None for episode in self.episodes] & ~self.held_out)
         self.samples: dict[int, list[Sample]] = defaultdict(list)
         for sample in draw_samples(self.episodes, OPENING[-1], questions, rng):

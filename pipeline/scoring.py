@@ -9,9 +9,7 @@ from typing import Literal
 
 from physicsformer.adapter import saving
 from physicsformer.adapter.model import GroundedLM
-from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
-from physicsformer.core.files import require_writable, validate
 from physicsformer.core.progress import progress
 from physicsformer.core.provenance import provenance
 from physicsformer.data.clevrer.folder import DataFolder, Split
@@ -19,9 +17,9 @@ from physicsformer.data.clevrer.tracks import Recording
 from physicsformer.data.questions.generate import heldout_quiz
 from physicsformer.data.questions.question import Quiz
 from physicsformer.eval.metrics import accuracies
-from physicsformer.eval.results import JudgedScene, Results, write_submission
-from physicsformer.pipeline.presets import RunConfig, resolve
-from physicsformer.pipeline.stages import store, trained_model
+from physicsformer.eval.results import JudgedScene, Results
+from physicsformer.pipeline.presets import RunConfig
+from physicsformer.pipeline.stages import store
 
 from physicsformer.cautions import cautions
 from physicsformer.training import stream
@@ -95,49 +93,3 @@ def evaluate(model: GroundedLM, record: saving.ModelRecord, exam: Exam) -> Resul
         questions=marked,
         **asdict(provenance()),
     )
-
-
-def predict(model: str | None, data: Path, recording: Recording, out: Path) -> None:
-    exam = folder_exam(data, recording)
-    if out.exists() and any(out.samefile(file) for file in exam.inputs):
-        raise UserError(f"{out}: one of the input files, which the predictions would replace")
-    require_writable(out)
-    write_submission(out, judge(saving.load_model(saving.find_model(model)), exam))
-
-
-@dataclass(frozen=True)
-class Subject:
-    """The model that `eval` is to score."""
-
-    model: Path
-    config: RunConfig  # says which simulated scenes are held out
-    home: Path  # results go below it
-
-
-def choose_subject(
-    model: str | None, preset: str | None, folder: Path | None, file: Path | None, settings: Sequence[str]
-) -> Subject:
-    """With a preset or a run folder it is that run's model, and never the shipped one."""
-    if preset or folder:
-        if model:
-            raise UserError("--model names one model, and --preset or --run another; pass one or the other")
-        run, config = resolve(preset, folder, file, settings)
-        saved, home = trained_model(run, config), run.folder
-    else:
-        saved, home = saving.find_model(model), Path("runs")
-    trained = validate(saved / saving.CONFIG, saving.read_record(saved).run, RunConfig)
-    config = override(trained, file, settings)
-    if config.model_copy(update={"heldout_episodes": trained.heldout_episodes, "engine": trained.engine}) != trained:
-        raise UserError(f"{saved}: the model is trained already, so only heldout_episodes and engine can be set")
-    return Subject(saved, config, home)
-
-
-def evaluate_into(
-    subject: Subject, data: Path | None, recording: Recording, split: Split, out: Path | None
-) -> tuple[Results, Path]:
-    exam = folder_exam(data, recording, split, labelled=True) if data else simulated_exam(subject.config)
-    out = out or subject.home / "eval" / (f"{data.resolve().name}-{split}" if data else "simulated")
-    require_writable(out / "results.json")
-    results = evaluate(saving.load_model(subject.model), saving.read_record(subject.model), exam)
-    results.save(out)
-    return results, out

@@ -8,7 +8,7 @@ from dataclasses import replace
 import huggingface_hub
 import numpy as np
 import pytest
-from conftest import ROOT, tracks_table
+from conftest import blocks, tracks_table
 from physicsformer.data import camera
 from physicsformer.data.simulation import make_episode, run_setup
 from PIL import Image
@@ -173,15 +173,10 @@ def test_every_public_name_resolves():
     assert [getattr(physicsformer, name).__name__ for name in physicsformer.__all__] == physicsformer.__all__
 
 
-def blocks(language):
-    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    return [block for page in pages for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)]
-
-
 def test_the_docs_python_examples_run(tracks_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tracks_folder.rename("my-data")
-    examples = blocks("python")
+    examples = [block for block in blocks("python") if "SCHEMAS" not in block]  # test_store.py runs that one
     assert len(examples) >= 2
     names = {}
     for example in examples:

@@ -151,6 +151,13 @@ def test_a_damaged_or_newer_model(refusal, tracks_folder, tiny_saved):
     assert "config.json: format version 2" in refusal("eval", tracks_folder, "--model", tiny_saved)
 
 
+def test_a_saved_model_cannot_name_a_program_to_run(refusal, tiny_saved):
+    edit_json(
+        tiny_saved / "config.json", lambda record: record["run"]["engine"].update(name="isaacsim", python="theirs")
+    )
+    assert f"not installed for {sys.executable}" in refusal("eval", "--model", tiny_saved)
+
+
 def test_a_stage_without_its_input_names_the_command_that_makes_it(refusal):
     assert "make pretrain PRESET=smoke" in refusal("align", "--preset", "smoke")
     assert "make align PRESET=quick RUN=runs/quick" in refusal("eval", "--preset", "quick")
@@ -171,9 +178,9 @@ def test_an_unreachable_hub(tmp_path):
 def test_the_stages_one_after_another_equal_one_run(cli, tiny_lm, tmp_path):
     config = ["--preset", "smoke", "--set", f"language.name={tiny_lm}"]
     table = cli("run", "--run", "whole", *config)
-    cli("pretrain", "--run", "steps", *config)
+    report = cli("pretrain", "--run", "steps", *config)
     cli("align", "--run", "steps")
-    assert cli("eval", "--run", "steps", "--split", "heldout") == table
+    assert table == report + "\n" + cli("eval", "--run", "steps", "--split", "heldout")
     whole, steps = (tmp_path / name / "model" / "model.safetensors" for name in ("whole", "steps"))
     assert whole.read_bytes() == steps.read_bytes()
 

@@ -1,17 +1,13 @@
-"""The engine obeys the table's laws, and episodes repeat."""
+"""The table-top obeys CLEVRER's laws, and is seen as CLEVRER's camera sees it."""
 
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from physicsformer.core.errors import UserError
 from physicsformer.data import camera, state, table
 from physicsformer.data.episode import Setup
 from physicsformer.data.flight import glide
-from physicsformer.data.schemas import tabletop
-from physicsformer.data.simulation import make_episode, run_setup
-from physicsformer.data.store import EpisodeStore
+from physicsformer.data.simulation import run_setup
 from scipy.integrate import solve_ivp
 
 
@@ -22,7 +18,9 @@ def arrange(*objects):
     start[:, state.POSITION] = [(x, y, 0.2) for _, _, x, y, _ in objects]
     start[:, state.VELOCITY.start] = [o[4] for o in objects]
     start[:, state.ORIENTATION.start] = 1
-    return Setup(bodies=bodies, start=start, frames=128, frame_time=0.028, forces=table.FORCES, bounce_threshold=1)
+    return Setup(
+        bodies=bodies, start=start, frames=128, frame_time=0.028, forces=table.FORCES, bounce_threshold=1, planar=True
+    )
 
 
 @pytest.mark.parametrize(("shape", "constant"), [("sphere", 0), ("cube", 0.29), ("cylinder", 0.29)])
@@ -82,32 +80,6 @@ def test_scenes_resemble_clevrers(episodes):
     assert 0.35 < (speeds == 0).mean() < 0.65
     assert 1.8 < np.mean([sum(frame < 128 for frame in e.collisions().values()) for e in episodes]) < 3
     assert all(len({body.name for body in e.scene.bodies}) == len(e.scene.bodies) for e in episodes)
-
-
-def test_stored_episodes_equal_those_made_alone(tmp_path, episodes):
-    stored = EpisodeStore(tmp_path, 0, "heldout", 4).load()
-    for got, alone in zip(stored, [*episodes[:3], make_episode(0, "heldout", 3)], strict=True):
-        assert (got.scene.bodies, got.scene.forces) == (alone.scene.bodies, alone.scene.forces)
-        assert np.array_equal(got.scene.motion, alone.scene.motion)
-        worlds = [None, *range(len(got.scene.bodies))]
-        assert [got.collisions(world) for world in worlds] == [alone.collisions(world) for world in worlds]
-    assert make_episode(0, "pretrain", 0).scene.bodies != stored[0].scene.bodies
-
-    [shard] = EpisodeStore(tmp_path, 0, "heldout", 4).shards()
-    shard.write_bytes(shard.read_bytes()[:500])
-    with pytest.raises(UserError, match=f"{shard.name}: the shard is damaged"):
-        EpisodeStore(tmp_path, 0, "heldout", 4).load()
-
-
-def test_the_cache_is_keyed_by_seed_and_by_the_generators_code(tmp_path, monkeypatch):
-    store = EpisodeStore(tmp_path, 0, "align", 3)
-    before = store.shards()
-    assert replace(store, seed=1).shards() != before
-    copy = shutil.copy(tabletop.__file__, tmp_path / "tabletop.py")
-    monkeypatch.setattr(tabletop, "__file__", str(copy))
-    assert store.shards() == before
-    copy.write_text(copy.read_text().replace("REACH = ", "REACH = 2 * "))
-    assert store.shards() != before
 
 
 def test_the_camera_pushes_a_hidden_object_back_and_leaves_the_nearer_one():

@@ -51,6 +51,17 @@ def test_a_stage_resumed_after_a_stop_ends_as_an_unbroken_one(tmp_path, monkeypa
     assert losses[-1] < losses[0] / 5
 
 
+def test_a_stage_with_a_plateau_ends_there_and_stays_ended(tmp_path):
+    capped = SCHEDULE.model_copy(update={"steps": 2000, "plateau": training.Plateau(window=20)})
+    training.train(Regression(), draw, capped, tmp_path, seed=0)
+    log = (tmp_path / "losses.jsonl").read_text()
+    *earlier, before_last, last = [json.loads(line)["losses"]["fit"] for line in log.splitlines()]
+    assert 1 <= len(earlier) < 20
+    assert earlier[-1] * 0.98 >= before_last < last / 0.98
+    training.train(Regression(), draw, capped, tmp_path, seed=0)
+    assert (tmp_path / "losses.jsonl").read_text() == log
+
+
 def test_a_non_finite_loss_stops_training_and_keeps_the_last_good_checkpoint(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(UserError, match="not finite at step 25"):
