@@ -23,7 +23,7 @@ def cautions(scene: Scene, worlds: Worlds) -> list[str]:
             continue
         track, when = tracks[rows, i], row_times[rows]
         span = min(max(round(0.2 / scene.frame_time), 1), len(track) // 2)  # long enough to average out the noise
-        speed = np.percentile(np.linalg.norm(track[span:] - track[:-span], axis=-1) / (when[span:] - when[:-span]), 75)
+        speed = np.percentile(np.linalg.norm(track[span:] - track[:-span], axis=-1) / (when[span:] - when[:-span]), 90)
         fitted = np.stack([np.interp(when, times, axis) for axis in paths[:, i].T], axis=-1)
         if speed > TOP_SPEED:
             widths, known = speed / table.OBJECT_SIZE, table.LAUNCH_SPEEDS[1] / table.OBJECT_SIZE

@@ -14,11 +14,12 @@ from physicsformer.data.scene import Body, Forces, Scene, motion_from_tracks
 NOISE = 0.012  # a typical error of position; larger ones count for less and less
 KICK = 1.0  # a typical change of velocity at a contact: all that is known of a flight with no rows
 DOUBTFUL_SHIFT = 0.05  # a row that occlusion moved this far counts half
+NUDGE = 0.05  # of speed, for derivatives; a body too slow to slide has none at its own speed
 ITERATIONS = 4
 
 
 def resample(scene: Scene, frame_time: float) -> Scene:
-    """The same clip at another frame time, ending at the same moment. What was not seen stays unknown."""
+    """The same clip at another frame time, ending at the same moment. A frame with no row near it stays unknown."""
     if np.isclose(scene.frame_time, frame_time):
         return scene
     old = (np.arange(scene.frames) - (scene.frames - 1)) * scene.frame_time
@@ -26,17 +27,9 @@ def resample(scene: Scene, frame_time: float) -> Scene:
     tracks = np.full((len(new), len(scene.bodies), 2), np.nan)
     for i, track in enumerate(scene.tracks.swapaxes(0, 1)):
         if (seen := ~np.isnan(track[:, 0])).any():
-            near = np.abs(new[:, None] - old[seen]).min(axis=1) <= 0.501 * min(frame_time, max(scene.frame_time, 0.02))
-            near |= _between(new, old[seen], 1.5 * scene.frame_time)
+            near = np.abs(new[:, None] - old[seen]).min(axis=1) < 0.51 * frame_time
             tracks[near, i] = np.stack([np.interp(new[near], old[seen], axis) for axis in track[seen].T], axis=-1)
     return replace(scene, motion=motion_from_tracks(tracks, scene.bodies), frame_time=frame_time)
-
-
-def _between(times: np.ndarray, rows: np.ndarray, span: float) -> np.ndarray:
-    """Whether each of `times` lies between two of `rows` that are at most `span` apart."""
-    padded = np.r_[-np.inf, rows, np.inf]
-    after = np.searchsorted(rows, times)
-    return padded[after + 1] - padded[after] <= span
 
 
 def clean(scene: Scene, bends: list[list[int]]) -> Scene:
@@ -44,9 +37,8 @@ def clean(scene: Scene, bends: list[list[int]]) -> Scene:
     if scene.view == "exact":
         return scene
     raw = scene.tracks.astype(np.float64)
-    tracks, trust = raw, np.ones(raw.shape[:2])
+    tracks, trust, positions = raw, np.ones(raw.shape[:2]), raw
     fits = [_Fit(body, scene.forces, scene.frame_time, raw[:, i], bends[i]) for i, body in enumerate(scene.bodies)]
-    positions = raw
     for _ in range(ITERATIONS):
         if scene.view == "clevrer":
             tracks, trust = _undo_occlusion(raw, positions, scene.bodies)
@@ -102,10 +94,10 @@ class _Fit:
     def _offsets(self) -> tuple[np.ndarray, np.ndarray]:
         """The path [T, 2] from the origin, and its derivative [T, flights, 2, 2] by each flight's velocity."""
         speeds, headings = self._polar()
-        distance, further = (glide(self.body, self.forces, speeds + more, self.elapsed)[0] for more in (0, 0.05))
+        distance, further = (glide(self.body, self.forces, speeds + more, self.elapsed)[0] for more in (0, NUDGE))
         along = headings[:, :, None] * headings[:, None]
-        lengthwise, sideways = (further - distance) / 0.05, np.where(speeds > 0.05, distance / speeds, 0)
-        sideways = np.where(speeds > 0.05, sideways, lengthwise)
+        lengthwise = (further - distance) / NUDGE
+        sideways = np.where(speeds > NUDGE, distance / speeds, lengthwise)
         slopes = lengthwise[..., None, None] * along + sideways[..., None, None] * (np.eye(2) - along)
         return distance @ headings, slopes
 

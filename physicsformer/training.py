@@ -19,6 +19,7 @@ from accelerate import Accelerator
 from accelerate.utils import send_to_device
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
+from torch.utils import deterministic
 
 from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError
@@ -89,24 +90,26 @@ def train(
     done = checkpoint.resume()
     model, optimizer = accelerator.prepare(objective.train(), adamw)
 
+    def take_step(step: int) -> dict[str, float]:
+        rng = stream(seed, folder.name, step)
+        seed_torch(rng)
+        losses: dict[str, Tensor] = model(send_to_device(draw(rng, schedule.batch), accelerator.device))
+        accelerator.backward(sum(losses.values()))
+        if not accelerator.clip_grad_norm_(weights.values(), schedule.clip).isfinite():
+            raise UserError(f"{folder}: the loss is not finite at step {step}; try a lower rate in a new run")
+        adamw.param_groups[0]["lr"] = schedule.rate_at(step)
+        optimizer.step()
+        optimizer.zero_grad()
+        bar.update()
+        return {name: loss.item() for name, loss in losses.items()}
+
     bar = progress(None, folder.name, initial=done, total=schedule.steps, unit="step")
     with _repeatable(accelerator.device), bar:
         while not schedule.is_over(done, checkpoint.totals()):
-            recent = []
-            for step in range(done, done := min(done + LOG_STEPS, schedule.steps)):
-                rng = stream(seed, folder.name, step)
-                seed_torch(rng)
-                losses: dict[str, Tensor] = model(send_to_device(draw(rng, schedule.batch), accelerator.device))
-                accelerator.backward(sum(losses.values()))
-                if not accelerator.clip_grad_norm_(weights.values(), schedule.clip).isfinite():
-                    raise UserError(f"{folder}: the loss is not finite at step {step}; try a lower rate in a new run")
-                adamw.param_groups[0]["lr"] = schedule.rate_at(step)
-                optimizer.step()
-                optimizer.zero_grad()
-                recent.append({name: loss.item() for name, loss in losses.items()})
-                bar.update()
-            means = {name: float(np.mean([row[name] for row in recent])) for name in losses}
-            checkpoint.note(done, schedule.rate_at(step), means)
+            recent = [take_step(step) for step in range(done, min(done + LOG_STEPS, schedule.steps))]
+            done += len(recent)
+            means = {name: float(np.mean([losses[name] for losses in recent])) for name in recent[0]}
+            checkpoint.note(done, schedule.rate_at(done - 1), means)
             checkpoint.save(now=schedule.is_over(done, checkpoint.totals()))
             bar.set_postfix(loss=sum(means.values()), refresh=False)
     accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
@@ -115,12 +118,14 @@ def train(
 @contextmanager
 def _repeatable(device: torch.device) -> Iterator[None]:
     """Without this, threads sum an index's gradient in any order. On a GPU it would cost speed, and is left off."""
-    before = torch.are_deterministic_algorithms_enabled()
-    torch.use_deterministic_algorithms(before or device.type == "cpu")
+    before = torch.are_deterministic_algorithms_enabled(), deterministic.fill_uninitialized_memory
+    torch.use_deterministic_algorithms(before[0] or device.type == "cpu")
+    deterministic.fill_uninitialized_memory = False  # a debugging aid that the mode brings along
     try:
         yield
     finally:
-        torch.use_deterministic_algorithms(before)
+        torch.use_deterministic_algorithms(before[0])
+        deterministic.fill_uninitialized_memory = before[1]
 
 
 class _Checkpoint:

@@ -28,7 +28,7 @@ class _Panel:
 def draw_worlds(path: Path, scene: Scene, real: Trajectories, without: Trajectories | None) -> None:
     """A PNG shows each panel at its last frame; a GIF plays them on one clock."""
     panels = _panels(scene, real, without)
-    figure = Figure(figsize=(4.4 * len(panels), 5.2), dpi=90, layout="constrained")
+    figure = Figure(figsize=(4.4 * len(panels), 5.6), dpi=90, layout="constrained")
     axes = figure.subplots(1, len(panels), sharex=True, sharey=True)
     handles = [_legend_entry(body) for body in scene.bodies]
     handles.append(Line2D([], [], marker="*", color="black", linestyle="", markersize=10, label="contact (frame)"))
@@ -85,7 +85,7 @@ def _limits(scene: Scene) -> dict[str, tuple[float, float]]:
     """A square around where the objects were seen, leaving out far-off approaches."""
     low, high = np.nanpercentile(scene.tracks.reshape(-1, 2), [4, 96], axis=0) * scene.scale
     x, y = (low + high) / 2
-    half = (high - low).max() / 2 + 5 * scene.bodies[0].extents[0] * scene.scale
+    half = (high - low).max() / 2 + 7 * scene.bodies[0].extents[0] * scene.scale
     return {"xlim": (x - half, x + half), "ylim": (y - half, y + half)}
 
 

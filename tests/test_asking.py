@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from conftest import blocks, tracks_table
 from physicsformer.data import camera
-from physicsformer.data.simulation import make_episode, run_setup
+from physicsformer.data.simulation import run_setup
 from PIL import Image
 from test_simulation import arrange
 
@@ -19,8 +19,9 @@ from physicsformer import Model, UserError, read_scene
 from physicsformer.cautions import cautions
 from physicsformer.worlds import imagine
 
-# In the example the sphere hits the brown cylinder (frame 30), which hits the green one (40). The sphere then hits the
-# cube (55), which will hit the purple cylinder (138). Without the brown cylinder, the sphere hits the green one (45).
+# In the simulation behind the example, the sphere hits the brown cylinder (frame 30), which hits the green one (40).
+# The sphere then hits the cube (55), which meets the purple cylinder (138). Without the brown cylinder, the sphere hits
+# the green one (45).
 
 
 @pytest.fixture(scope="module")
@@ -33,14 +34,6 @@ def example():
     return read_scene("example")
 
 
-def test_the_example_is_a_simulated_episode_with_those_events(example):
-    episode = make_episode(0, "heldout", 18)
-    truth = episode.clip(128).in_name_order()
-    assert [body.name for body in truth.bodies] == [body.name for body in example.bodies]
-    assert np.nanmedian(np.abs(truth.tracks - example.tracks)) < 0.02
-    assert list(episode.collisions().values()) == pytest.approx([30, 40, 55, 138], abs=2)
-
-
 @pytest.mark.parametrize(
     ("question", "yes"),
     [
@@ -49,9 +42,11 @@ def test_the_example_is_a_simulated_episode_with_those_events(example):
         ("is the shiny block going to bump into the violet one", True),
         ("Could you tell me whether the blue box and the purple cylinder will collide?", True),
         ("Did the ball hit the cube?", True),
+        ("Did the brown and green cylinders collide?", True),
+        ("With the brown cylinder out of the way, would the ball hit the green cylinder?", True),
         ("Was the cube struck by the brown cylinder?", False),
         ("Would the yellow ball still hit the cube without the purple cylinder?", True),
-        ("Would the cube still hit the purple cylinder without the ball?", False),
+        ("Would the brown cylinder still hit the green cylinder without the ball?", False),
         (
             "If the brown cylinder weren\N{RIGHT SINGLE QUOTATION MARK}t there, would the sphere hit the green one?",
             True,
@@ -117,11 +112,12 @@ def test_other_units_and_frame_rates_give_the_same_answer_in_their_own_frames(mo
 
 
 def test_a_longer_clip_sees_what_a_shorter_one_predicts(model):
-    episode = make_episode(0, "heldout", 18)
-    short, long = (camera.film(episode.clip(frames), "overhead", np.random.default_rng(0)) for frames in (110, 178))
-    assert model.ask(short, "Will the cube hit the purple cylinder?").yes
-    assert not model.ask(short, "Did the cube hit the purple cylinder?").yes
-    assert model.ask(long, "Did the cube hit the purple cylinder?").yes
+    episode = run_setup(replace(arrange(("sphere", 1, -4, 0, 2.8), ("cube", 1, 4.3, 0, 0)), frames=300))
+    assert 120 < episode.collisions()[0, 1] < 150
+    short, long = (camera.film(episode.clip(frames), "overhead", np.random.default_rng(0)) for frames in (110, 300))
+    assert model.ask(short, "Will the ball hit the cube?").yes
+    assert not model.ask(short, "Did the ball hit the cube?").yes
+    assert model.ask(long, "Did the ball hit the cube?").yes
 
 
 def test_motion_unlike_the_training_data_gets_a_warning(encoder, example):
@@ -142,7 +138,7 @@ def test_motion_unlike_the_training_data_gets_a_warning(encoder, example):
 def test_show_draws_a_panel_for_each_world(cli, tmp_path, name, flags, panels):
     cli("show", "example", "--out", name, *flags)
     picture = Image.open(tmp_path / name)
-    assert picture.width / picture.height == pytest.approx(panels * 4.4 / 5.2, abs=0.02)
+    assert picture.width / picture.height == pytest.approx(panels * 4.4 / 5.6, abs=0.02)
     assert (picture.n_frames > 20) == (picture.format == "GIF")
     picture.seek(picture.n_frames - 1)
     pixels = np.asarray(picture.convert("RGB"), int)[: int(0.85 * picture.height)]

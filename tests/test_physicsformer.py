@@ -78,12 +78,11 @@ def test_cleaning_recovers_velocities_through_occlusion(episodes, filmed):
 
 def test_resampling_keeps_the_clips_end_and_its_gaps(episodes):
     exact = episodes[0].clip(128)
-    slow = replace(exact, motion=exact.motion[1::2].copy(), frame_time=0.056)
-    slow.motion[20:30, 0] = np.nan
-    tracks = resample(slow, 0.028).tracks
-    assert tracks[:, 1:] == pytest.approx(exact.tracks[1:, 1:], abs=0.06)
-    assert tracks[-1] == pytest.approx(exact.tracks[-1])
-    assert np.flatnonzero(np.isnan(tracks[:, 0, 0])).tolist() == list(range(39, 60))
+    fast = replace(exact, motion=exact.motion.copy(), frame_time=0.02)
+    fast.motion[60:80, 0] = np.nan
+    tracks = resample(fast, 0.04).tracks
+    assert tracks[:, 1:] == pytest.approx(exact.tracks[1::2, 1:], abs=1e-5)
+    assert np.flatnonzero(np.isnan(tracks[:, 0, 0])).tolist() == list(range(30, 39))
 
 
 def test_the_detector_finds_contacts_in_filmed_tracks(encoder, episodes, filmed):

@@ -7,12 +7,13 @@ from physicsformer.data import words
 from physicsformer.data.scene import Body
 
 ADJECTIVES = "|".join([*words.MEANINGS["color"], *words.MEANINGS["material"]])
+_ADJECTIVE = rf"(?:{ADJECTIVES})(?:[- ]colou?red)?"
 _NOUNS = "|".join([*words.MEANINGS["shape"], *words.ANY_SHAPE])
 _SHAPES = "|".join(words.MEANINGS["shape"])
 
 # "Which object" and "one another" name nothing, so a noun that fits any shape needs an adjective or "the".
 MENTION = re.compile(
-    rf"\b(?:(?:the|an?|that|this) )?(?:(?:{ADJECTIVES})(?:,? (?:{ADJECTIVES}))*(?: (?:{_NOUNS}))?|{_SHAPES})\b"
+    rf"\b(?:(?:the|an?|that|this) )?(?:{_ADJECTIVE}(?:,? {_ADJECTIVE})*(?: (?:{_NOUNS})s?)?|{_SHAPES})\b"
     rf"|\bthe (?:{_NOUNS})\b"
 )
 
@@ -22,7 +23,7 @@ def find_object(phrase: str, bodies: tuple[Body, ...]) -> int:
     plain = " ".join(phrase.lower().split())
     wanted = [
         (attribute, meanings[word])
-        for word in re.findall(r"\w+", plain)
+        for word in re.findall(r"(\w+?)s?\b", plain)  # "the red and blue cubes"
         for attribute, meanings in words.MEANINGS.items()
         if word in meanings
     ]

@@ -28,7 +28,8 @@ _COLLISION = re.compile(
 _EXIT = re.compile(r"\b(exit|leav|left|depart)")
 _CAUSE = re.compile(
     r"\b(why|how come|responsible|blame|caus\w+|because|reasons?|le[a]?ds?|due|explains?|ma[kd]es?(?! contact)|behind"
-    r"|(bring|brings|brought) about|contribut\w+|result\w* in|trigger\w*|(part|role) in|thanks to)\b"
+    r"|(bring|brings|brought) about|contribut\w+|result\w* in|trigger\w*|(part|role) in|thanks to"
+    r"|blamed|prompted|produced)\b"
 )
 _EFFECT_FIRST = re.compile(r"\b(caused by|due to|because|thanks to)\b")
 _OPEN = re.compile(r"\b(what|which|who|why|how come|predict|list)\b|^\W*explain")
@@ -42,7 +43,7 @@ _PREFACE = re.compile(
     r"|i (want|would like) to know|let me know)( if| whether)?"
 )
 _GONE = (
-    r"removed|gone|absent|missing|deleted|eliminated|excluded|omitted|taken (?:away|out|off)|left out"
+    r"removed|gone|absent|missing|deleted|eliminated|excluded|omitted|taken (?:away|out|off)|left out|out of the way"
     r"|disappear\w*|vanish\w*"
 )
 _THERE = r"there|here|present|around|exist\w*|(?:in|on) the (?:scene|table|clip|video|way|picture)"
@@ -54,16 +55,17 @@ _REMOVAL = re.compile(
     rf"|{_O} {_BE}(?:{_GONE}|(?:not|never|no longer) {_BE}(?:{_THERE}))"
 )
 _SYNONYMS = """
-about absence after against all an and another any are around assuming at away be been being between bounce bounced
-bounces bouncing caused causes causing clashed clashes collides colliding coming contacts contributed contributes
-course deleted deleting depart departed departure eliminate eliminated end ends entered enters entry excluded exits
-fails following from given going gonna got happening having here impacted impacts is it knocked knocks leads leaves
-like list made makes may moment objects occurring off omitted on other out picture play played plough plow ran rammed
-reached reaches reasons removal removes result results role roll rolled rolls shall slammed slams slid slides smack
-smacked some supposing takes taking thanks the there things to trigger triggers up vanishes disappears way with
+about absence after against all an and another any are around assuming at away be been being between blamed bounce
+bounced bounces bouncing case caused causes causing clashed clashes collides colliding comes coming contacts
+contributed contributes course deleted deleting depart departed departure disappears eliminate eliminated end ends
+entered enters entry excluded exits expected fails few following from given going gonna got happening having here
+impacted impacts is it kindly knocked knocks leads leaves like list made makes may moment moments objects occurring
+off omitted on other out pair pairs picture play played plough plow produced prompted rammed ran reached reaches
+reasons removal removes result results role roll rolled rolls scenario shall situation slammed slams slid slides smack
+smacked some supposing takes taking thanks the there things to trigger triggers up vanishes way with world
 """
 _FILLER = re.compile(rf"\b(?!so far)({'|'.join(grammar.FILLERS)})\b,? ?")
-_VOCABULARY = set(re.findall(r"[a-z]+", str([*grammar.RULES.values(), grammar.FILLERS, _SYNONYMS])))
+_VOCABULARY = set(re.findall(r"[a-z]+", f"{list(grammar.RULES.values())} {grammar.FILLERS} {_SYNONYMS}"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +108,7 @@ def screen_question(question: str, bodies: tuple[Body, ...]) -> Screened:
     kind: Kind = "counterfactual" if removed is not None else "predictive" if _FUTURE.search(text) else "observed"
     if not is_open:
         return Screened(kind=kind, event=_collision(question, text), removed=removed)
-    about_events = re.search(r"\b(happen|occur|t\w+ place|next|coming|what if)", text) or _COLLISION.search(text)
+    about_events = re.search(r"\b(happen|occur|t\w+ place|next|coming|comes|what if)", text) or _COLLISION.search(text)
     if not about_events or _EXIT.search(text) or len(objects := _objects(text)) > 1:
         raise _unknown(question, "it does not ask which collisions happen")
     return Screened(kind=kind, event=None, removed=removed, focus=next(iter(objects), None))
@@ -130,7 +132,9 @@ def _mask(sentence: str, bodies: tuple[Body, ...]) -> str:
     unknown = [word for word in re.findall(r"[^\W_]+", MENTION.sub("", text)) if word not in _VOCABULARY]
     for word in unknown:
         # "The pink cube" and "the pyramid" are meant as objects; "the speed of" is not.
-        phrase = re.search(rf"\bthe (?:(?:{ADJECTIVES}) )*{word}\b(?! of\b)( (?!the)(?:{MENTION.pattern}))?", text)
+        phrase = re.search(
+            rf"\bthe (?:(?:{ADJECTIVES}) )*{word}\b(?! (?:of|collision|event)\b)( (?!the)(?:{MENTION.pattern}))?", text
+        )
         if phrase and (phrase[1] or _COLLISION.search(text) or _REMOVAL.search(text.replace(phrase[0], "@0"))):
             raise no_such_object(phrase[0], bodies)
     if unknown:
