@@ -10,13 +10,13 @@ import torch
 import transformers
 from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError, first_line
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
 
 class LanguageConfig(Config):
-    name: str = "distilbert/distilgpt2"  # on the Hugging Face Hub, or a folder
+    name: str = Field(default="distilbert/distilgpt2", min_length=1)  # on the Hugging Face Hub, or a folder
     revision: str = "main"  # a saved model records the commit that this stood for
     lora_rank: PositiveInt = 8
     lora_alpha: PositiveInt = 16

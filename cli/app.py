@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,8 +11,12 @@ from physicsformer.core.errors import UserError
 from typer import Argument, Option, Typer
 
 if TYPE_CHECKING:
+    from physicsformer.core.runs import Run
     from physicsformer.data.clevrer.tracks import Recording
     from physicsformer.data.engines.choice import EngineConfig
+    from physicsformer.pipeline.presets import RunConfig
+
+Stage = Callable[["Run", "RunConfig"], None]
 
 app = Typer(
     help="Answer causal questions about physical scenes with a language model that has learned physics.",
@@ -23,21 +28,32 @@ app = Typer(
 log = logging.getLogger("physicsformer")
 
 
-@app.command()
-def run(
-    preset: o.Preset = None,
-    folder: o.RunFolder = None,
-    file: o.ConfigFile = None,
-    settings: o.Settings = None,
-    engine: o.Engine = None,
-    python: o.EnginePython = None,
-    schema_file: o.SchemaFile = None,
-) -> None:
+def stage(body: Stage) -> Stage:
+    """Make `body` a command that takes the flags which name a run and its config."""
+
+    @app.command(body.__name__, help=body.__doc__)
+    def command(
+        preset: o.Preset = None,
+        folder: o.RunFolder = None,
+        file: o.ConfigFile = None,
+        settings: o.Settings = None,
+        engine: o.Engine = None,
+        python: o.EnginePython = None,
+        schema_file: o.SchemaFile = None,
+    ) -> None:
+        from physicsformer.pipeline.presets import resolve
+
+        body(*resolve(preset, folder, file, _with_flags(settings, engine, python, schema_file)))
+
+    return body
+
+
+@stage
+def run(target: "Run", config: "RunConfig") -> None:
     """Simulate, pretrain, align and evaluate. Running it again resumes it."""
-    from physicsformer.pipeline import presets, stages
+    from physicsformer.pipeline import stages
     from physicsformer.report.tables import pretraining_tables
 
-    target, config = presets.resolve(preset, folder, file, _with_flags(settings, engine, python, schema_file))
     stages.check_ahead(target, config)
     stages.simulate(config)
     print(pretraining_tables(stages.pretrain(target, config)), end="\n\n", flush=True)
@@ -45,55 +61,29 @@ def run(
     evaluate(folder=target.folder)
 
 
-@app.command()
-def simulate(
-    preset: o.Preset = None,
-    folder: o.RunFolder = None,
-    file: o.ConfigFile = None,
-    settings: o.Settings = None,
-    engine: o.Engine = None,
-    python: o.EnginePython = None,
-    schema_file: o.SchemaFile = None,
-) -> None:
+@stage
+def simulate(target: "Run", config: "RunConfig") -> None:
     """Make a run's episodes, on all cores, and cache them."""
-    from physicsformer.pipeline import presets, stages
+    from physicsformer.pipeline import stages
 
-    _, config = presets.resolve(preset, folder, file, _with_flags(settings, engine, python, schema_file))
     stages.simulate(config)
 
 
-@app.command()
-def pretrain(
-    preset: o.Preset = None,
-    folder: o.RunFolder = None,
-    file: o.ConfigFile = None,
-    settings: o.Settings = None,
-    engine: o.Engine = None,
-    python: o.EnginePython = None,
-    schema_file: o.SchemaFile = None,
-) -> None:
+@stage
+def pretrain(target: "Run", config: "RunConfig") -> None:
     """Train PhysicsFormer on simulated episodes, and report what it learned."""
-    from physicsformer.pipeline import presets, stages
+    from physicsformer.pipeline import stages
     from physicsformer.report.tables import pretraining_tables
 
-    target, config = presets.resolve(preset, folder, file, _with_flags(settings, engine, python, schema_file))
     print(pretraining_tables(stages.pretrain(target, config)))
 
 
-@app.command()
-def align(
-    preset: o.Preset = None,
-    folder: o.RunFolder = None,
-    file: o.ConfigFile = None,
-    settings: o.Settings = None,
-    engine: o.Engine = None,
-    python: o.EnginePython = None,
-    schema_file: o.SchemaFile = None,
-) -> None:
+@stage
+def align(target: "Run", config: "RunConfig") -> None:
     """Couple a run's encoder to the language model, on simulated questions."""
-    from physicsformer.pipeline import presets, stages
+    from physicsformer.pipeline import stages
 
-    stages.align(*presets.resolve(preset, folder, file, _with_flags(settings, engine, python, schema_file)))
+    stages.align(target, config)
 
 
 @app.command("eval")

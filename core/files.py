@@ -59,7 +59,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(path: Path, content: bytes) -> str:
-    text = charset_normalizer.from_bytes(content).best()
+    text = charset_normalizer.from_bytes(content, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"]).best()
     if text is None:
         raise UserError(f"{path}: not a text file")
     return str(text)
