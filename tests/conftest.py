@@ -15,7 +15,7 @@ from physicsformer.adapter import saving
 from physicsformer.adapter.grounded import AdapterConfig
 from physicsformer.adapter.language import LanguageConfig, LanguageModel
 from physicsformer.adapter.model import GroundedLM
-from physicsformer.cli.app import main
+from physicsformer.cli.app import log, main
 from physicsformer.data import camera
 from physicsformer.data.questions.generate import Examiner, heldout_quiz
 from physicsformer.data.simulation import make_episode
@@ -177,6 +177,7 @@ def cli(monkeypatch, capsys, tmp_path):
 
     def run(*arguments):
         capsys.readouterr()
+        monkeypatch.setattr(log, "handlers", [])  # main adds one on this test's stream
         monkeypatch.setattr(sys, "argv", ["physicsformer", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             main()
