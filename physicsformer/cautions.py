@@ -19,7 +19,9 @@ def cautions(scene: Scene, worlds: Worlds) -> list[str]:
     times, paths = worlds.times.cpu().numpy(), worlds.positions[0, ..., :2].cpu().numpy()
     row_times = (np.arange(scene.frames) + 1 - scene.frames) * scene.frame_time
     for i, body in enumerate(scene.bodies):
-        if (rows := seen[:, i]).sum() < 8 or np.isnan(paths[:, i]).any():
+        if not (rows := seen[:, i]).any():
+            found.append(f"the {body.name} has no position in any frame, so it touches nothing")
+        if rows.sum() < 8:
             continue
         track, when = tracks[rows, i], row_times[rows]
         span = min(max(round(0.2 / scene.frame_time), 1), len(track) // 2)  # long enough to average out the noise

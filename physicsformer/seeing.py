@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from physicsformer.blocks import HIDDEN, mlp
 from physicsformer.core.config import Config
-from physicsformer.data import camera
+from physicsformer.data import camera, table
 from physicsformer.data.scene import Scene
 from physicsformer.vectors import length
 
@@ -117,6 +117,16 @@ def _taps(x: Tensor, dilation: int) -> Tensor:
     """Each frame beside its two neighbours at `dilation`, so that a linear layer is a convolution."""
     padded = F.pad(x, (0, 0, dilation, dilation))
     return torch.cat([padded[:, : -2 * dilation], x, padded[:, 2 * dilation :]], dim=-1)
+
+
+def first_contact(logits: Tensor) -> tuple[Tensor, Tensor]:
+    """The chance of a contact [B], and its likeliest frame.
+
+    Only the frames within a clip's length of that one count: in a long clip, thousands of faint doubts would add up.
+    """
+    frame = logits[:, :-1].argmax(dim=-1)
+    far = (torch.arange(logits.shape[1] - 1, device=logits.device) - frame[:, None]).abs() >= table.CLIP_FRAMES
+    return 1 - logits.masked_fill(F.pad(far, (0, 1)), HIDDEN).softmax(dim=-1)[:, -1], frame
 
 
 def seeing_loss(logits: Tensor, frame: Tensor) -> Tensor:

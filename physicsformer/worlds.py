@@ -90,9 +90,7 @@ def _see(model: PhysicsFormer, scene: Scene, device: torch.device) -> tuple[Tens
         i, j = torch.tensor(pairs, device=device).T
         tracks = torch.tensor(observed, device=device).transpose(0, 1)
         both_ways = model.seeing(tracks[torch.cat([i, j])], tracks[torch.cat([j, i])]).unflatten(0, (2, -1))
-        when = both_ways.mean(dim=0).softmax(dim=-1)
-        chance[i, j] = chance[j, i] = 1 - when[:, -1]
-        frame[i, j] = frame[j, i] = when[:, :-1].argmax(dim=-1)
+        chance[i, j], frame[i, j] = chance[j, i], frame[j, i] = seeing.first_contact(both_ways.mean(dim=0))
     return chance, frame
 
 

@@ -130,6 +130,14 @@ def test_worlds_do_not_depend_on_the_batch_or_on_object_order(encoder, filmed):
     torch.testing.assert_close(reverse.without.chance.flip(0, 1, 2), alone.without.chance, atol=1e-3, rtol=0)
 
 
+@pytest.mark.parametrize("view", ["clevrer", "overhead"])
+def test_two_objects_that_stand_apart_for_minutes_never_touch(encoder, view):
+    still = run_setup(arrange(("sphere", 1, 0, 0, 0), ("cube", 1, 1, 0, 0))).scene
+    assert (
+        imagine(encoder, [replace(still, motion=still.motion.repeat(30, axis=0), view=view)])[0].clip.chance.max() < 0.5
+    )
+
+
 @pytest.mark.parametrize("frames", [1, 2, 5, 128])
 def test_scraps_of_tracks_still_give_finite_worlds(encoder, filmed, frames):
     motion = filmed[0].motion[-frames:].copy()
