@@ -118,14 +118,15 @@ def train(
 @contextmanager
 def _repeatable(device: torch.device) -> Iterator[None]:
     """Without this, threads sum an index's gradient in any order. On a GPU it would cost speed, and is left off."""
-    before = torch.are_deterministic_algorithms_enabled(), deterministic.fill_uninitialized_memory
+    mode: Any = deterministic  # its settings are properties, which type checkers cannot see
+    before = torch.are_deterministic_algorithms_enabled(), mode.fill_uninitialized_memory
     torch.use_deterministic_algorithms(before[0] or device.type == "cpu")
-    deterministic.fill_uninitialized_memory = False  # a debugging aid that the mode brings along
+    mode.fill_uninitialized_memory = False  # a debugging aid that the mode brings along
     try:
         yield
     finally:
         torch.use_deterministic_algorithms(before[0])
-        deterministic.fill_uninitialized_memory = before[1]
+        mode.fill_uninitialized_memory = before[1]
 
 
 class _Checkpoint:
