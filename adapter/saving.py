@@ -99,7 +99,7 @@ def find_model(source: str | Path | None) -> Path:
     folder = Path(source)
     if (run := Run(folder)).record.exists():
         if not (run.model / CONFIG).exists():
-            raise UserError(f"{folder}: this run has no model yet; `make align RUN={folder}` makes it")
+            raise UserError(f"{folder}: this run has no model yet; `physicsformer align --run {folder}` makes it")
         return run.model
     if (folder / CONFIG).exists():
         return folder
