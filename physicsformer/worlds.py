@@ -100,7 +100,7 @@ def _observed(model: PhysicsFormer, scene: Scene, chance: Tensor, frame: Tensor,
     stride = model.config.stride(scene.frame_time)
     frames = torch.arange(scene.frames - 1, -1, -stride).flip(0)
     frames = frames.repeat(2) if len(frames) == 1 else frames  # even the briefest clip has one step
-    states = torch.tensor(cleaned.states())[frames].to(device)
+    states = torch.tensor(cleaned.states(frames.tolist()), device=device)
     ends = frames.to(device)[1:, None, None]
     contacts = touched & (frame.clamp(min=int(frames[0]) + 1) > ends - stride) & (frame <= ends)
     return Observed(states, contacts, torch.tensor(conditions(stride * scene.frame_time, scene.forces), device=device))
