@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from physicsformer.data import table
 from physicsformer.data.scene import Body, Forces, Scene
 
 Pair = tuple[int, int]  # two objects' indices, the smaller first
@@ -40,6 +41,7 @@ class Episode:
     scene: Scene
     contacts: np.ndarray  # [C, 3]
     contacts_without: tuple[np.ndarray, ...] = ()  # for each object, re-simulated without it; empty if not asked for
+    exits_without: tuple[np.ndarray, ...] = ()  # likewise, the frame [N] at which each object leaves the view, or -1
     what_if: Scene | None = None  # re-simulated with one thing changed; a removed object's motion is NaN
 
     def clip(self, frames: int) -> Scene:
@@ -51,3 +53,8 @@ class Episode:
         for frame, i, j in (self.contacts if without is None else self.contacts_without[without]).tolist():
             first.setdefault((i, j), frame)
         return first
+
+    def exits(self, without: int | None = None) -> dict[int, int]:
+        """The frame at which each object leaves the table's view, for those that do."""
+        frames = table.exit_frames(self.scene.tracks) if without is None else self.exits_without[without]
+        return {i: frame for i, frame in enumerate(frames.tolist()) if frame >= 0}

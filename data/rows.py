@@ -14,7 +14,7 @@ def to_row(episode: Episode) -> dict[str, Any]:
     """Each row of `contacts` starts with the removed object, or with -1 for the real world."""
     scenes = [scene for scene in (episode.scene, episode.what_if) if scene]
     worlds = enumerate([episode.contacts, *episode.contacts_without], start=-1)
-    static = {"scenes": [_static(scene) for scene in scenes], "removals": len(episode.contacts_without)}
+    static = {"scenes": [_static(scene) for scene in scenes], "exits": [e.tolist() for e in episode.exits_without]}
     return {
         "static": json.dumps(static),
         "motion": np.stack([scene.motion[:, scene.movable] for scene in scenes]).ravel(),
@@ -26,8 +26,14 @@ def from_row(row: dict[str, Any]) -> Episode:
     static = json.loads(row["static"])
     scene, *changed = map(_scene, static["scenes"], np.split(row["motion"], len(static["scenes"])))
     contacts = row["contacts"].astype(np.int32).reshape(-1, 4)
-    factual, *without = (contacts[contacts[:, 0] == removed, 1:] for removed in range(-1, static["removals"]))
-    return Episode(scene=scene, contacts=factual, contacts_without=tuple(without), what_if=next(iter(changed), None))
+    factual, *without = (contacts[contacts[:, 0] == removed, 1:] for removed in range(-1, len(static["exits"])))
+    return Episode(
+        scene=scene,
+        contacts=factual,
+        contacts_without=tuple(without),
+        exits_without=tuple(map(np.array, static["exits"])),
+        what_if=next(iter(changed), None),
+    )
 
 
 def _static(scene: Scene) -> dict[str, Any]:

@@ -6,12 +6,13 @@ from typing import Literal
 
 import numpy as np
 from physicsformer.core.errors import UserError
-from physicsformer.data import state
+from physicsformer.data import state, table
 from physicsformer.data.engines import physx
 from physicsformer.data.engines.choice import Engine
 from physicsformer.data.episode import Episode, Setup
 from physicsformer.data.scene import Scene
 from physicsformer.data.schemas.catalog import TABLETOP, Schema
+from physicsformer.data.schemas.layout import FLOOR
 
 # Each split and schema draws from its own stream of seeds, so no two share an episode.
 Split = Literal["pretrain", "align", "heldout"]
@@ -21,13 +22,16 @@ WHAT_IF_EVERY = 10
 def make_episode(
     seed: int, split: Split, index: int, schema: Schema = TABLETOP, engine: Engine = physx.simulate
 ) -> Episode:
-    """Questions on the table-top need each object's removal. A tenth of the curriculum's episodes get a what-if."""
+    """Questions on the table need each object's removal, as does the `frame` head, which trains on every other plain
+    table-top episode. A tenth of the curriculum's episodes get a what-if.
+    """
     rng = np.random.default_rng([seed, zlib.crc32(f"{split} {schema.name}".encode()), index])
     setup = schema.setup(rng)
-    episode = run_setup(setup, removals=schema is TABLETOP and split != "pretrain", engine=engine)
+    removals = schema.on_table and (split != "pretrain" or (schema is TABLETOP and index % 2 == 0))
+    episode = run_setup(setup, removals, engine)
     if not np.isfinite(episode.scene.motion).all():
         raise UserError(f"{schema.file}: episode {index} of {schema.name} reached a state that is not finite")
-    if schema is not TABLETOP and index % WHAT_IF_EVERY == 0:
+    if not schema.on_table and index % WHAT_IF_EVERY == 0:
         return replace(episode, what_if=what_if(setup, rng, engine))
     return episode
 
@@ -35,11 +39,17 @@ def make_episode(
 def run_setup(setup: Setup, removals: bool = False, engine: Engine = physx.simulate) -> Episode:
     motion, contacts = engine(setup)
     # Removing an object that touches nothing changes nothing.
-    without = tuple(
-        _run_without(setup, i, engine)[1] if i in contacts[:, 1:] else contacts
+    worlds = [
+        _run_without(setup, i, engine) if i in contacts[:, 1:] else (motion, contacts)
         for i in range(len(setup.bodies) if removals else 0)
+    ]
+    exits = np.array([table.exit_frames(moved[..., state.FLOOR_POSITION]) for moved, _ in worlds])
+    return Episode(
+        scene=_scene(setup, motion),
+        contacts=contacts,
+        contacts_without=tuple(touched for _, touched in worlds),
+        exits_without=tuple(np.where(np.eye(len(exits), dtype=bool), -1, exits)),
     )
-    return Episode(scene=_scene(setup, motion), contacts=contacts, contacts_without=without)
 
 
 def what_if(setup: Setup, rng: np.random.Generator, engine: Engine) -> Scene:
@@ -64,7 +74,7 @@ def _free_place(setup: Setup, moved: int, rng: np.random.Generator) -> np.ndarra
     """A place near an object's start, at its height, where it overlaps nothing."""
     positions = setup.start[:, state.POSITION]
     radii = np.array([np.linalg.norm(body.extents) for body in setup.bodies])
-    others = [i for i in range(len(radii)) if i != moved and positions[i, 2] > 0]  # all but the floor
+    others = [i for i in range(len(radii)) if i not in (moved, FLOOR)]
     spread = 0.4
     while True:
         place = positions[moved] + [*rng.normal(0, spread, 2), 0]

@@ -15,7 +15,7 @@ from physicsformer.data.schemas import colliding as c
 from physicsformer.data.schemas import falling as f
 from physicsformer.data.schemas import sliding as s
 from physicsformer.data.schemas import stacking as k
-from physicsformer.data.schemas.tabletop import tabletop
+from physicsformer.data.schemas.tabletop import crowded, tabletop
 
 Build = Callable[[np.random.Generator], Setup]
 
@@ -38,7 +38,11 @@ MAX_SCHEMAS = 64  # the classes of the head that names them
 @dataclass(frozen=True)
 class Schema:
     build: Build
-    level: int  # 0 for the table-top, which stands beside the curriculum
+    level: int  # 0 for those on the table, which stand beside the curriculum
+
+    @property
+    def on_table(self) -> bool:
+        return self.level == 0
 
     @property
     def name(self) -> str:
@@ -60,14 +64,14 @@ class Schema:
         return setup
 
 
-TABLETOP = Schema(tabletop, level=0)
+TABLETOP, CROWDED = Schema(tabletop, level=0), Schema(crowded, level=0)
 
 
 def curriculum(file: str = "") -> list[Schema]:
     """The paper's 37, then those of a user's `file`."""
     schemas = [Schema(build, level) for level, builds in enumerate(LEVELS.values(), 1) for build in builds]
     for schema in _read(file) if file else ():
-        if schema.name in (other.name for other in (TABLETOP, *schemas)):
+        if schema.name in (other.name for other in (TABLETOP, CROWDED, *schemas)):
             raise UserError(f"{file}: there is already a schema called {schema.name}")
         schemas.append(schema)
     if len(schemas) > MAX_SCHEMAS:
@@ -76,7 +80,7 @@ def curriculum(file: str = "") -> list[Schema]:
 
 
 def by_name(file: str = "") -> dict[str, Schema]:
-    return {schema.name: schema for schema in (TABLETOP, *curriculum(file))}
+    return {schema.name: schema for schema in (TABLETOP, CROWDED, *curriculum(file))}
 
 
 @cache

@@ -16,6 +16,8 @@ from physicsformer.data.scene import Body
 FRAMES = table.CLIP_FRAMES + table.FUTURE_FRAMES
 ARENA = np.array([[-2.5, -1.65], [1.25, 1.65]])  # the corners between which objects stand and meet
 OBJECT_COUNTS = {2: 0.02, 3: 0.04, 4: 0.34, 5: 0.3, 6: 0.3}
+CROWD_COUNTS = range(7, 16)
+CROWD_ARENA = np.array([[-4.5, -2.6], [1.8, 2.6]])
 REACH = 0.44  # between the centres of two objects that touch, on average
 
 
@@ -43,15 +45,23 @@ class _Sketch:
 
 def tabletop(rng: np.random.Generator) -> Setup:
     """Objects slide in over a table and collide, as in CLEVRER."""
-    bodies = _draw_bodies(rng)
-    movers = min(int(rng.choice([1, 2, 3], p=[0.03, 0.37, 0.6])), len(bodies))
+    bodies = _draw_bodies(rng, rng.choice(list(OBJECT_COUNTS), p=list(OBJECT_COUNTS.values())))
+    return _lay_out(rng, bodies, min(int(rng.choice([1, 2, 3], p=[0.03, 0.37, 0.6])), len(bodies)), ARENA)
+
+
+def crowded(rng: np.random.Generator) -> Setup:
+    """The table-top with 7 to 15 objects."""
+    return _lay_out(rng, _draw_bodies(rng, rng.choice(CROWD_COUNTS)), int(rng.integers(3, 6)), CROWD_ARENA)
+
+
+def _lay_out(rng: np.random.Generator, bodies: list[Body], movers: int, standing_room: np.ndarray) -> Setup:
     sketches = [_mover(rng, bodies[0], rng.uniform(*ARENA), int(rng.triangular(8, 38, 85)), _direction(rng))]
     for body in bodies[1:]:
         spare_movers = movers - sum(bool(sketch.velocity[0].any()) for sketch in sketches)
         aimed = spare_movers > 0 or len(sketches) < 4
         moving = rng.random() < spare_movers / max(min(len(bodies), 4) - len(sketches), 1) * 0.8
         sketch = _aim(rng, body, sketches, moving or spare_movers >= len(bodies) - len(sketches)) if aimed else None
-        sketches.append(sketch or _bystander(rng, body, sketches))
+        sketches.append(sketch or _bystander(rng, body, sketches, standing_room))
 
     start = np.zeros((len(bodies), state.MOTION_SIZE), np.float32)
     for row, sketch in zip(start, sketches, strict=True):
@@ -71,9 +81,8 @@ def tabletop(rng: np.random.Generator) -> Setup:
     )
 
 
-def _draw_bodies(rng: np.random.Generator) -> list[Body]:
+def _draw_bodies(rng: np.random.Generator, count: int) -> list[Body]:
     looks = list(itertools.product(state.COLORS, state.MATERIALS, table.SHAPES))
-    count = rng.choice(list(OBJECT_COUNTS), p=list(OBJECT_COUNTS.values()))
     return [
         replace(table.body(*looks[i]), mass=rng.lognormal(0, 0.17), friction=0.03, restitution=rng.uniform(0.3, 0.8))
         for i in rng.choice(len(looks), count, replace=False)
@@ -115,10 +124,10 @@ def _aim(rng: np.random.Generator, body: Body, others: list[_Sketch], moving: bo
     return None
 
 
-def _bystander(rng: np.random.Generator, body: Body, others: list[_Sketch]) -> _Sketch:
+def _bystander(rng: np.random.Generator, body: Body, others: list[_Sketch], room: np.ndarray) -> _Sketch:
     """A still object that nothing is aimed at during the clip, though it may be in the way in another world."""
     for attempt in itertools.count():
-        sketch = _Sketch.launch(body, rng.uniform(*ARENA), np.zeros(2))
+        sketch = _Sketch.launch(body, rng.uniform(*room), np.zeros(2))
         if _clear(sketch, others, until=table.CLIP_FRAMES if attempt < 40 else 1):
             break
     return sketch
