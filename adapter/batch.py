@@ -13,6 +13,7 @@ from physicsformer.data.questions.question import Words
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from physicsformer.vectors import stack_padded
 from physicsformer.worlds import Worlds
 
 
@@ -37,20 +38,13 @@ class TextBatch(NamedTuple):
 
 def stack_worlds(worlds: Sequence[Worlds]) -> WorldsBatch:
     return WorldsBatch(
-        present=_stack([torch.ones_like(w.appearance[:, 0], dtype=torch.bool) for w in worlds]),
-        appearance=_stack([w.appearance for w in worlds]),
-        tokens=_stack([w.tokens for w in worlds]),
-        clip=_stack([torch.stack(w.clip, dim=-1) for w in worlds]),
-        future=_stack([torch.stack(w.future, dim=-1) for w in worlds]),
-        without=_stack([torch.stack(w.without, dim=-1) for w in worlds]),
+        present=stack_padded([torch.ones_like(w.appearance[:, 0], dtype=torch.bool) for w in worlds]),
+        appearance=stack_padded([w.appearance for w in worlds]),
+        tokens=stack_padded([w.tokens for w in worlds]),
+        clip=stack_padded([w.clip.stacked() for w in worlds]),
+        future=stack_padded([w.future.stacked() for w in worlds]),
+        without=stack_padded([w.without.stacked() for w in worlds]),
     )
-
-
-def _stack(tensors: list[Tensor]) -> Tensor:
-    stacked = tensors[0].new_zeros(len(tensors), *map(max, zip(*(tensor.shape for tensor in tensors), strict=True)))
-    for row, tensor in zip(stacked, tensors, strict=True):
-        row[tuple(map(slice, tensor.shape))] = tensor
-    return stacked
 
 
 def tokenize(language: LanguageModel, scenes: Sequence[Sequence[Words]]) -> list[list[Tokenized]]:

@@ -1,7 +1,8 @@
 """What the worlds say of the event that a choice points at.
 
-Each pair of objects is a token, and so is each object, as a pair with itself. Tokens are marked by the pointers, and
-exchange messages with the earlier and later contacts of their objects; what counts as a cause is learned from that.
+Each pair of objects is a token, and so is each object, as a pair with itself whose meeting is its exit. Tokens are marked
+by the pointers, and exchange messages with the earlier and later contacts of their objects; what counts as a cause is
+learned from that.
 
 Shapes: C choices, N objects, E = N (N + 1) / 2 tokens.
 """
@@ -16,21 +17,12 @@ from physicsformer.data.questions.question import KINDS
 from torch import Tensor, nn
 
 from physicsformer.blocks import mlp
-from physicsformer.worlds import FUTURE_TIME, Meetings
-
-MEETING_FEATURES = 9
+from physicsformer.meetings import MEETING_FEATURES, Meetings, meeting_features
 
 
 class Evidence(NamedTuple):
     features: Tensor  # [C, width]
     holds: Tensor  # [C], the logit that the claim is true, before any "not"
-
-
-def meeting_features(meetings: Tensor) -> Tensor:
-    chance, time, gap, predicted = Meetings(*meetings.unbind(dim=-1))
-    when = [(time / 2).tanh(), (4 * time).tanh(), (3 * (time - FUTURE_TIME)).tanh()]
-    near = [(-rate * gap.clamp(min=-0.05)).exp() for rate in (2, 6, 15)]
-    return torch.stack([chance, chance.logit(eps=1e-4) / 5, *when, *near, predicted], dim=-1)
 
 
 def pair_slots(worlds: WorldsBatch) -> tuple[Tensor, Tensor]:
@@ -70,7 +62,7 @@ class Weigher(nn.Module):
 
         # A question that names a collision says that it happened, whether or not the detector saw it.
         seen = Meetings(*worlds.clip[:, i, j].unbind(dim=-1))
-        happened = torch.maximum(seen.chance[scene], is_effect * (i != j))[:, None]
+        happened = (torch.maximum(seen.chance[scene], is_effect) * (i != j))[:, None]
         later, earlier = (relation[scene] * happened for relation in _neighbours(seen.time, i, j))
         for layer in self.layers:
             x = x + layer(torch.cat([x, later @ x, earlier @ x], dim=-1))

@@ -7,26 +7,24 @@ from typing import NamedTuple
 
 import torch
 from physicsformer.adapter.batch import TextBatch, WorldsBatch
-from physicsformer.adapter.evidence import MEETING_FEATURES, Evidence, Weigher, meeting_features, pair_slots
+from physicsformer.adapter.coupled import AdapterConfig
+from physicsformer.adapter.evidence import Evidence, Weigher, pair_slots
 from physicsformer.adapter.packing import EVIDENCE_TOKENS, SCENE_TOKENS
 from physicsformer.adapter.pointing import Pointer, Pointers
-from physicsformer.core.config import Config
 from physicsformer.data import state
-from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from physicsformer.blocks import mlp
-
-
-class AdapterConfig(Config):
-    reader_width: PositiveInt = 96
-    width: int = Field(default=48, gt=0, multiple_of=4)
-    layers: PositiveInt = 4  # the longest chain of causes that it can follow
+from physicsformer.meetings import MEETING_FEATURES, meeting_features
 
 
 class Prefix(NamedTuple):
     scene: Tensor  # [B, 56, D]
     evidence: Tensor  # [C, 8, D]
+
+    def seen_by(self, scene: Tensor) -> Tensor:
+        """[C, 64 D], all that each choice sees, given the index [C] of its scene."""
+        return torch.cat([self.scene[scene], self.evidence], dim=1).flatten(1)
 
 
 class Grounding(nn.Module):
@@ -50,7 +48,7 @@ class Projector(nn.Module):
     def __init__(self, config: AdapterConfig, encoder_width: int, embeddings: Tensor) -> None:
         super().__init__()
         width, language_width = config.width, embeddings.shape[1]
-        self.register_buffer("scale", embeddings[:4096].std())
+        self.register_buffer("scale", embeddings.std())
         self.objects = mlp(state.APPEARANCE_SIZE + encoder_width, width, width)
         self.pairs = mlp(width + 2 * MEETING_FEATURES, width, width)
         self.queries = nn.Parameter(torch.randn(SCENE_TOKENS, width))

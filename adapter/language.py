@@ -1,18 +1,26 @@
-"""The language model: its words, its LoRA, and its yes/no logit."""
+"""The language model: its words, its LoRA, and its states under a tree mask.
+
+Shapes: B sequences, L tokens, D width.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub
 import torch
 import transformers
+from physicsformer.adapter.packing import TRUNK, visibility
 from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError, first_line
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 from transformers.pytorch_utils import Conv1D
+
+from physicsformer.processes import Precision, autocast
 
 
 class LanguageConfig(Config):
@@ -30,25 +38,38 @@ class LanguageModel(nn.Module):
                 revision = _commit(config)
                 source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
                 self.tokenizer = transformers.AutoTokenizer.from_pretrained(config.name, **source)
+                shape = transformers.AutoConfig.from_pretrained(config.name, **source)
+                if getattr(shape, "activation_function", None) == "gelu_new":
+                    shape.activation_function = "gelu_pytorch_tanh"  # the same function in one kernel, not eight
                 self.network: Any = transformers.AutoModelForCausalLM.from_pretrained(
-                    config.name, dtype=torch.float32, use_safetensors=True, **source
+                    config.name, config=shape, dtype=torch.float32, use_safetensors=True, **source
                 )
             except (OSError, ValueError) as error:
-                remedy = "check its name, and that the Hugging Face Hub can be reached"
+                remedy = "check that it names a causal language model, and that the Hugging Face Hub can be reached"
                 raise UserError(
                     f"cannot load the language model {config.name}: {remedy} ({first_line(error)})"
                 ) from error
         self.config = config.model_copy(update={"revision": revision})
         self.network.requires_grad_(False).eval()
         self.yes, self.no, self.cue = (ids[-1] for ids in self.tokenize(["yes", "no", "?"]))
+        self.precision: Precision = "float32"
         self._lora: list[Any] = []  # peft's wrapper, kept out of the module tree because it holds `network` again
 
     @property
+    def embed(self) -> nn.Embedding:
+        """Some families scale a word's vector as they look it up."""
+        return self.network.get_input_embeddings()
+
+    @property
     def embeddings(self) -> Tensor:
-        return self.network.get_input_embeddings().weight
+        return self.embed.weight
+
+    def typical_inputs(self) -> Tensor:
+        """[n, D], for the size that prefix tokens should have."""
+        return self.embed(torch.arange(min(len(self.embeddings), 4096), device=self.embeddings.device)).detach()
 
     def train(self, mode: bool = True) -> "LanguageModel":
-        """Its dropout stays off: a few hundred steps on fresh questions cannot overfit."""
+        """Its dropout stays off, so that a frozen model gives one input one output."""
         return super().train(False)
 
     def tokenize(self, texts: list[str]) -> list[list[int]]:
@@ -56,21 +77,63 @@ class LanguageModel(nn.Module):
         plain = [" " + " ".join(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split()) for text in texts]
         return self.tokenizer(plain, add_special_tokens=False, split_special_tokens=True)["input_ids"]
 
-    def forward(self, inputs: Tensor, mask: Tensor, positions: Tensor, places: Tensor) -> Tensor:
-        """The logit of "yes" less that of "no", at the flat indices `places`. No other logit is computed."""
-        hidden = self.network.base_model(
-            inputs_embeds=inputs, attention_mask=mask, position_ids=positions, use_cache=False
-        ).last_hidden_state
+    def forward(self, inputs: Tensor, visible: Tensor, places: Tensor) -> Tensor:
+        """The last layer at the flat indices `places`, when each of `inputs` [B, L, D] sees only its own branch."""
+        with autocast(inputs.device, self.precision):
+            return (self._packed if self.packs else self._unpacked)(inputs, visible, places).float()
+
+    def verdicts(self, hidden: Tensor) -> Tensor:
+        """The logit of "yes" less that of "no". No other logit is computed."""
         head = self.network.get_output_embeddings()
         bias = 0 if head.bias is None else head.bias[self.yes] - head.bias[self.no]
-        return hidden.flatten(0, 1)[places] @ (head.weight[self.yes] - head.weight[self.no]) + bias
+        return hidden @ (head.weight[self.yes] - head.weight[self.no]) + bias
+
+    def logits(self, hidden: Tensor) -> Tensor:
+        with autocast(hidden.device, self.precision):
+            return self.network.get_output_embeddings()(hidden).float()
+
+    @cached_property
+    def packs(self) -> bool:
+        """Whether this family obeys a tree mask and given positions. A recurrent one cannot, and others may not."""
+        device = self.embeddings.device
+        with torch.no_grad(), autocast(device, "float32"):
+            inputs, last = self.typical_inputs()[None, -4:], torch.tensor([3], device=device)
+            visible = visibility(torch.tensor([[TRUNK, 0, 0, 1]], device=device))
+            try:
+                packed = self._packed(inputs, visible, last)
+            except (RuntimeError, TypeError, ValueError, IndexError):
+                return False
+            alone = self._unpacked(inputs, visible, last)
+            return bool((packed - alone).norm() < 1e-4 * alone.norm())
+
+    def _packed(self, inputs: Tensor, visible: Tensor, places: Tensor) -> Tensor:
+        # The mask is additive: transformers would add one of 0 and 1 to the scores, and so hide nothing.
+        mask = torch.zeros_like(visible, dtype=inputs.dtype).masked_fill(~visible, torch.finfo(torch.bfloat16).min)
+        positions = (visible.sum(dim=-1) - 1).clamp(
+            max=getattr(self.network.config, "max_position_embeddings", 2**31) - 1
+        )
+        hidden = self.network.base_model(
+            inputs_embeds=inputs, attention_mask=mask[:, None], position_ids=positions, use_cache=False
+        ).last_hidden_state
+        return hidden.flatten(0, 1)[places]
+
+    def _unpacked(self, inputs: Tensor, visible: Tensor, places: Tensor) -> Tensor:
+        """One sequence for each branch, padded at its end, where that changes nothing."""
+        length = inputs.shape[1]
+        rows, columns = places // length, places % length
+        tips = (visible[rows, :, columns] * torch.arange(length, device=inputs.device)).argmax(dim=-1)
+        branches, branch_of = (rows * length + tips).unique(return_inverse=True)
+        sequences = [inputs[row, visible[row, tip]] for row, tip in (divmod(k, length) for k in branches.tolist())]
+        hidden = self.network.base_model(inputs_embeds=pad_sequence(sequences, batch_first=True), use_cache=False)
+        return hidden.last_hidden_state[branch_of, visible[rows, columns].sum(dim=-1) - 1]
 
     def add_lora(self) -> None:
-        """On GPT-2, the paper's `c_attn` and `c_proj`; on other families, peft's choice for them."""
+        """On GPT-2, the paper's `c_attn` and `c_proj`; on other families, peft's choice, or else every linear layer."""
         import peft
+        from peft.utils import TRANSFORMERS_MODELS_TO_LORA_TARGET_MODULES_MAPPING as usual_targets
 
         gpt2 = any(isinstance(module, Conv1D) for module in self.network.modules())
-        targets = ["c_attn", "c_proj"] if gpt2 else None
+        targets = ["c_attn", "c_proj"] if gpt2 else usual_targets.get(self.network.config.model_type, "all-linear")
         lora = peft.LoraConfig(
             r=self.config.lora_rank, lora_alpha=self.config.lora_alpha, target_modules=targets, fan_in_fan_out=gpt2
         )
@@ -82,8 +145,17 @@ class LanguageModel(nn.Module):
     def merge_lora(self) -> dict[str, Tensor]:
         """Fold the LoRA into the frozen weights, and return it: it is all that needs saving."""
         weights = {name: weight.detach().clone() for name, weight in self.lora_weights().items()}
-        self.network = self._lora.pop().merge_and_unload().requires_grad_(False)
+        self.network = self._lora.pop().unload().requires_grad_(False)
+        self.fold_in(weights)
         return weights
+
+    def fold_in(self, lora: Mapping[str, Tensor]) -> None:
+        """Without peft, whose import would take longer than answering a question."""
+        for name, down in lora.items():
+            if ".lora_A." in name:
+                layer = self.network.get_submodule(name.partition(".lora_A.")[0])
+                change = lora[name.replace("lora_A", "lora_B")] @ down * (self.config.lora_alpha / len(down))
+                layer.weight.detach().add_(change.T if isinstance(layer, Conv1D) else change)
 
 
 def _commit(config: LanguageConfig) -> str:

@@ -1,4 +1,4 @@
-"""What alignment trains on: the encoder's own worlds of filmed episodes, with questions worded afresh at every step."""
+"""What the `grounded` adapter trains on: the encoder's own worlds of filmed episodes, with questions worded afresh."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from physicsformer.adapter.pointing import role_targets
-from physicsformer.core.progress import progress
+from physicsformer.core.progress import in_batches
 from physicsformer.data import camera, table
 from physicsformer.data.episode import Episode
 from physicsformer.data.questions.generate import Examiner
@@ -15,10 +15,13 @@ from physicsformer.data.questions.question import KINDS, Question
 from torch import Tensor
 
 from physicsformer.model import PhysicsFormer
-from physicsformer.training import stream
-from physicsformer.worlds import SCENES_PER_BATCH, Worlds, imagine
+from physicsformer.observing import Protocol, observe
+from physicsformer.processes import shared
+from physicsformer.schedule import stream
+from physicsformer.worlds import SCENES_PER_BATCH, Worlds, worlds_of
 
 SHORTEST_CLIP = 48
+FRAME_EVERY = 2  # every episode is seen as a clip, and one in so many also at frame 64
 
 
 @dataclass(frozen=True)
@@ -28,28 +31,33 @@ class Lesson:
 
 
 class Targets(NamedTuple):
-    correct: Tensor  # [C]
+    negated: Tensor  # [C]
     holds: Tensor  # [C], before any "not"
     kind: Tensor  # [C]
     roles: Tensor  # [C, ROLES]
 
 
+@torch.no_grad()
 def prepare_lessons(encoder: PhysicsFormer, episodes: Sequence[Episode], seed: int) -> list[Lesson]:
     """The adapter sees what the encoder makes of noisy tracks, never true events, and so learns how far to trust it."""
-    lessons: list[Lesson] = []
-    with progress(None, "imagine", total=len(episodes), unit="scene") as bar:
-        for start in range(0, len(episodes), SCENES_PER_BATCH):
-            examiners, scenes = [], []
-            for index, episode in enumerate(episodes[start : start + SCENES_PER_BATCH], start):
-                rng = stream(seed, "lesson", index)
-                frames = (
-                    table.CLIP_FRAMES if rng.random() < 0.7 else int(rng.integers(SHORTEST_CLIP, table.CLIP_FRAMES))
-                )
-                examiners.append(Examiner(episode, frames))
-                scenes.append(camera.film(episode.clip(frames), camera.draw_view(rng), rng))
-            lessons += map(Lesson, imagine(encoder, scenes), examiners)
-            bar.update(len(scenes))
-    return lessons
+    plan: list[tuple[int, Protocol, int]] = []
+    for index in range(len(episodes)):
+        rng = stream(seed, "length", index)
+        frames = table.CLIP_FRAMES if rng.random() < 0.7 else int(rng.integers(SHORTEST_CLIP, table.CLIP_FRAMES))
+        plan.append((index, "clip", frames))
+    plan += [(index, "frame", table.CLIP_FRAMES) for index in range(0, len(episodes), FRAME_EVERY)]
+
+    def imagine(part: Sequence[tuple[int, Protocol, int]]) -> list[Worlds]:
+        observed = []
+        for index, protocol, frames in part:
+            rng = stream(seed, f"{protocol} lesson", index)
+            observed.append(
+                observe(encoder, camera.film(episodes[index].clip(frames), camera.draw_view(rng), rng), protocol)
+            )
+        return [worlds.apart() for worlds in worlds_of(encoder, observed)]
+
+    worlds = shared(lambda share: list(in_batches(imagine, share, SCENES_PER_BATCH, "imagine")), plan)
+    return [Lesson(w, Examiner(episodes[index], frames)) for w, (index, _, frames) in zip(worlds, plan, strict=True)]
 
 
 def draw_questions(
@@ -61,10 +69,10 @@ def draw_questions(
 
 
 def targets(asked: Sequence[Sequence[Question]]) -> Targets:
-    rows = [(q, c.correct, c.claim) for questions in asked for q in questions for c in q.choices if c.claim]
+    rows = [(q.negated, c.correct, c.claim) for questions in asked for q in questions for c in q.choices if c.claim]
     return Targets(
-        correct=torch.tensor([correct for _, correct, _ in rows], dtype=torch.float),
-        holds=torch.tensor([correct != question.negated for question, correct, _ in rows], dtype=torch.float),
+        negated=torch.tensor([negated for negated, _, _ in rows], dtype=torch.float),
+        holds=torch.tensor([correct != negated for negated, correct, _ in rows], dtype=torch.float),
         kind=torch.tensor([KINDS.index(claim.kind) for _, _, claim in rows]),
         roles=torch.tensor([role_targets(claim) for _, _, claim in rows]),
     )

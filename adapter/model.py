@@ -1,24 +1,24 @@
-"""The whole model: PhysicsFormer, the adapter and the language model."""
+"""The whole `grounded` model: PhysicsFormer, the adapter and the language model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from accelerate.utils import send_to_device
 from physicsformer.adapter.batch import TextBatch, WorldsBatch, stack_text, stack_worlds, tokenize
-from physicsformer.adapter.grounded import AdapterConfig, Grounding, Prefix, Projector
+from physicsformer.adapter.coupled import AdapterConfig, CoupledLM, Judged, Judgement, Judging, by_length
+from physicsformer.adapter.grounded import Grounding, Prefix, Projector
 from physicsformer.adapter.language import LanguageModel
-from physicsformer.adapter.packing import Packing, pack
+from physicsformer.adapter.packing import SCENE_TOKENS, Packing, pack, tree_length, visibility
 from physicsformer.adapter.pointing import EFFECT, EVENT, REMOVED, Pointers
 from physicsformer.data.questions.question import KINDS, Claim, Words
-from torch import Tensor, nn
+from torch import Tensor
 
 from physicsformer.model import PhysicsFormer
-from physicsformer.worlds import Worlds
+from physicsformer.observing import Observed
+from physicsformer.worlds import Worlds, worlds_of
 
 CHOICES_PER_SEQUENCE = 48  # attention is quadratic, so a scene with more gets several sequences
-SEQUENCES_PER_BATCH = 4
 
 
 class Batch(NamedTuple):
@@ -30,53 +30,55 @@ class Batch(NamedTuple):
 class Output(NamedTuple):
     logits: Tensor  # [C], that each choice is correct
     negated: Tensor  # [C], that its question asks for what does not hold; only training uses it
+    holds: Tensor  # [C], the adapter's own logit that the claim is true, before any "not"
     prefix: Prefix
     pointers: Pointers
 
 
-@dataclass(frozen=True)
-class Judgement:
-    probability: float  # that the choice is correct, from the language model
-    claim: Claim  # what the adapter took the words to mean
-
-    @property
-    def correct(self) -> bool:
-        return self.probability > 0.5
-
-
-class GroundedLM(nn.Module):
+class GroundedLM(CoupledLM[Worlds]):
     def __init__(self, encoder: PhysicsFormer, config: AdapterConfig, language: LanguageModel) -> None:
-        super().__init__()
-        self.config = config
-        self.encoder = encoder.requires_grad_(False)
+        super().__init__(encoder, config, language)
         self.grounding = Grounding(config, language.embeddings.shape[1])
-        self.projector = Projector(config, encoder.config.trunk.width, language.embeddings)
-        self.language = language
-        self.merged: list[dict[str, Tensor]] = []  # the LoRAs now inside the language model, in order
+        self.projector = Projector(config, encoder.config.trunk.width, language.typical_inputs())
 
-    def forward(self, batch: Batch) -> Output:
-        embeddings, packing = self.language.embeddings, batch.packing
-        pointers, evidence = self.grounding(batch.worlds, batch.text, embeddings)
+    def forward(self, batch: Batch, zero_prefix: bool = False) -> Output:
+        language, packing = self.language, batch.packing
+        pointers, evidence = self.grounding(batch.worlds, batch.text, language.embeddings)
         prefix = self.projector(batch.worlds, evidence)
-        inputs = packing.fill(embeddings, prefix.scene, prefix.evidence)
-        places = torch.stack([packing.cues, packing.ends])
-        logits, negated = self.language(inputs, packing.mask(inputs.dtype), packing.positions, places)
-        return Output(logits, negated, prefix, pointers)
+        inputs = packing.fill(language.embed, *(0 * part if zero_prefix else part for part in prefix))
+        places = torch.cat([packing.cues, packing.ends])
+        logits, negated = language.verdicts(
+            language(inputs, visibility(packing.question, packing.choice), places)
+        ).chunk(2)
+        return Output(logits, negated, evidence.holds, prefix, pointers)
 
     def collate(self, worlds: Sequence[Worlds], questions: Sequence[Sequence[Words]]) -> Batch:
         tokens = tokenize(self.language, questions)
         return Batch(stack_worlds(worlds), stack_text(tokens), pack(tokens, self.language.cue))
 
+    def perceive(self, observed: Sequence[Observed]) -> list[Worlds]:
+        return worlds_of(self.encoder, observed)
+
+    def logits(self, percepts: Sequence[Worlds], questions: Sequence[Sequence[Words]]) -> Tensor:
+        return self(send_to_device(self.collate(percepts, questions), self.device)).logits
+
+    def prefixes(self, percepts: Sequence[Worlds], questions: Sequence[Sequence[Words]]) -> Tensor:
+        worlds, text, _ = send_to_device(self.collate(percepts, questions), self.device)
+        return self.projector(worlds, self.grounding(worlds, text, self.language.embeddings)[1]).seen_by(text.scene)
+
     @torch.no_grad()
-    def judge(self, worlds: Sequence[Worlds], questions: Sequence[Sequence[Words]]) -> list[list[list[Judgement]]]:
-        """For each scene, question and choice. Each verdict is made alone."""
-        sequences = [(w, part) for w, asked in zip(worlds, questions, strict=True) for part in _sequences(asked)]
-        by_size = sorted(range(len(sequences)), key=lambda k: _choices(sequences[k][1]))  # so that little is padding
+    def judge(
+        self, percepts: Sequence[Worlds], questions: Sequence[Sequence[Words]], how: Judging = Judging()
+    ) -> Judged:
+        """Each verdict is made alone."""
+        sequences = [(w, part) for w, asked in zip(percepts, questions, strict=True) for part in _sequences(asked)]
+        lengths = [
+            SCENE_TOKENS + sum(map(tree_length, asked)) for asked in tokenize(self.language, [s[1] for s in sequences])
+        ]
         judged: dict[int, list[Judgement]] = {}
-        for start in range(0, len(by_size), SEQUENCES_PER_BATCH):
-            members = by_size[start : start + SEQUENCES_PER_BATCH]
+        for members in by_length(lengths, self.device):
             batch = self.collate([sequences[k][0] for k in members], [sequences[k][1] for k in members])
-            judgements = _judgements(self(send_to_device(batch, self.language.embeddings.device)))
+            judgements = _judgements(self(send_to_device(batch, self.device), how.zero_prefix))
             judged |= {k: [next(judgements) for _ in range(_choices(sequences[k][1]))] for k in members}
         in_order = (judgement for k in range(len(sequences)) for judgement in judged[k])
         return [[[next(in_order) for _ in words.choices] for words in asked] for asked in questions]

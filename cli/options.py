@@ -1,34 +1,150 @@
-"""The arguments and flags that several commands share."""
+"""The arguments and flags that several commands share, in groups."""
 
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-Preset = Annotated[str | None, Option("--preset", help="smoke, quick or paper.  [default: the run's own, or quick]")]
-RunFolder = Annotated[Path | None, Option("--run", metavar="DIR", help="The run folder.  [default: runs/PRESET]")]
-ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="Config values, as YAML or JSON.")]
-Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a config value; repeatable.")]
-
-Engine = Annotated[Literal["sapien", "ovphysx", "isaacsim"] | None, Option("--engine", help="[default: sapien]")]
-EnginePython = Annotated[
-    str | None, Option("--engine-python", metavar="PYTHON", help="The Python that has ovphysx or Isaac Sim.")
-]
-SchemaFile = Annotated[str | None, Option("--schema-file", metavar="FILE", help="A Python file with more schemas.")]
+if TYPE_CHECKING:
+    from physicsformer.core.runs import Run
+    from physicsformer.data.clevrer.tracks import Recording
+    from physicsformer.data.engines.choice import EngineConfig
+    from physicsformer.pipeline.evaluation import Subject
+    from physicsformer.pipeline.presets import RunConfig
 
 Model = Annotated[
     str | None,
     Option("--model", metavar="DIR", help="A run folder, saved model or Hub name.  [default: the shipped one]"),
 ]
-Protocol = Annotated[Literal["clip"], Option("--protocol", help="What the model sees: clip is every frame.")]
+Precision = Annotated[
+    Literal["float32", "bf16"] | None, Option(help="Of the large matrix products.  [default: float32]")
+]
+SchemaFile = Annotated[str | None, Option("--schema-file", metavar="FILE", help="A Python file with more schemas.")]
+Seed = Annotated[int | None, Option(help="Of the data, the weights and the batches.")]
 
 DATA_HELP = "A folder of official CLEVRER files, or of tracks.csv[.gz] beside questions.json."
+Data = Annotated[Path | None, Argument(metavar="[DATA]", help=f"{DATA_HELP}  [default: simulated scenes]")]
+Split = Annotated[
+    Literal["heldout", "all"] | None,
+    Option(help="heldout is CLEVRER's scenes 14499-14999.  [default: those, if all their annotations are there]"),
+]
 SCENE_HELP = "A tracks or annotation file, a DATA folder, a schema's name, or example."
 SceneSource = Annotated[str, Argument(metavar="SCENE", help=SCENE_HELP)]
 SceneIndex = Annotated[int | None, Option("--scene-index", help="Which scene, where SCENE holds several.")]
 
-FrameTime = Annotated[float | None, Option("--frame-time", help="Seconds between frames of tracks.  [default: 0.028]")]
-ObjectSize = Annotated[
-    float | None, Option("--object-size", help="An object's width in the tracks' units.  [default: 0.4]")
-]
-View = Annotated[Literal["clevrer", "overhead"], Option("--view", help="The camera behind the tracks.")]
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass of flags as one parameter: typer is shown its fields."""
+    own = inspect.signature(command).parameters
+    groups = {name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def call(**values: Any) -> None:
+        built = {name: group(**{field: values.pop(field) for field in fields[name]}) for name, group in groups.items()}
+        command(**values, **built)
+
+    flat = [p.replace(kind=p.KEYWORD_ONLY) for name in own for p in fields.get(name, {name: own[name]}).values()]
+    call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return call
+
+
+@dataclass
+class EngineFlags:
+    engine: Annotated[Literal["sapien", "ovphysx", "isaacsim"] | None, Option(help="[default: sapien]")] = None
+    engine_python: Annotated[str | None, Option(metavar="PYTHON", help="The Python that has ovphysx or Isaac Sim.")] = (
+        None
+    )
+
+    def engine_config(self) -> "EngineConfig":
+        from physicsformer.data.engines.choice import EngineConfig
+
+        return EngineConfig(name=self.engine or "sapien", python=self.engine_python or "")
+
+
+@dataclass
+class RunFlags(EngineFlags):
+    preset: Annotated[str | None, Option(help="smoke, quick, base or paper.  [default: the run's own, or quick]")] = (
+        None
+    )
+    folder: Annotated[Path | None, Option("--run", metavar="DIR", help="The run folder.  [default: runs/PRESET]")] = (
+        None
+    )
+    file: Annotated[Path | None, Option("--config", metavar="FILE", help="Config values, as YAML or JSON.")] = None
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a config value; repeatable.")
+    ] = None
+
+    def changes(self, more: dict[str, Any] | None = None) -> list[str]:
+        """`--set`, and then the flags that stand for a key."""
+        flags = {"engine.name": self.engine, "engine.python": self.engine_python} | (more or {})
+        return [*(self.settings or ()), *(f"{key}={value}" for key, value in flags.items() if value is not None)]
+
+
+@dataclass
+class TrainFlags(RunFlags):
+    seed: Seed = None
+    encoder: Annotated[Path | None, Option(metavar="DIR", help="Reuse the encoder of this run or saved model.")] = None
+    lm: Annotated[str | None, Option(metavar="NAME", help="A causal language model, on the Hub or in a folder.")] = None
+    adapter: Annotated[Literal["grounded", "pooled"] | None, Option(help="pooled is the paper's.")] = None
+    precision: Precision = None
+    tracker: Annotated[str | None, Option(metavar="NAME", help="Also log to tensorboard, wandb, mlflow...")] = None
+    schema_file: SchemaFile = None
+
+    def resolve(self, *stages: str, data: Path | None = None) -> tuple["Run", "RunConfig"]:
+        """`--precision` applies to the `stages` that the command runs."""
+        from physicsformer.pipeline.resolving import resolve
+
+        keys = {
+            "seed": self.seed,
+            "encoder_from": self.encoder and self.encoder.resolve(),
+            "language.name": self.lm,
+            "adapter.kind": self.adapter,
+            "tracker": self.tracker,
+            "pretrain.schema_file": self.schema_file,
+            "align.data": data and data.resolve(),
+        } | {f"{stage}.precision": chosen_precision(self.precision) for stage in stages}
+        return resolve(self.preset, self.folder, self.file, self.changes(keys))
+
+
+@dataclass
+class ScoreFlags:
+    model: Model = None
+    protocol: Annotated[
+        Literal["clip", "frame"] | None,
+        Option(help="clip is every frame, and frame only the 64th.  [default: the model's]"),
+    ] = None
+    scorer: Annotated[Literal["generate", "likelihood"] | None, Option(help="For pooled.  [default: generate]")] = None
+    precision: Precision = None
+
+    def subject(self, run: RunFlags) -> "Subject":
+        from physicsformer.pipeline.evaluation import Scoring, choose_subject
+
+        scoring = Scoring(
+            protocol=self.protocol, scorer=self.scorer, precision=chosen_precision(self.precision) or "float32"
+        )
+        return choose_subject(self.model, scoring, run.preset, run.folder, run.file, run.changes())
+
+
+@dataclass
+class TrackFlags:
+    frame_time: Annotated[float | None, Option(help="Seconds between frames of tracks.  [default: 0.028]")] = None
+    object_size: Annotated[float | None, Option(help="An object's width in the tracks' units.  [default: 0.4]")] = None
+    view: Annotated[Literal["clevrer", "overhead"], Option(help="The camera behind the tracks.")] = "clevrer"
+
+    def recording(self) -> "Recording":
+        from physicsformer.data.clevrer.tracks import Recording
+
+        frame_time = Recording.frame_time if self.frame_time is None else self.frame_time
+        return Recording(frame_time=frame_time, object_size=self.object_size, view=self.view)
+
+
+def chosen_precision(flag: Literal["float32", "bf16"] | None) -> Literal["float32", "bf16"] | None:
+    """`accelerate launch --mixed_precision bf16` means the same as the flag."""
+    return flag or ("bf16" if os.environ.get("ACCELERATE_MIXED_PRECISION") == "bf16" else None)

@@ -1,12 +1,12 @@
 """The base of every component's config, and overrides from `--config` and `--set`."""
 
-import difflib
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from physicsformer.core.errors import UserError
+from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.files import decode, read_bytes
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -41,8 +41,7 @@ def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) 
     known = flatten(tree)
     for key, (value, source) in changes.items():
         if key not in known:
-            nearest = difflib.get_close_matches(key, known, n=1, cutoff=0)[0]
-            raise UserError(f"{source}: there is no key {key!r}; the nearest is {nearest!r}")
+            raise UserError(f"{source}: there is no key {key!r}; {nearest(key, known)}")
         *parents, leaf = key.split(".")
         branch = tree
         for parent in parents:
@@ -54,7 +53,9 @@ def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) 
         fault = error.errors()[0]
         key = ".".join(map(str, fault["loc"]))
         place = f"{changes[key][1]}: {key}={changes[key][0]}" if key in changes else key
-        raise UserError(f"{place}: {fault['msg']}") from error
+        valid = re.findall(r"'(.*?)'", fault["msg"]) if fault["type"] == "literal_error" else []
+        hint = f"; {nearest(str(fault['input']), valid)}" if valid else ""
+        raise UserError(f"{place or 'the config'}: {fault['msg'].removeprefix('Value error, ')}{hint}") from error
 
 
 def _read(file: Path) -> dict[str, Any]:

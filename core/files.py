@@ -5,16 +5,24 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import charset_normalizer
+from filelock import FileLock, Timeout
 from physicsformer.core.errors import UserError
 from pydantic import TypeAdapter, ValidationError
 
 T = TypeVar("T")
 
 MAX_FILE_BYTES = 512 * 2**20
+
+
+class Readable(Protocol):
+    """A path, or a file inside an archive. As text, it says where it is."""
+
+    def read_bytes(self) -> bytes: ...
 
 
 @contextmanager
@@ -30,6 +38,20 @@ def atomic(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+@contextmanager
+def only_writer(folder: Path) -> Iterator[None]:
+    """The system frees the lock when its holder ends, however it ends."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock", blocking=False).acquire()
+    except Timeout as error:
+        raise UserError(f"{folder}: another process is writing here; wait for it, or name another folder") from error
+    except OSError as error:
+        raise UserError(f"{folder}: cannot be written: {error.strerror}") from error
+    with lock:
+        yield
 
 
 def require_writable(path: Path) -> None:
@@ -49,10 +71,15 @@ def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=1, allow_nan=False) + "\n")
 
 
-def read_bytes(path: Path) -> bytes:
+def require_small(path: Readable, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UserError(f"{path}: the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+
+
+def read_bytes(path: Readable) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise UserError(f"{path}: the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+        if isinstance(path, Path):
+            require_small(path, path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
         raise UserError(f"{path}: cannot be read: {error.strerror}") from error
@@ -65,7 +92,7 @@ def decode(path: Path, content: bytes) -> str:
     return str(text)
 
 
-def read_json(path: Path, shape: type[T]) -> T:
+def read_json(path: Readable, shape: type[T]) -> T:
     """Read `path` as the type `shape`, or say where it is something else."""
     try:
         value = json.loads(read_bytes(path))
@@ -77,12 +104,16 @@ def read_json(path: Path, shape: type[T]) -> T:
     return validate(path, value, shape)
 
 
-def validate(path: Path, value: Any, shape: type[T]) -> T:
+_adapter = cache(TypeAdapter)
+
+
+def validate(path: Readable, value: Any, shape: type[T], at: str = "") -> T:
+    """`at` is where in the file `value` stands."""
     try:
-        return TypeAdapter(shape).validate_python(value)
+        return _adapter(shape).validate_python(value)
     except ValidationError as error:
         fault = error.errors()[0]
-        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+        place = at + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
         raise UserError(f"{path}, at {place.lstrip('.') or 'the top'}: {fault['msg']}") from error
 
 

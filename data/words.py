@@ -2,16 +2,24 @@
 
 from collections.abc import Mapping
 
-from physicsformer.data import state, table
+from physicsformer.data import state
 
 COLORS = {color: (color,) for color in state.COLORS} | {
-    "gray": ("gray", "grey"),
+    "gray": ("gray", "grey", "silver"),
     "purple": ("purple", "violet"),
-    "cyan": ("cyan", "turquoise"),
+    "cyan": ("cyan", "turquoise", "teal", "aqua"),
+    "yellow": ("yellow", "gold", "golden"),
 }
-MATERIALS = {"rubber": ("rubber", "matte"), "metal": ("metal", "metallic", "shiny")}
-SHAPES = {shape: (shape,) for shape in table.SHAPES} | {"sphere": ("sphere", "ball"), "cube": ("cube", "block", "box")}
-ANY_SHAPE = ("object", "thing", "one")
+MATERIALS = {
+    "rubber": ("rubber", "matte", "dull", "rubbery"),
+    "metal": ("metal", "metallic", "shiny", "glossy", "steel"),
+}
+SHAPES = {
+    "sphere": ("sphere", "ball", "orb", "globe"),
+    "cube": ("cube", "block", "box"),
+    "cylinder": ("cylinder", "tube", "drum"),
+}
+ANY_SHAPE = ("object", "thing", "one", "item")
 
 SYNONYMS: dict[str, Mapping[str, tuple[str, ...]]] = {"color": COLORS, "material": MATERIALS, "shape": SHAPES}
 

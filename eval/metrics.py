@@ -28,11 +28,13 @@ class MarkedQuestion:
     question_type: str
     question: str
     choices: tuple[MarkedChoice, ...]
+    generated: str | None = None  # the text that the generating scorer matched to a choice
 
     def marks(self) -> dict[str, list[float]]:
         right = [float(choice.verdict == choice.label) for choice in self.choices]
         best = max(choice.score for choice in self.choices)
-        top = [choice.label for choice in self.choices if choice.score == best]
+        unmatched = self.generated is not None and best == 0
+        top = [choice.label and not unmatched for choice in self.choices if choice.score == best]
         # Choices tied for the top share the pick; a question with no correct choice has none to make.
         pick = [sum(top) / len(top)] if any(choice.label for choice in self.choices) else []
         return {"per_option": right, "per_question": [float(all(right))], "pick_one": pick}

@@ -46,7 +46,7 @@ class PretrainReport:
 
 @torch.no_grad()
 def assess(model: PhysicsFormer, syllabus: Syllabus) -> PretrainReport:
-    device, held_out = next(model.parameters()).device, np.flatnonzero(syllabus.held_out)
+    device, held_out = model.device, np.flatnonzero(syllabus.held_out)
     errors, named, answered = [], 0, defaultdict(list)
     for picks in progress(np.split(held_out, range(BATCH, len(held_out), BATCH)), "assess", unit="batch"):
         errors += rollout_errors(model, [syllabus.episodes[e].scene for e in picks]).tolist()
@@ -78,7 +78,7 @@ def assess(model: PhysicsFormer, syllabus: Syllabus) -> PretrainReport:
 
 def rollout_errors(model: PhysicsFormer, scenes: list[Scene]) -> Tensor:
     """[B, 3], for the model and the two baselines. All three are given the episode's opening, and nothing after it."""
-    stride, device = model.config.stride(scenes[0].frame_time), next(model.parameters()).device
+    stride, device = model.config.stride(scenes[0].frame_time), model.device
     frames = range(OPENING[-1] % stride, scenes[0].frames, stride)
     given = frames.index(OPENING[-1]) + 1
     truth = cut(scenes, [frames] * len(scenes)).to(device)

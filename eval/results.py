@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from physicsformer.adapter.model import Judgement
+from physicsformer.adapter.coupled import Judgement
 from physicsformer.core.files import Format, write_json, write_text
 from physicsformer.data.questions.question import Question
 from physicsformer.eval.metrics import Figure, MarkedChoice, MarkedQuestion
@@ -32,6 +32,7 @@ class JudgedScene:
                     MarkedChoice(choice.id, choice.text, bool(choice.correct), judged.correct, judged.probability)
                     for choice, judged in zip(question.choices, judgements, strict=True)
                 ),
+                judgements[0].generated,
             )
             for question, judgements in zip(self.questions, self.judgements, strict=True)
         ]
@@ -43,6 +44,9 @@ class Results:
     source: str
     split: str
     protocol: str
+    adapter: str
+    scorer: str
+    precision: str
     scenes: int
     scenes_trained_on: int  # scored scenes whose labels the model saw; any of them inflates the figures
     accuracy: dict[str, dict[str, Figure]]  # by question type, then by metric

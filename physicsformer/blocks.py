@@ -41,22 +41,27 @@ class PhysicsAttention(nn.Module):
     so the order of objects means nothing.
     """
 
-    def __init__(self, width: int, heads: int, pair_width: int) -> None:
+    def __init__(self, width: int, heads: int, pair_width: int, biased: bool) -> None:
         super().__init__()
         self.heads = heads
         self.qkv = nn.Linear(width, 3 * width, bias=False)
-        self.bias = nn.Linear(pair_width, heads)
+        self.bias = nn.Linear(pair_width, heads) if biased else None
         self.out = nn.Linear(width, width, bias=False)
 
     def forward(self, x: Tensor, pairs: Tensor, present: Tensor) -> Tensor:
         """`x` [B, T, N, D], `pairs` [B, T, N, N, P] and `present` [B, T, N] to [B, T, N, D]."""
         frames, objects = x.shape[1:3]
         q, k, v = self.qkv(x).unflatten(-1, (3, self.heads, -1)).permute(3, 0, 4, 1, 2, 5)  # each [B, H, T, N, K]
-        q = q * q.shape[-1] ** -0.5
         absent = ~present[:, None]
+        bias = (absent[..., None, :] * HIDDEN).to(q.dtype)
+        if self.bias is not None:
+            bias = bias + self.bias(pairs).tanh().movedim(-1, 1)
+        if frames == 1:
+            mixed = F.scaled_dot_product_attention(*(part[:, :, 0] for part in (q, k, v, bias)))
+            return self.out(mixed.transpose(1, 2).flatten(-2))[:, None]
 
-        across = q @ k.mT + self.bias(pairs).tanh().movedim(-1, 1)
-        across = across.masked_fill(absent[..., None, :], HIDDEN)
+        q = q * q.shape[-1] ** -0.5
+        across = q @ k.mT + bias
         not_earlier = torch.ones(frames, frames, dtype=torch.bool, device=x.device).triu()
         back = rope(q.transpose(2, 3)) @ rope(k.transpose(2, 3)).mT
         back = back.masked_fill(not_earlier | absent.transpose(2, 3)[..., None, :], HIDDEN).transpose(2, 3)
@@ -67,9 +72,9 @@ class PhysicsAttention(nn.Module):
 
 
 class Block(nn.Module):
-    def __init__(self, width: int, heads: int, hidden: int, pair_width: int, dropout: float) -> None:
+    def __init__(self, width: int, heads: int, hidden: int, pair_width: int, dropout: float, biased: bool) -> None:
         super().__init__()
-        self.attention_norm, self.attention = nn.RMSNorm(width), PhysicsAttention(width, heads, pair_width)
+        self.attention_norm, self.attention = nn.RMSNorm(width), PhysicsAttention(width, heads, pair_width, biased)
         self.feed_norm, self.feed = nn.RMSNorm(width), SwiGLU(width, hidden)
         self.dropout = nn.Dropout(dropout)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from physicsformer.data import camera, table
 from physicsformer.data.scene import Scene
-from physicsformer.data.schemas.tabletop import OBJECT_COUNTS
+from physicsformer.data.schemas.tabletop import CROWD_COUNTS
 from physicsformer.worlds import Worlds
 
 TOP_SPEED = 1.4 * table.LAUNCH_SPEEDS[1]
@@ -16,7 +16,7 @@ UNITS = "check --frame-time and --object-size"
 def cautions(scene: Scene, worlds: Worlds) -> list[str]:
     found = []
     tracks, seen = scene.tracks, ~np.isnan(scene.tracks[..., 0])
-    times, paths = worlds.times.cpu().numpy(), worlds.positions[0, ..., :2].cpu().numpy()
+    times, paths = worlds.times.numpy(), worlds.positions[0, ..., :2].numpy()
     row_times = (np.arange(scene.frames) + 1 - scene.frames) * scene.frame_time
     for i, body in enumerate(scene.bodies):
         if not (rows := seen[:, i]).any():
@@ -39,10 +39,8 @@ def cautions(scene: Scene, worlds: Worlds) -> list[str]:
         found.append("two objects lie inside one another; check --object-size")
     if scene.view == "clevrer" and camera.sight(tracks, scene.bodies).framed[seen].mean() < 0.7:
         found.append("many rows lie outside the picture of CLEVRER's camera; for another camera, pass --view overhead")
-    if len(scene.bodies) > max(OBJECT_COUNTS):
-        found.append(
-            f"there are {len(scene.bodies)} objects, and the model was trained on at most {max(OBJECT_COUNTS)}"
-        )
+    if len(scene.bodies) > max(CROWD_COUNTS):
+        found.append(f"there are {len(scene.bodies)} objects, and the model was trained on at most {max(CROWD_COUNTS)}")
     if scene.frames * scene.frame_time < SHORTEST_TIME:
         found.append(f"the clip lasts only {scene.frames * scene.frame_time:.2g} s")
     return found

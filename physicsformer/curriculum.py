@@ -83,11 +83,11 @@ class WhatIfs(NamedTuple):
 
 
 class LevelBatch(NamedTuple):
-    steps: StepBatch
-    openings: Openings
     tabletop: StepBatch | None
-    dropped: Tensor | None  # [B', N], for the first B' runs of `steps`
-    what_ifs: WhatIfs | None
+    steps: StepBatch | None = None
+    openings: Openings | None = None
+    dropped: Tensor | None = None  # [B', N], for the first B' runs of `steps`
+    what_ifs: WhatIfs | None = None
 
 
 class LevelObjective(nn.Module):
@@ -96,8 +96,14 @@ class LevelObjective(nn.Module):
         self.model = model
 
     def forward(self, batch: LevelBatch) -> dict[str, Tensor]:
-        model, openings = self.model, batch.openings
-        predicted, parts = self._step(batch.steps)
+        losses = self._curriculum(batch, batch.steps, batch.openings) if batch.steps and batch.openings else {}
+        if batch.tabletop is not None:
+            losses |= {f"tabletop_{name}": loss for name, loss in self._step(batch.tabletop)[1].items()}
+        return losses
+
+    def _curriculum(self, batch: LevelBatch, steps: StepBatch, openings: Openings) -> dict[str, Tensor]:
+        model = self.model
+        predicted, parts = self._step(steps)
         tokens = model.trunk(openings.states, openings.conditions)
         losses = {
             "step": torch.stack(list(parts.values())).sum(),
@@ -105,7 +111,7 @@ class LevelObjective(nn.Module):
             "qa": model.answering.loss(tokens, openings.queries),
         }
         if batch.dropped is not None:
-            states, conditions, _, touching = (part[: len(batch.dropped)] for part in batch.steps)
+            states, conditions, _, touching = (part[: len(batch.dropped)] for part in steps)
             fewer, still_touching = intervention.drop(states, touching, batch.dropped)
             without = model.step(fewer, conditions, still_touching).states
             losses["intervention"] = intervention.intervention_loss(
@@ -114,10 +120,7 @@ class LevelObjective(nn.Module):
         if batch.what_ifs is not None:
             states, conditions, outcomes = batch.what_ifs
             losses["what_if"] = what_if_loss(model.outcome(model.trunk(states, conditions)).view_as(outcomes), outcomes)
-        losses = {name: WEIGHTS[name] * loss for name, loss in losses.items()}
-        if batch.tabletop is not None:
-            losses |= {f"tabletop_{name}": loss for name, loss in self._step(batch.tabletop)[1].items()}
-        return losses
+        return {name: WEIGHTS[name] * loss for name, loss in losses.items()}
 
     def _step(self, batch: StepBatch) -> tuple[Tensor, dict[str, Tensor]]:
         step = self.model.step(batch.states, batch.conditions, batch.touching)

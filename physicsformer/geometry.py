@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from physicsformer.data import state
-from physicsformer.vectors import cross, dot, inverse, length, multiply, rotate
+from physicsformer.vectors import cross, dot, inverse, length, multiply, rotate, skips_work
 
 PAIR_FEATURES = 37  # the paper's 12, and 25 on contact
 CUBE_REACH = 1.12  # from a square's centre to its edge, in half sides, on average over directions
@@ -21,7 +21,8 @@ def reach(states: Tensor) -> Tensor:
 
 def gaps(states: Tensor) -> Tensor:
     """[..., N, N], the room between each pair."""
-    position, size = states[..., state.POSITION], reach(states)
+    known = states.nan_to_num()
+    position, size = known[..., state.POSITION], reach(known)
     return length(position[..., None, :, :] - position[..., None, :])[..., 0] - size - size.mT
 
 
@@ -55,21 +56,25 @@ def pair_geometry(states: Tensor, step: Tensor) -> PairGeometry:
 
     # Where a shape's faces are known, they decide instead.
     faced = _has_faces(own) | _has_faces(other)
-    gap, face_normal = _separation(own, other, offset)
-    normal = torch.where(faced, face_normal, normal)
+    facing = turn = offset.new_zeros(*offset.shape[:-1], 4)
+    if not skips_work(known) or known[..., state.ORIENTATION].any():  # tracks have no orientations
+        gap, face_normal = _separation(own, other, offset)
+        normal = torch.where(faced, face_normal, normal)
+        closing = -dot(normal, velocity).clamp(max=0)
+        room = torch.where(faced, torch.cat([gap - closing * step * steps for steps in (0, 2, 1)], dim=-1), room)
+        touch_in = torch.where(faced, gap.clamp(min=0) / closing.clamp(min=1e-3), touch_in)
+        facing = _facing(own[..., state.ORIENTATION], normal)
+        turn = multiply(inverse(own[..., state.ORIENTATION]), other[..., state.ORIENTATION])
     closing = -dot(normal, velocity)
-    room = torch.where(faced, gap - closing.clamp(min=0) * step * step.new_tensor([0, 2, 1]), room)
-    touch_in = torch.where(faced, gap.clamp(min=0) / closing.clamp(min=1e-3), touch_in)
 
     paper = [
         distance.log1p(),
         (dot(offset, velocity) / (distance + 1e-6)).asinh(),
         velocity.asinh(),
-        multiply(inverse(own[..., state.ORIENTATION]), other[..., state.ORIENTATION]),
+        turn,
         (spin / 5).asinh(),
     ]
     # A contact is decided within a few hundredths of a unit, so each gap also comes magnified.
-    facing = _facing(own[..., state.ORIENTATION], normal)
     contact = [
         normal,
         (2 * room).tanh(),
@@ -106,7 +111,7 @@ def _separation(own: Tensor, other: Tensor, offset: Tensor) -> tuple[Tensor, Ten
     deepest = beyond.amax(dim=-1, keepdim=True)
     outward = _unit(local.sign() * torch.where(deepest > 0, beyond.clamp(min=0), beyond == deepest))
     height = dot(outward, local) - dot(outward.abs(), extents)
-    slope = _unit(extents.flip(-1) * extents.new_tensor([1, 0, 1]))
+    slope = _unit(torch.stack([extents[..., 2], 0 * extents[..., 1], extents[..., 0]], dim=-1))
     on_slope = (own[..., state.IS_WEDGE, None] > 0) & (dot(slope, local) > height)
     outward, height = torch.where(on_slope, slope, outward), torch.where(on_slope, dot(slope, local), height)
     normal = torch.where(faced, rotate(turn, outward), _unit(offset))

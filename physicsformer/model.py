@@ -1,11 +1,13 @@
 """PhysicsFormer: the trunk, its heads and the contact detector."""
 
+import torch
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from physicsformer.answering import AnsweringHead
 from physicsformer.core.config import Config
 from physicsformer.data import table
+from physicsformer.events import EventsConfig, EventsHead
 from physicsformer.naming import NamingHead
 from physicsformer.outcomes import OutcomeHead
 from physicsformer.seeing import ContactDetector, SeeingConfig
@@ -16,8 +18,9 @@ from physicsformer.trunk import Trunk, TrunkConfig
 class EncoderConfig(Config):
     trunk: TrunkConfig = TrunkConfig()
     seeing: SeeingConfig = SeeingConfig()
+    events: EventsConfig = EventsConfig()
     step_time: PositiveFloat = 4 * table.FRAME_TIME  # how far ahead one step looks
-    context: PositiveInt = 2  # steps that the trunk sees at once
+    context: PositiveInt = 1  # steps that the trunk sees at once
 
     def stride(self, frame_time: float) -> int:
         """The frames in one step."""
@@ -25,6 +28,8 @@ class EncoderConfig(Config):
 
 
 class PhysicsFormer(nn.Module):
+    knows_table: Tensor  # whether the detector and the `frame` head are trained
+
     def __init__(self, config: EncoderConfig) -> None:
         super().__init__()
         self.config = config
@@ -34,6 +39,12 @@ class PhysicsFormer(nn.Module):
         self.answering = AnsweringHead(config.trunk)
         self.outcome = OutcomeHead(config.trunk)
         self.seeing = ContactDetector(config.seeing)
+        self.events = EventsHead(config.events)
+        self.register_buffer("knows_table", torch.tensor(False))
+
+    @property
+    def device(self) -> torch.device:
+        return self.knows_table.device
 
     def step(self, states: Tensor, conditions: Tensor, touching: Tensor | None = None) -> Step:
         """Each frame of `states` [B, T, N, 35], one step on."""

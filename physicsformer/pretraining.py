@@ -1,8 +1,8 @@
-"""Pretraining: the trunk and its heads on the 13 levels and the table-top; then the contact detector."""
+"""Pretraining: the trunk and its heads on the 13 levels and the table; then the detector and the `frame` head."""
 
+import math
 from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -10,60 +10,95 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from physicsformer.core.config import Config
 from physicsformer.curriculum import DROPOUT_LEVEL, WHAT_IF_LEVEL, LevelBatch, LevelObjective, Syllabus
 from physicsformer.data.episode import Episode
+from physicsformer.glimpses import EventsObjective, Glimpses
 from physicsformer.intervention import choose_dropped
 from physicsformer.model import EncoderConfig, PhysicsFormer
+from physicsformer.processes import Precision
+from physicsformer.schedule import Schedule, seed_torch, stream
 from physicsformer.sightings import SeeingObjective, Sightings
-from physicsformer.steps import Steps, as_tracked, turned
-from physicsformer.training import Schedule, seed_torch, stream, train
+from physicsformer.steps import StepBatch, Steps, as_tracked, turned
+from physicsformer.training import Draw, Trainer
+
+CROWDED_EVERY = 8  # steps; a batch is padded to its largest scene, so crowds get smaller batches of their own
+CROWDED_SHARE = 0.25
 
 
 class PretrainConfig(Config):
+    curriculum: bool = True  # False trains on the table alone, for the same steps
     episodes: int = Field(ge=2)  # of each schema in the curriculum
     schema_file: str = ""  # a Python file with more schemas
     questions: PositiveInt
     level: Schedule  # of each of levels 1-12; a batch counts the curriculum's episodes
     last_level: Schedule
-    tabletop_episodes: NonNegativeInt  # 0 leaves out the table-top, and the detector with it
-    tabletop_batch: PositiveInt = 96
+    tabletop_episodes: NonNegativeInt  # 0 leaves out the table, and with it the detector and the `frame` head
+    crowded_episodes: NonNegativeInt = 0
+    tabletop_ratio: PositiveInt = 8  # the table's runs in a batch, for each of the curriculum's
     seeing: Schedule
+    events: Schedule
+    precision: Precision = "float32"
+    compile: bool = False  # the trunk's blocks, on a GPU
 
 
-def pretrain(
-    encoder: EncoderConfig,
-    config: PretrainConfig,
-    syllabus: Syllabus,
-    tabletop: Sequence[Episode],
-    folder: Path,
-    seed: int,
-) -> PhysicsFormer:
-    seed_torch(stream(seed, "encoder"))
+@dataclass(frozen=True)
+class Material:
+    syllabus: Syllabus
+    tabletop: Sequence[Episode]
+    crowded: Sequence[Episode] = ()
+
+
+class Levels:
+    """Draws each level's batches."""
+
+    def __init__(self, material: Material, encoder: EncoderConfig, config: PretrainConfig) -> None:
+        self.syllabus, self.config = material.syllabus, config
+        self.steps, self.tabletop, self.crowded = (
+            Steps(episodes, encoder) for episodes in (material.syllabus.episodes, material.tabletop, material.crowded)
+        )
+
+    def schedule(self, level: int) -> Schedule:
+        return self.config.level if level < WHAT_IF_LEVEL else self.config.last_level
+
+    def draw(self, level: int) -> Draw:
+        odds = self.syllabus.odds(level)
+
+        def draw(rng: np.random.Generator, numbers: range) -> LevelBatch:
+            size, few = len(numbers), math.ceil(len(numbers) / 4)
+            on_table = self._on_table(rng, size, numbers.start // self.schedule(level).batch)
+            if not self.config.curriculum:
+                return LevelBatch(on_table)
+            picks = rng.choice(len(odds), (2, size), p=odds)
+            runs, openings = self.steps.draw(rng, picks[0]), self.syllabus.openings(picks[1])
+            return LevelBatch(
+                tabletop=on_table,
+                steps=runs,
+                openings=openings._replace(states=turned(openings.states)),
+                dropped=choose_dropped(runs.states[:few]) if level >= DROPOUT_LEVEL else None,
+                what_ifs=self.syllabus.what_ifs(rng.choice(self.syllabus.twins, few))
+                if level >= WHAT_IF_LEVEL
+                else None,
+            )
+
+        return draw
+
+    def _on_table(self, rng: np.random.Generator, size: int, step: int) -> StepBatch | None:
+        steps, size = self.tabletop, size * self.config.tabletop_ratio
+        if self.crowded.episodes and step % CROWDED_EVERY == 1:
+            steps, size = self.crowded, math.ceil(size * CROWDED_SHARE)
+        return as_tracked(steps.draw(rng, rng.integers(len(steps.episodes), size=size))) if steps.episodes else None
+
+
+def pretrain(encoder: EncoderConfig, config: PretrainConfig, material: Material, trainer: Trainer) -> PhysicsFormer:
+    seed_torch(stream(trainer.seed, "encoder"))
     model = PhysicsFormer(encoder)
-    steps, table_steps = Steps(syllabus.episodes, encoder), Steps(tabletop, encoder)
-
-    def draw(level: int, odds: np.ndarray, rng: np.random.Generator, size: int) -> LevelBatch:
-        few = -(-size // 4)
-        runs, openings = (
-            steps.draw(rng, rng.choice(len(odds), size, p=odds)),
-            syllabus.openings(rng.choice(len(odds), size, p=odds)),
-        )
-        on_table = table_steps.draw(rng, rng.integers(len(tabletop), size=config.tabletop_batch)) if tabletop else None
-        return LevelBatch(
-            steps=runs,
-            openings=openings._replace(states=turned(openings.states)),
-            tabletop=as_tracked(on_table) if on_table else None,
-            dropped=choose_dropped(runs.states[:few]) if level >= DROPOUT_LEVEL else None,
-            what_ifs=syllabus.what_ifs(rng.choice(syllabus.twins, few)) if level >= WHAT_IF_LEVEL else None,
-        )
-
+    model.trunk.speed_up(config.precision, config.compile)
+    levels = Levels(material, encoder, config)
     for level in range(1, WHAT_IF_LEVEL + 1):
-        schedule = config.level if level < WHAT_IF_LEVEL else config.last_level
-        train(
-            LevelObjective(model),
-            partial(draw, level, syllabus.odds(level)),
-            schedule,
-            folder / f"level{level:02d}",
-            seed,
-        )
-    if tabletop:
-        train(SeeingObjective(model.seeing), Sightings(tabletop, seed).draw, config.seeing, folder / "seeing", seed)
+        trainer.train(f"level{level:02d}", LevelObjective(model), levels.draw(level), levels.schedule(level))
+    model.trunk.speed_up("float32")
+    if material.tabletop:
+        sightings = Sightings([*material.tabletop, *material.crowded], trainer.seed)
+        trainer.train("seeing", SeeingObjective(model.seeing), sightings.draw, config.seeing)
+        model.knows_table.fill_(True)
+        glimpses = Glimpses(model, [episode for episode in material.tabletop if episode.exits_without], trainer.seed)
+        trainer.train("events", EventsObjective(model.events), glimpses.draw, config.events)
     return model

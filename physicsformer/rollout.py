@@ -3,7 +3,9 @@
 An object follows its observed track until the intervention reaches it, or the clip ends; only then does the model
 drive it. What was seen is better than any prediction, and an error made early would spread to the whole scene.
 
-Shapes: M worlds, S steps, N objects.
+On an accelerator nothing here waits for a value: see `vectors.needed`.
+
+Shapes: B scenes, M = B (1 + N) worlds, S steps, N objects.
 """
 
 from collections.abc import Sequence
@@ -15,53 +17,52 @@ from torch import Tensor
 
 from physicsformer.data import state
 from physicsformer.geometry import gaps
+from physicsformer.meetings import Meetings, inside_view, summarize
 from physicsformer.model import PhysicsFormer
+from physicsformer.observing import Observed
 from physicsformer.stepping import real_pairs
 from physicsformer.trunk import is_present
-
-
-@dataclass(frozen=True)
-class Observed:
-    """A cleaned clip, sampled once a step up to its last frame."""
-
-    states: Tensor  # [S, N, 35]
-    contacts: Tensor  # [S - 1, N, N], the pairs seen to touch on the way from each step to the next
-    conditions: Tensor  # [6]
+from physicsformer.vectors import needed
 
 
 @dataclass(frozen=True)
 class Rollout:
-    """A scene's 1 + N worlds: the real one, then one without each object. They run on past the clip."""
+    """Each scene's 1 + N worlds: the real one, then one without each object. They run on past the clip."""
 
-    positions: Tensor  # [1 + N, S, N, 3]
-    touch: Tensor  # [1 + N, S - 1, N, N], the probability of a contact in each step; 0 or 1 where it was observed
-    gaps: Tensor  # [1 + N, S - 1, N, N], at the end of each step; infinite for an absent object
-    driven: Tensor  # [1 + N, S - 1, N], whether the model moved the object
+    positions: Tensor  # [B, 1 + N, S, N, 3]
+    touch: Tensor  # [B, 1 + N, S - 1, N, N], the probability of a contact in each step; 0 or 1 where it was observed
+    gaps: Tensor  # [B, 1 + N, S - 1, N, N], at the end of each step; infinite for an absent object
+    driven: Tensor  # [B, 1 + N, S - 1, N], whether the model moved the object
+
+    def meetings(self, times: Tensor, worlds: int | slice, steps: slice = slice(None)) -> Meetings:
+        """`times` [S] are those of `positions`."""
+        touch, room, driven = self.touch[:, worlds], self.gaps[:, worlds], self.driven[:, worlds]
+        middles = ((times[1:] + times[:-1]) / 2)[steps]
+        return summarize(touch[..., steps, :, :], room[..., steps, :, :], driven[..., steps, :], middles)
 
 
-@torch.no_grad()
-def roll_out(model: PhysicsFormer, clips: Sequence[Observed], future_steps: int) -> list[Rollout]:
-    """All the worlds of all `clips` in one batch, with the clips' ends aligned."""
-    steps, objects = (max(clip.states.shape[axis] for clip in clips) for axis in (0, 1))
-    tracks = torch.stack([_pad(clip.states, (steps, objects, state.STATE_SIZE), torch.nan) for clip in clips])
-    seen = torch.stack([_pad(clip.contacts, (steps - 1, objects, objects), False) for clip in clips])
-    sizes = [clip.states.shape[1] for clip in clips]
-    scene = torch.tensor([c for c, size in enumerate(sizes) for _ in range(1 + size)])
-    removed = torch.cat([torch.arange(-1, size) for size in sizes])[:, None] == torch.arange(objects)
-    scene, removed = scene.to(tracks.device), removed.to(tracks.device)
+def roll_out(model: PhysicsFormer, clips: Sequence[Observed], future_steps: int) -> Rollout:
+    """All the worlds of `clips`, which have equally many objects, in one batch. Their ends are aligned."""
+    steps, objects, device = max(len(clip.states) for clip in clips), clips[0].states.shape[1], model.device
 
-    states = tracks[scene].masked_fill(removed[:, None, :, None], torch.nan)
-    states = F.pad(states, (0, 0, 0, 0, 0, future_steps), value=torch.nan)
-    seen = F.pad(seen[scene], (0, 0, 0, 0, 0, future_steps))
-    conditions = torch.stack([clip.conditions for clip in clips])[scene]
+    def in_each_world(parts: list[Tensor], length: int, fill: float) -> Tensor:
+        padded = [F.pad(part, (0, 0, 0, 0, length - len(part), future_steps), value=fill) for part in parts]
+        return torch.stack(padded).to(device).repeat_interleave(1 + objects, dim=0)
+
+    removed = torch.eye(1 + objects, dtype=torch.bool, device=device)[:, 1:].repeat(len(clips), 1)
+    states = in_each_world([clip.states for clip in clips], steps, torch.nan)
+    states = states.masked_fill(removed[:, None, :, None], torch.nan)
+    seen = in_each_world([clip.contacts for clip in clips], steps - 1, False)
+    conditions = torch.stack([clip.conditions for clip in clips]).to(device).repeat_interleave(1 + objects, dim=0)
     touch, driven = _drive(model, states, seen, conditions, removed, clip_steps=steps - 1)
 
+    positions = states[..., state.POSITION].contiguous()
     room = gaps(states[:, 1:]).masked_fill(~real_pairs(is_present(states[:, 1:])), torch.inf)
-    rollouts = []
-    for c, (clip, n) in enumerate(zip(clips, sizes, strict=True)):
-        own = scene == c, slice(steps - len(clip.states), None), slice(n)
-        rollouts.append(Rollout(states[own][..., state.POSITION], touch[own][..., :n], room[own][..., :n], driven[own]))
-    return rollouts
+    inside = inside_view(positions)
+    has_entered = (inside > 0).cumsum(dim=1)[:, :-1] > 0
+    touch.diagonal(dim1=-2, dim2=-1).copy_((inside[:, :-1] > 0) & (inside[:, 1:] <= 0))
+    room.diagonal(dim1=-2, dim2=-1).copy_(inside[:, 1:].where(has_entered, torch.inf))
+    return Rollout(*(part.unflatten(0, (len(clips), -1)) for part in (positions, touch, room, driven)))
 
 
 def _drive(
@@ -72,7 +73,7 @@ def _drive(
     reached = removed
     for s in range(seen.shape[1]):
         reached = _spread(reached, seen[:, s]) if s < clip_steps else torch.ones_like(reached)
-        active = (reached & ~removed).any(dim=1).nonzero()[:, 0]
+        [active] = needed((reached & ~removed).any(dim=1))
         if not len(active):
             continue
         step = model.step(states[active, max(s + 1 - model.config.context, 0) : s + 1], conditions[active])
@@ -92,10 +93,3 @@ def _spread(reached: Tensor, contacts: Tensor) -> Tensor:
     for _ in range(2):
         reached = reached | (contacts & reached[:, None, :]).any(dim=-1)
     return reached
-
-
-def _pad(values: Tensor, shape: tuple[int, ...], fill: float) -> Tensor:
-    """Steps are added before the start, and objects after the last."""
-    padded = values.new_full(shape, fill)
-    padded[shape[0] - len(values) :, : values.shape[1], : values.shape[2]] = values
-    return padded

@@ -11,7 +11,7 @@ from physicsformer import seeing
 from physicsformer.core.progress import progress
 from physicsformer.data import camera
 from physicsformer.data.episode import Episode
-from physicsformer.training import stream
+from physicsformer.schedule import stream
 
 WINDOW = 48  # frames of a pair's tracks that the detector trains on at once
 
@@ -50,7 +50,8 @@ class Sightings:
         self.tracks = torch.tensor(np.stack(tracks))
         self.table = torch.tensor(np.array(pairs, np.int64).reshape(-1, 4))
 
-    def draw(self, rng: np.random.Generator, size: int) -> SightingBatch:
+    def draw(self, rng: np.random.Generator, numbers: range) -> SightingBatch:
+        size = len(numbers)
         i, j, frame, touched = self.table[rng.integers(len(self.table), size=size)].T
         # Mostly near the middle; but a clip may start or end at any moment, even just short of a contact.
         lead = np.where(rng.random(size) < 0.7, rng.integers(14, WINDOW - 14, size), rng.integers(2, WINDOW + 6, size))

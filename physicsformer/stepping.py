@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from physicsformer.blocks import HIDDEN, mlp
 from physicsformer.data import state
 from physicsformer.trunk import GRAVITY, STEP, Tokens, TrunkConfig
-from physicsformer.vectors import cross, dot, length, multiply, rotate, turn_by
+from physicsformer.vectors import cross, dot, length, multiply, needed, rotate, turn_by
 
 DIRECTIONS = 7  # along which a contact may push an object, and about which it may turn it
 FLIGHT_WEIGHT = 10  # free flight changes a velocity far less than a hit does, but its errors add up over a rollout
@@ -57,7 +57,7 @@ class SteppingHead(nn.Module):
 
     def _hits(self, states: Tensor, tokens: Tokens, touching: Tensor) -> tuple[Tensor, ...]:
         """The sum over an object's contacts of their change to its velocity, its mean velocity and its spin."""
-        *own, _ = pairs = touching.nonzero(as_tuple=True)  # few pairs touch, so only they are computed
+        *own, _ = pairs = needed(touching)  # few pairs touch
         geometry, body = tokens.geometry, states[tuple(own)]
         normal, relative, offset = geometry.normal[pairs], geometry.velocity[pairs], geometry.offset[pairs]
         up = F.pad(torch.ones_like(normal[:, :1]), (2, 0))
@@ -68,7 +68,7 @@ class SteppingHead(nn.Module):
             [up, spin, *(cross(normal, v) for v in (up, relative, lever, axis)), cross(up, axis)], dim=1
         )
         sizes = self.hit(tokens.pairs[pairs]).unflatten(-1, (3, DIRECTIONS, 1))
-        changes = (sizes * torch.stack([pushes, pushes, 3 * turns], dim=1)).sum(dim=2)
+        changes = (sizes * torch.stack([pushes, pushes, 3 * turns], dim=1)).sum(dim=2) * touching[pairs][:, None, None]
         return (
             changes.new_zeros(*states.shape[:-1], 3, 3).index_put(tuple(own), changes, accumulate=True).unbind(dim=-2)
         )

@@ -27,11 +27,11 @@ class Trajectories:
 
 
 def trajectories(scene: Scene, worlds: Worlds, removed: int | None = None) -> Trajectories:
-    names, times = tuple(body.name for body in scene.bodies), worlds.times.cpu().numpy()
-    positions = worlds.positions[0 if removed is None else 1 + removed, ..., :2].cpu().numpy() * scene.scale
+    names, times = tuple(body.name for body in scene.bodies), worlds.times.numpy()
+    positions = worlds.positions[0 if removed is None else 1 + removed, ..., :2].numpy() * scene.scale
     contacts: dict[tuple[int, int], Contact] = {}
-    for meetings in (worlds.clip, worlds.future) if removed is None else (worlds.meetings_without(removed),):
-        for i, j in (meetings.chance > 0.5).triu().nonzero().tolist():
+    for meetings in (worlds.clip, worlds.future) if removed is None else (worlds.without.at(removed),):
+        for i, j in (meetings.chance > 0.5).triu(1).nonzero().tolist():
             time = float(meetings.time[i, j])
             x, y = (float(np.interp(time, times, axis)) for axis in positions[:, [i, j]].mean(axis=1).T)
             contacts.setdefault((i, j), Contact((names[i], names[j]), scene.frame_at(time), (x, y)))

@@ -15,6 +15,7 @@ from physicsformer.core.config import Config
 from physicsformer.data import state
 from physicsformer.data.scene import Forces
 from physicsformer.geometry import PAIR_FEATURES, PairGeometry, pair_geometry
+from physicsformer.processes import Precision, autocast
 from physicsformer.vectors import length
 
 # A scene's conditions: the time between two of the trunk's frames, and the forces.
@@ -32,6 +33,7 @@ class TrunkConfig(Config):
     hidden: PositiveInt = 128  # of SwiGLU
     pair_width: PositiveInt = 48
     dropout: float = Field(default=0.0, ge=0, lt=1)
+    physics_bias: bool = True  # on attention; without it, pair features reach only the pair tokens
 
     @property
     def pooled_width(self) -> int:
@@ -75,11 +77,19 @@ class Trunk(nn.Module):
         self.embed_conditions = nn.Linear(CONDITIONS, width)
         self.embed_pairs = nn.Sequential(nn.Linear(PAIR_FEATURES, pair_width), nn.ReLU())
         self.blocks = nn.ModuleList(
-            Block(width, config.heads, config.hidden, pair_width, config.dropout) for _ in range(config.layers)
+            Block(width, config.heads, config.hidden, pair_width, config.dropout, config.physics_bias)
+            for _ in range(config.layers)
         )
         self.norm = nn.RMSNorm(width)
         self.into_pairs = nn.Linear(width, 2 * pair_width)
         self.mix_pairs = nn.Sequential(mlp(pair_width, 2 * pair_width, pair_width), nn.SiLU())
+        self.precision: Precision = "float32"
+
+    def speed_up(self, precision: Precision, compiled: bool = False) -> None:
+        """Only the blocks are large enough to gain. Geometry and the heads stay in float32, as contacts need."""
+        self.precision = precision
+        for block in self.blocks if compiled and torch.accelerator.is_available() else ():
+            block.compile(dynamic=True)
 
     def forward(self, states: Tensor, scene_conditions: Tensor) -> Tokens:
         """`states` [B, T, N, 35] and `scene_conditions` [B, 6]. A frame's tokens depend on no later frame."""
@@ -88,8 +98,9 @@ class Trunk(nn.Module):
         pairs = self.embed_pairs(geometry.features)
         x = self.embed(self._with_delta(states, present)) + self.embed_speed(_speeds(states))
         x = x + self.embed_conditions(scene.asinh())
-        for block in self.blocks:
-            x = block(x, pairs, present)
+        with autocast(x.device, self.precision):
+            for block in self.blocks:
+                x = block(x, pairs, present)
         x = self.norm(x)
         own, other = self.into_pairs(x).chunk(2, dim=-1)
         return Tokens(x, self.mix_pairs(pairs + own[..., :, None, :] + other[..., None, :, :]), geometry, present)

@@ -1,115 +1,147 @@
-"""From a scene to its worlds: all that PhysicsFormer tells the adapter.
+"""From a scene to its worlds: all that PhysicsFormer tells the `grounded` adapter.
 
-Shapes: N objects, S steps, D the trunk's width.
+Shapes: B scenes, N objects, S steps, D the trunk's width.
 """
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TypeVar
 
-import numpy as np
 import torch
+from accelerate.utils import recursively_apply, send_to_device
 from torch import Tensor
 
-from physicsformer import seeing
-from physicsformer.cleaning import clean, resample
-from physicsformer.data import state, table
+from physicsformer.data import state
 from physicsformer.data.scene import Scene
+from physicsformer.events import TIME_AFTER, Clues, as_meetings, past_features
+from physicsformer.meetings import FUTURE_TIME, Meetings
 from physicsformer.model import PhysicsFormer
-from physicsformer.rollout import Observed, Rollout, roll_out
-from physicsformer.trunk import conditions, is_present
+from physicsformer.observing import Observed, Protocol, observe
+from physicsformer.rollout import roll_out
+from physicsformer.trunk import STEP, is_present
 
-FUTURE_TIME = table.FUTURE_FRAMES * table.FRAME_TIME  # how far past a clip its questions reach
-SCENES_PER_BATCH = 64  # a good number to give `imagine` at once
+T = TypeVar("T")
 
-
-class Meetings(NamedTuple):
-    """How each pair meets in a world. Every field is [..., N, N] and symmetric."""
-
-    chance: Tensor  # that the two touch
-    time: Tensor  # of their first contact, or else of their closest approach; 0 is the clip's last frame
-    gap: Tensor  # between them at their closest, at most 2
-    predicted: Tensor  # 1 if the model drove either of them by then, 0 if both followed their tracks
+SCENES_PER_BATCH = 128  # a good number to give `imagine` at once
+PAIRS_PER_ROLLOUT = 12_000  # on a CPU, more would leave the cache
 
 
 @dataclass(frozen=True)
 class Worlds:
+    """On the CPU, whatever made them."""
+
     appearance: Tensor  # [N, 14], colour, material and shape
-    tokens: Tensor  # [N, D], the trunk's, at the end of the clip
-    clip: Meetings  # [N, N], as the detector saw them
+    tokens: Tensor  # [N, D], the trunk's, at the last step observed
+    clip: Meetings  # [N, N]
     future: Meetings  # [N, N], after the clip
     without: Meetings  # [N, N, N], from start to finish with the first index's object removed
-    positions: Tensor  # [1 + N, S, N, 3], in the real world and in each of those
+    positions: Tensor  # [1 + N, S, N, 3], in the real world and in each of those, from the first step observed
     times: Tensor  # [S]
 
-    def meetings_without(self, removed: int) -> Meetings:
-        return Meetings(*(part[removed] for part in self.without))
+    def apart(self) -> "Worlds":
+        """With tensors of its own. As views of their batch, they would be sent to another process with all of it."""
+        return Worlds(*(recursively_apply(Tensor.clone, part) for part in vars(self).values()))
 
 
 @torch.no_grad()
-def imagine(model: PhysicsFormer, scenes: Sequence[Scene]) -> list[Worlds]:
-    """The `clip` protocol: see the contacts, clean the tracks between them, and roll out."""
-    device = next(model.parameters()).device
-    # The detector counts in frames, so it is given the frame time that it was trained on.
-    scenes = [resample(scene, table.FRAME_TIME) for scene in scenes]
-    seen = [_see(model, scene, device) for scene in scenes]
-    clips = [_observed(model, scene, *found, device) for scene, found in zip(scenes, seen, strict=True)]
-    step = model.config.stride(table.FRAME_TIME) * table.FRAME_TIME
-    future_steps = int(np.ceil(FUTURE_TIME / step))
+def imagine(model: PhysicsFormer, scenes: Sequence[Scene], protocol: Protocol = "clip") -> list[Worlds]:
+    return worlds_of(model, [observe(model, scene, protocol) for scene in scenes])
 
-    worlds = []
-    for scene, (chance, frame), clip, rollout in zip(
-        scenes, seen, clips, roll_out(model, clips, future_steps), strict=True
-    ):
-        times = step * torch.arange(1 - len(clip.states), future_steps + 1, device=device)
-        in_clip = _meetings(rollout, times, slice(1), slice(len(clip.states) - 1))
-        when = (frame - (scene.frames - 1)) * scene.frame_time
-        tokens = model.trunk(clip.states[None, -model.config.context :], clip.conditions[None]).objects[0, -1]
-        worlds.append(
-            Worlds(
-                appearance=clip.states[-1, :, state.APPEARANCE],
-                tokens=tokens * is_present(clip.states[-1])[:, None],
-                clip=Meetings(
-                    chance, torch.where(chance > 0.01, when, in_clip.time[0]), in_clip.gap[0], in_clip.predicted[0]
-                ),
-                future=Meetings(*(part[0] for part in _meetings(rollout, times, slice(1), slice(-future_steps, None)))),
-                without=_meetings(rollout, times, slice(1, None), slice(None)),
-                positions=rollout.positions,
-                times=times,
-            )
+
+def worlds_of(model: PhysicsFormer, observed: Sequence[Observed]) -> list[Worlds]:
+    def work(group: list[Observed]) -> list[Worlds]:
+        return (_from_frames if len(group[0].states) == 1 else _from_clips)(model, group)
+
+    return in_like_groups(work, observed, model.device)
+
+
+def in_like_groups(
+    work: Callable[[list[Observed]], list[T]], observed: Sequence[Observed], device: torch.device
+) -> list[T]:
+    """`work` on scenes of one protocol and object count at a time, so that nothing is padding."""
+    groups: dict[tuple[int, bool], list[int]] = defaultdict(list)
+    for k, scene in enumerate(observed):
+        groups[scene.states.shape[1], len(scene.states) == 1].append(k)
+    done: dict[int, T] = {}
+    for (objects, _), members in groups.items():
+        size = max(PAIRS_PER_ROLLOUT // objects**3, 1) if device.type == "cpu" else len(members)
+        for start in range(0, len(members), size):
+            part = members[start : start + size]
+            done |= dict(zip(part, work([observed[k] for k in part]), strict=True))
+    return [done[k] for k in range(len(observed))]
+
+
+def _from_clips(model: PhysicsFormer, clips: list[Observed]) -> list[Worlds]:
+    step, seen = float(clips[0].conditions[STEP]), max(len(clip.states) for clip in clips) - 1
+    future_steps = math.ceil(FUTURE_TIME / step)
+    rollout = roll_out(model, clips, future_steps)
+    times = step * torch.arange(-seen, future_steps + 1, device=model.device)
+
+    # The detector has the last word on the clip's contacts, and the cleaned paths on its exits.
+    in_clip = rollout.meetings(times, 0, slice(seen))
+    chance, when = (
+        torch.stack(part).to(model.device) for part in zip(*((c.chance, c.time) for c in clips), strict=True)
+    )
+    in_clip = in_clip._replace(
+        chance=chance + in_clip.chance.diagonal(dim1=1, dim2=2).diag_embed(),
+        time=torch.where(chance > 0.01, when, in_clip.time),
+    )
+    meetings = in_clip, rollout.meetings(times, 0, slice(seen, None)), rollout.meetings(times, slice(1, None))
+    return _split(model, clips, meetings, rollout.positions, times, [seen + 1 - len(clip.states) for clip in clips])
+
+
+def _from_frames(model: PhysicsFormer, frames: list[Observed]) -> list[Worlds]:
+    clues, positions, times = frame_clues(model, frames)
+    return _split(model, frames, as_meetings(model.events(clues), clues), positions, times, [0] * len(frames))
+
+
+def frame_clues(model: PhysicsFormer, frames: list[Observed]) -> tuple[Clues, Tensor, Tensor]:
+    """What the `frame` head reads, with the positions and times of the rollouts behind it."""
+    states, conditions = _last_steps(model, frames)
+    step = float(frames[0].conditions[STEP])
+    steps, in_clip = math.ceil((TIME_AFTER + FUTURE_TIME) / step), round(TIME_AFTER / step)
+    rollout = roll_out(model, frames, steps)
+    times = step * torch.arange(steps + 1, device=model.device) - TIME_AFTER
+    untouched = torch.zeros_like(rollout.touch[:, 0, :1], dtype=torch.bool)
+    slowing = (model.step(states, conditions, untouched).states - states)[:, 0, :, state.VELOCITY] / step
+    clues = Clues(
+        present=is_present(states[:, 0]),
+        past=past_features(states[:, 0], slowing),
+        clip=rollout.meetings(times, 0, slice(in_clip)).stacked(),
+        future=rollout.meetings(times, 0, slice(in_clip, None)).stacked(),
+        without=rollout.meetings(times, slice(1, None)).stacked(),
+    )
+    return clues, rollout.positions, times
+
+
+def _last_steps(model: PhysicsFormer, observed: list[Observed]) -> tuple[Tensor, Tensor]:
+    states, conditions = [scene.states[-1:] for scene in observed], [scene.conditions for scene in observed]
+    return torch.stack(states).to(model.device), torch.stack(conditions).to(model.device)
+
+
+def _split(
+    model: PhysicsFormer,
+    observed: list[Observed],
+    meetings: tuple[Meetings, Meetings, Meetings],
+    positions: Tensor,
+    times: Tensor,
+    starts: list[int],
+) -> list[Worlds]:
+    """One `Worlds` for each scene of a batch. `starts` counts the steps of padding before each."""
+    states, conditions = _last_steps(model, observed)
+    tokens = model.trunk(states, conditions).objects[:, 0] * is_present(states[:, 0])[..., None]
+    tokens, (clip, future, without), positions, times = send_to_device((tokens, meetings, positions, times), "cpu")
+    return [
+        Worlds(
+            appearance=scene.states[-1, :, state.APPEARANCE],
+            tokens=tokens[b],
+            clip=clip.at(b),
+            future=future.at(b),
+            without=without.at(b),
+            positions=positions[b, :, start:],
+            times=times[start:],
         )
-    return worlds
-
-
-def _see(model: PhysicsFormer, scene: Scene, device: torch.device) -> tuple[Tensor, Tensor]:
-    """For each pair [N, N], the chance that it touched, and the likeliest frame."""
-    observed = seeing.observe(scene)
-    chance = torch.zeros(len(scene.bodies), len(scene.bodies), device=device)
-    frame = torch.zeros_like(chance, dtype=torch.long)
-    if pairs := seeing.near_pairs(observed):
-        i, j = torch.tensor(pairs, device=device).T
-        tracks = torch.tensor(observed, device=device).transpose(0, 1)
-        both_ways = model.seeing(tracks[torch.cat([i, j])], tracks[torch.cat([j, i])]).unflatten(0, (2, -1))
-        chance[i, j], frame[i, j] = chance[j, i], frame[j, i] = seeing.first_contact(both_ways.mean(dim=0))
-    return chance, frame
-
-
-def _observed(model: PhysicsFormer, scene: Scene, chance: Tensor, frame: Tensor, device: torch.device) -> Observed:
-    touched = chance > 0.5
-    cleaned = clean(scene, bends=[frames[hits].tolist() for frames, hits in zip(frame, touched, strict=True)])
-    stride = model.config.stride(scene.frame_time)
-    frames = torch.arange(scene.frames - 1, -1, -stride).flip(0)
-    frames = frames.repeat(2) if len(frames) == 1 else frames  # even the briefest clip has one step
-    states = torch.tensor(cleaned.states(frames.tolist()), device=device)
-    ends = frames.to(device)[1:, None, None]
-    contacts = touched & (frame.clamp(min=int(frames[0]) + 1) > ends - stride) & (frame <= ends)
-    return Observed(states, contacts, torch.tensor(conditions(stride * scene.frame_time, scene.forces), device=device))
-
-
-def _meetings(rollout: Rollout, times: Tensor, worlds: slice, steps: slice) -> Meetings:
-    touch, gaps, driven = (part[worlds, steps] for part in (rollout.touch, rollout.gaps, rollout.driven))
-    chance, (gap, nearest) = touch.amax(dim=1), gaps.min(dim=1)
-    step = torch.where(chance > 0.5, (touch > 0.5).byte().argmax(dim=1), nearest)
-    either = driven[..., :, None] | driven[..., None, :]
-    middles = ((times[1:] + times[:-1]) / 2)[steps]
-    return Meetings(chance, middles[step], gap.clamp(max=2), either.gather(1, step[:, None])[:, 0].float())
+        for b, (scene, start) in enumerate(zip(observed, starts, strict=True))
+    ]

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from physicsformer.adapter import saving
+from physicsformer.adapter.coupled import Judging, Scorer
+from physicsformer.core.errors import UserError
 from physicsformer.data import table
 from physicsformer.data.clevrer.tracks import Recording
 from physicsformer.data.questions.mentions import find_object
 from physicsformer.data.scene import Scene
 from physicsformer.eval.results import Results
 from physicsformer.pipeline import asking, scoring
+from physicsformer.pipeline.exams import folder_exam
 from physicsformer.pipeline.scenes import find_scene
 
 from physicsformer.trajectories import Trajectories, trajectories
@@ -46,6 +49,8 @@ class Model:
 
     def roll_out(self, scene: Scene, *, without: str | None = None) -> Trajectories:
         """The clip and its future, or the world in which the object named `without` was never there."""
+        if not self._network.encoder.knows_table:
+            raise UserError("this model's encoder was not trained on the table, so it cannot roll a scene out")
         removed = None if without is None else find_object(without, scene.bodies)
         return trajectories(scene, imagine(self._network.encoder, [scene])[0], removed)
 
@@ -53,12 +58,20 @@ class Model:
         self,
         data: str | Path,
         *,
-        split: Literal["heldout", "all"] = "all",
+        split: Literal["heldout", "all"] | None = None,
+        protocol: Literal["clip", "frame"] | None = None,
+        scorer: Literal["generate", "likelihood"] = "generate",
         frame_time: float = table.FRAME_TIME,
         object_size: float | None = None,
         view: Literal["clevrer", "overhead"] = "clevrer",
     ) -> Results:
-        """Score the labelled questions of a DATA folder."""
+        """Score the labelled questions of a DATA folder. The defaults are `eval`'s, and `scorer` is for `pooled`."""
+        if (
+            split not in (None, "heldout", "all")
+            or protocol not in (None, "clip", "frame")
+            or scorer not in get_args(Scorer)
+        ):
+            raise UserError("split is heldout or all, protocol is clip or frame, and scorer is generate or likelihood")
         recording = Recording(frame_time=frame_time, object_size=object_size, view=view)
-        exam = scoring.folder_exam(Path(data), recording, split, labelled=True)
-        return scoring.evaluate(self._network, self._record, exam)
+        exam = folder_exam(Path(data), recording, split, protocol or self._record.run["protocol"], labelled=True)
+        return scoring.evaluate(self._network, self._record, exam, Judging(scorer))

@@ -3,10 +3,11 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from physicsformer.adapter.model import GroundedLM, Judgement
+from physicsformer.adapter.coupled import CoupledLM, Judgement
+from physicsformer.adapter.model import GroundedLM
 from physicsformer.core.errors import UserError
 from physicsformer.data.limits import MAX_CHOICES
 from physicsformer.data.questions.generate import YES
@@ -18,7 +19,7 @@ from physicsformer.cautions import cautions
 from physicsformer.worlds import Worlds, imagine
 
 World = Literal["clip", "future", "counterfactual"]
-Moment = Literal["contact", "closest approach", "first seen"]
+Moment = Literal["contact", "closest approach", "first seen", "exit", "nearest the edge"]
 
 NEVER_NEAR = 0.3  # a pair that kept this far apart did not collide, whatever the tracker missed
 
@@ -82,7 +83,9 @@ def screen(scene: Scene, question: str, choices: Sequence[str] = ()) -> Inquiry:
     return Inquiry(scene, question, screened, tuple(zip(choices, claims, strict=True)))
 
 
-def ask(model: GroundedLM, inquiry: Inquiry) -> Answer:
+def ask(model: CoupledLM[Any], inquiry: Inquiry) -> Answer:
+    if not isinstance(model, GroundedLM):
+        raise UserError("a `pooled` model points at no evidence, so it cannot be asked; `predict` and `eval` take it")
     scene, screened = inquiry.scene, inquiry.screened
     [worlds] = imagine(model.encoder, [scene])
     warnings = cautions(scene, worlds) + _check_effect(scene, worlds, screened.effect)
@@ -93,7 +96,7 @@ def ask(model: GroundedLM, inquiry: Inquiry) -> Answer:
     verdicts = []
     for (text, claim), judged in zip(choices, judgements, strict=True):
         _require_understood(inquiry.question, text, claim, judged)
-        evidence = _evidence(scene, worlds, judged.claim)
+        evidence = _evidence(scene, worlds, judged.claim or claim)
         verdicts.append(Verdict(choice=text, correct=judged.correct, probability=judged.probability, evidence=evidence))
     return Answer(
         question=inquiry.question,
@@ -134,7 +137,7 @@ def _check_effect(scene: Scene, worlds: Worlds, effect: tuple[int, ...]) -> list
 
 def _require_understood(question: str, choice: str, expected: Claim, judged: Judgement) -> None:
     """Screening and the adapter each read the words. Where they differ, we cannot say which one is wrong."""
-    readings = {(c.kind, frozenset(c.event), frozenset(c.effect), c.removed) for c in (expected, judged.claim)}
+    readings = {(c.kind, frozenset(c.event), frozenset(c.effect), c.removed) for c in (expected, judged.claim) if c}
     if len(readings) > 1:
         words = repr(question) if choice == YES else f"{question!r} with {choice!r}"
         raise UserError(f"the model is not sure what {words} means; try plainer words, as in 'Will the A hit the B?'")
@@ -145,15 +148,18 @@ def _evidence(scene: Scene, worlds: Worlds, claim: Claim) -> Evidence:
     moment: Moment = "first seen"
     frame = scene.first_frame + int(tracked.argmax(axis=0)[0])
     world: World = "clip"
-    if len(claim.event) == 2:
-        meetings = worlds.clip
+    if len(claim.event) == 2 or claim.kind != "explanatory":
+        meetings, pair = worlds.clip, (claim.event[0], claim.event[-1])
         if claim.removed is not None:
-            world, meetings = "counterfactual", worlds.meetings_without(claim.removed)
+            world, meetings = "counterfactual", worlds.without.at(claim.removed)
         # A pair collides only once, so a contact in the clip is the evidence that it will not collide next.
-        elif claim.kind == "predictive" and worlds.clip.chance[claim.event] <= 0.5:
+        elif claim.kind == "predictive" and worlds.clip.chance[pair] <= 0.5:
             world, meetings = "future", worlds.future
-        moment = "contact" if meetings.chance[claim.event] > 0.5 else "closest approach"
-        frame = scene.frame_at(float(meetings.time[claim.event]))
+        if meetings.chance[pair] > 0.5:
+            moment = "contact" if len(claim.event) == 2 else "exit"
+        else:
+            moment = "closest approach" if len(claim.event) == 2 else "nearest the edge"
+        frame = scene.frame_at(float(meetings.time[pair]))
     return Evidence(
         objects=tuple(names[i] for i in claim.event),
         effect=tuple(names[i] for i in claim.effect),

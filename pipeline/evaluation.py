@@ -2,59 +2,114 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from physicsformer.adapter import saving
+from physicsformer.adapter.coupled import CoupledLM, Judging, Scorer
 from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import require_writable, validate
+from physicsformer.core.runs import Run
 from physicsformer.data.clevrer.folder import Split
 from physicsformer.data.clevrer.tracks import Recording
 from physicsformer.eval.results import Results, write_submission
-from physicsformer.pipeline.presets import RunConfig, resolve
-from physicsformer.pipeline.scoring import evaluate, folder_exam, judge, simulated_exam
-from physicsformer.pipeline.stages import trained_model
+from physicsformer.pipeline.exams import Exam, folder_exam, heldout_episodes, simulated_exam
+from physicsformer.pipeline.presets import RunConfig
+from physicsformer.pipeline.resolving import resolve
+from physicsformer.pipeline.scoring import evaluate, judge
+
+from physicsformer.observing import Protocol
+from physicsformer.processes import Precision, on_main
 
 
-def predict(model: str | None, data: Path, recording: Recording, out: Path) -> None:
-    exam = folder_exam(data, recording)
-    if out.exists() and any(out.samefile(file) for file in exam.inputs):
-        raise UserError(f"{out}: one of the input files, which the predictions would replace")
-    require_writable(out)
-    write_submission(out, judge(saving.load_model(saving.find_model(model)), exam))
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    """How a model is put to the test. None leaves it to the model."""
+
+    protocol: Protocol | None = None
+    scorer: Scorer | None = None
+    precision: Precision = "float32"
 
 
 @dataclass(frozen=True)
 class Subject:
-    """The model that `eval` is to score."""
+    """A saved model, and how to score it."""
 
-    model: Path
+    folder: Path
     config: RunConfig  # says which simulated scenes are held out
-    home: Path  # results go below it
+    run: Run | None  # where its results go
+    scoring: Scoring
+
+    def __post_init__(self) -> None:
+        if self.scoring.scorer and self.config.adapter.kind != "pooled":
+            raise UserError(f"{self.folder}: --scorer is for `pooled` models, and this one is `grounded`")
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.scoring.protocol or self.config.protocol
+
+    @property
+    def judging(self) -> Judging:
+        return Judging(scorer=self.scoring.scorer or Judging.scorer)
+
+    @cached_property
+    def record(self) -> saving.ModelRecord:
+        return saving.read_record(self.folder)
+
+    @cached_property
+    def model(self) -> CoupledLM[Any]:
+        return saving.load_model(self.folder, self.scoring.precision)
+
+    def exam(self, data: Path | None, recording: Recording, split: Split | None) -> Exam:
+        if data:
+            return folder_exam(data, recording, split, self.protocol, labelled=True)
+        return simulated_exam(heldout_episodes(self.config), self.config.seed, self.protocol)
+
+    def home(self, command: str, exam: Exam) -> Path:
+        """The default folder for what `command` finds on `exam`."""
+        source = "simulated" if exam.data == "simulated" else f"{Path(exam.source).resolve().name}-{exam.split}"
+        name = "-".join([source, exam.protocol, *["likelihood"] * (self.scoring.scorer == "likelihood")])
+        return (self.run.folder if self.run else Path("runs")) / command / name
 
 
 def choose_subject(
-    model: str | None, preset: str | None, folder: Path | None, file: Path | None, settings: Sequence[str]
+    model: str | None,
+    scoring: Scoring,
+    preset: str | None = None,
+    folder: Path | None = None,
+    file: Path | None = None,
+    settings: Sequence[str] = (),
 ) -> Subject:
     """With a preset or a run folder it is that run's model, and never the shipped one."""
     if model and (preset or folder):
         raise UserError("--model names one model, and --preset or --run another; pass one or the other")
     run, own = resolve(preset, folder, file, settings) if preset or folder else (None, None)
-    saved = trained_model(run, own) if run and own else saving.find_model(model)
+    saved = saving.model_of(run, own.preset) if run and own else saving.find_model(model)
     trained = validate(saved / saving.CONFIG, saving.read_record(saved).run, RunConfig)
     # A saved model may come from anyone, so it does not get to name a program to run.
     config = own or override(override(trained, settings=["engine.python="]), file, settings)
-    if config.model_copy(update={"heldout_episodes": trained.heldout_episodes, "engine": trained.engine}) != trained:
+    if (
+        config.model_copy(update={key: getattr(trained, key) for key in ("heldout_episodes", "engine", "tracker")})
+        != trained
+    ):
         raise UserError(f"{saved}: the model is trained already, so only heldout_episodes and engine can be set")
-    return Subject(saved, config, run.folder if run else Path("runs"))
+    return Subject(saved, config, run, scoring)
 
 
-def evaluate_into(
-    subject: Subject, data: Path | None, recording: Recording, split: Split, out: Path | None
-) -> tuple[Results, Path]:
-    exam = folder_exam(data, recording, split, labelled=True) if data else simulated_exam(subject.config)
-    out = out or subject.home / "eval" / (f"{data.resolve().name}-{split}" if data else "simulated")
-    require_writable(out / "results.json")
-    results = evaluate(saving.load_model(subject.model), saving.read_record(subject.model), exam)
-    results.save(out)
-    return results, out
+def predict(subject: Subject, data: Path, recording: Recording, out: Path) -> None:
+    exam = folder_exam(data, recording, "all", subject.protocol)
+    if out.exists() and any(out.samefile(file) for file in exam.inputs):
+        raise UserError(f"{out}: one of the input files, which the predictions would replace")
+    require_writable(out)
+    judged = judge(subject.model, exam, subject.judging)
+    on_main(lambda: write_submission(out, judged))
+
+
+def evaluate_into(subject: Subject, exam: Exam, out: Path | None) -> tuple[Results, Path]:
+    folder = out or subject.home("eval", exam)
+    require_writable(folder / "results.json")
+    results = evaluate(subject.model, subject.record, exam, subject.judging)
+    on_main(lambda: results.save(folder))
+    return results, folder

@@ -1,40 +1,42 @@
 """A preset is a function that returns a whole config."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable
+from typing import Any
 
-from physicsformer.adapter.alignment import AlignConfig
-from physicsformer.adapter.grounded import AdapterConfig
+from physicsformer.adapter.coupled import AdapterConfig, AdapterKind
 from physicsformer.adapter.language import LanguageConfig
-from physicsformer.core.config import Config, override
-from physicsformer.core.errors import UserError
-from physicsformer.core.runs import Run
+from physicsformer.adapter.phases import AlignConfig
+from physicsformer.core.config import Config
 from physicsformer.data.engines.choice import EngineConfig
 from physicsformer.data.schemas import layout
 from pydantic import NonNegativeInt, PositiveInt
 
 from physicsformer.model import EncoderConfig
+from physicsformer.observing import Protocol
 from physicsformer.pretraining import PretrainConfig
-from physicsformer.training import Plateau, Schedule
+from physicsformer.schedule import Plateau, Schedule
 from physicsformer.trunk import TrunkConfig
 
 
 class RunConfig(Config):
     preset: str
     seed: NonNegativeInt = 0
+    tracker: str = ""  # tensorboard, or another of accelerate's
     engine: EngineConfig = EngineConfig()
     encoder: EncoderConfig = EncoderConfig()
+    encoder_from: str = ""  # a folder whose pretrained encoder takes the place of pretraining
     pretrain: PretrainConfig
     language: LanguageConfig = LanguageConfig()
-    adapter: AdapterConfig = AdapterConfig()
-    align: AlignConfig | None  # None in a preset that only pretrains
-    heldout_episodes: PositiveInt = 200
+    adapter: AdapterConfig
+    protocol: Protocol  # what `pooled` is trained under, and what either is scored under unless told otherwise
+    align: AlignConfig
+    heldout_episodes: PositiveInt = 400
 
 
-def smoke() -> RunConfig:
-    """Every stage, for too few steps to learn anything."""
-    brief = Schedule(steps=3, batch=1, rate=1e-3, warmup=1)
-    short = Schedule(steps=25, batch=8, rate=3e-3, warmup=5)
+def smoke(kind: AdapterKind = "grounded") -> RunConfig:
+    """Every stage, in micro-batches, for too few steps to learn anything."""
+    brief = Schedule(steps=3, batch=2, micro_batch=1, rate=1e-3, warmup=1)
+    short = Schedule(steps=25, batch=8, micro_batch=4, rate=3e-3, warmup=5)
     return RunConfig(
         preset="smoke",
         pretrain=PretrainConfig(
@@ -43,39 +45,71 @@ def smoke() -> RunConfig:
             level=brief,
             last_level=short,
             tabletop_episodes=30,
-            tabletop_batch=8,
+            crowded_episodes=2,
+            tabletop_ratio=2,
             seeing=short,
+            events=short,
         ),
-        align=AlignConfig(episodes=16, warmup=short, phase1=brief, phase2=brief, phase3=brief, questions=3),
+        adapter=AdapterConfig(kind=kind, pooled_width=32),
+        protocol=_usual_protocol(kind),
+        align=AlignConfig(
+            episodes=16, crowded_episodes=1, warmup=short, phase1=brief, phase2=brief, phase3=brief, questions=2
+        ),
         heldout_episodes=8,
     )
 
 
-def quick() -> RunConfig:
+def quick(kind: AdapterKind = "grounded") -> RunConfig:
+    warmup = Schedule(steps=1800, batch=64, rate=4e-3, warmup=50)
     return RunConfig(
         preset="quick",
         pretrain=PretrainConfig(
-            episodes=80,
+            episodes=100,
             questions=39_280,
-            level=Schedule(steps=100, batch=24, rate=3e-3, warmup=10, plateau=Plateau(window=20)),
-            last_level=Schedule(steps=2800, batch=24, rate=4e-3),
-            tabletop_episodes=6000,
-            seeing=Schedule(steps=3000, batch=128, rate=4e-3, warmup=50),
+            level=Schedule(steps=60, batch=24, rate=3e-3, warmup=10, plateau=Plateau(window=20)),
+            last_level=Schedule(steps=2400, batch=24, rate=4e-3),
+            tabletop_episodes=5000,
+            crowded_episodes=200,
+            seeing=Schedule(steps=2000, batch=128, rate=4e-3, warmup=50),
+            events=Schedule(steps=1000, batch=32, rate=5e-3, warmup=50, decay=0.1),
         ),
-        align=AlignConfig(
-            episodes=2400,
-            warmup=Schedule(steps=1800, batch=64, rate=4e-3, warmup=50),
-            phase1=Schedule(steps=30, batch=1, rate=3e-3, warmup=3),
-            phase2=Schedule(steps=400, batch=1, rate=1e-3),
-            phase3=Schedule(steps=50, batch=1, rate=1e-4, warmup=5),
-        ),
+        adapter=AdapterConfig(kind=kind),
+        protocol=_usual_protocol(kind),
+        align=AlignConfig(episodes=1400, crowded_episodes=100, warmup=warmup, **_phases(kind, 200)),
     )
 
 
-def paper() -> RunConfig:
-    """The paper's data and encoder: its 37 schemas alone, and whole episodes at 60 Hz. The levels' caps are ours."""
-    last = Schedule(steps=40_000, batch=64, rate=1e-4, warmup=1000, clip=0.5)
+def base(kind: AdapterKind = "grounded") -> RunConfig:
+    """The shipped model: `quick`'s sizes, with more data and more steps."""
+    warmup = Schedule(steps=5000, batch=64, rate=4e-3, warmup=50)
+    return RunConfig(
+        preset="base",
+        pretrain=PretrainConfig(
+            episodes=100,
+            questions=39_280,
+            level=Schedule(steps=100, batch=24, rate=3e-3, warmup=10, plateau=Plateau(window=20)),
+            last_level=Schedule(steps=6000, batch=24, rate=4e-3),
+            tabletop_episodes=12_000,
+            crowded_episodes=600,
+            seeing=Schedule(steps=5000, batch=128, rate=4e-3, warmup=50),
+            events=Schedule(steps=3500, batch=32, rate=5e-3, warmup=50, decay=0.1),
+        ),
+        adapter=AdapterConfig(kind=kind),
+        protocol=_usual_protocol(kind),
+        align=AlignConfig(episodes=3000, crowded_episodes=200, warmup=warmup, **_phases(kind, 500)),
+    )
+
+
+def paper(kind: AdapterKind = "pooled") -> RunConfig:
+    """The paper's recipe: its 37 schemas alone, whole episodes at 60 Hz, and its sizes. The levels' caps are ours."""
+    last = Schedule(steps=40_000, batch=64, micro_batch=8, rate=1e-4, warmup=1000, clip=0.5)
+    unused = last.model_copy(update={"steps": 0})
     trunk = TrunkConfig(width=768, layers=8, heads=24, hidden=2048, pair_width=64, dropout=0.1)
+
+    def phase(rate: float, epochs: int) -> Schedule:
+        an_epoch = Plateau(window=2400)  # the paper's 19,380 questions, 8 at a time
+        return Schedule(steps=10**6, epochs=epochs, batch=8, micro_batch=2, rate=rate, plateau=an_epoch)
+
     return RunConfig(
         preset="paper",
         encoder=EncoderConfig(trunk=trunk, step_time=layout.FRAME_TIME, context=layout.FRAMES - 1),
@@ -85,25 +119,34 @@ def paper() -> RunConfig:
             level=last.model_copy(update={"steps": 10_000, "plateau": Plateau(window=1000)}),
             last_level=last,
             tabletop_episodes=0,
-            seeing=last.model_copy(update={"steps": 0}),
+            seeing=unused,
+            events=unused,
+            compile=True,
         ),
-        align=None,
+        adapter=AdapterConfig(kind=kind),
+        protocol="frame",
+        align=AlignConfig(
+            episodes=4499,
+            warmup=unused,
+            phase1=phase(1e-4, 20),
+            phase2=phase(5e-5, 15),
+            phase3=phase(2e-5, 10),
+            tune_all=True,
+        ),
     )
 
 
-PRESETS = {"smoke": smoke, "quick": quick, "paper": paper}
+def _usual_protocol(kind: AdapterKind) -> Protocol:
+    return "clip" if kind == "grounded" else "frame"
 
 
-def resolve(
-    preset: str | None, folder: Path | None, file: Path | None = None, settings: Sequence[str] = ()
-) -> tuple[Run, RunConfig]:
-    """A run that exists goes on with its own config; `file` and `settings` apply on top."""
-    if preset is not None and preset not in PRESETS:
-        raise UserError(f"--preset {preset}: there is no such preset; choose from {', '.join(PRESETS)}")
-    run = Run(folder or Path("runs", preset or "quick"))
-    config = run.config(RunConfig) if run.record.exists() else PRESETS[preset or "quick"]()
-    if preset not in (None, config.preset):
-        raise UserError(
-            f"{run.record}: started with the preset {config.preset}, not {preset}; pass --run for a new folder"
-        )
-    return run, override(config, file, settings)
+def _phases(kind: AdapterKind, steps: int) -> dict[str, Any]:
+    batch, first_rate = (2, 3e-3) if kind == "grounded" else (8, 3e-4)
+    return {
+        "phase1": Schedule(steps=30, batch=batch, rate=first_rate, warmup=3),
+        "phase2": Schedule(steps=steps, batch=batch, rate=1e-3),
+        "phase3": Schedule(steps=steps // 8, batch=batch, rate=2e-4, warmup=5),
+    }
+
+
+PRESETS: dict[str, Callable[..., RunConfig]] = {"smoke": smoke, "quick": quick, "base": base, "paper": paper}

@@ -12,7 +12,7 @@ from physicsformer.data.clevrer.tracks import Recording, read_tracks
 from physicsformer.data.engines.choice import EngineConfig, start_engine
 from physicsformer.data.episode import Episode
 from physicsformer.data.scene import Scene
-from physicsformer.data.schemas.catalog import TABLETOP, Schema, by_name
+from physicsformer.data.schemas.catalog import Schema, by_name
 from physicsformer.data.simulation import make_episode
 
 EXAMPLE = "example"
@@ -21,11 +21,11 @@ EXAMPLE = "example"
 def find_scene(source: str | Path, index: int | None, recording: Recording) -> Scene:
     """A name comes before a file that has it; `./example` is the file."""
     path = Path(str(resources.files("physicsformer.data"))) / "example.csv" if source == EXAMPLE else Path(source)
-    if source == TABLETOP.name:
-        recording.require_default(TABLETOP.name)
-        clip = simulated(TABLETOP, index, EngineConfig()).clip(table.CLIP_FRAMES)
+    if (schema := by_name().get(source) if isinstance(source, str) else None) and schema.on_table:
+        recording.require_default(schema.name)
+        clip = simulated(schema, index, EngineConfig()).clip(table.CLIP_FRAMES)
         return camera.film(clip, "exact", np.random.default_rng(0)).in_name_order()
-    if source in by_name():
+    if schema:
         raise UserError(f"{source}: the model answers questions on table-top scenes only; `show` draws this schema")
     if path.is_dir():
         folder = DataFolder(path, recording)

@@ -1,91 +1,69 @@
 """Putting a model to many scenes: predictions, and results where there are labels."""
 
-import itertools
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Literal
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
 
+import torch
 from physicsformer.adapter import saving
-from physicsformer.adapter.model import GroundedLM
-from physicsformer.core.errors import UserError
-from physicsformer.core.progress import progress
+from physicsformer.adapter.coupled import CoupledLM, Judging
+from physicsformer.core.progress import in_batches
 from physicsformer.core.provenance import provenance
-from physicsformer.data.clevrer.folder import DataFolder, Split
-from physicsformer.data.clevrer.tracks import Recording
-from physicsformer.data.questions.generate import heldout_quiz
 from physicsformer.data.questions.question import Quiz
 from physicsformer.eval.metrics import accuracies
 from physicsformer.eval.results import JudgedScene, Results
-from physicsformer.pipeline.presets import RunConfig
-from physicsformer.pipeline.stages import store
+from physicsformer.pipeline.exams import Exam
 
 from physicsformer.cautions import cautions
-from physicsformer.training import stream
-from physicsformer.worlds import SCENES_PER_BATCH, imagine
+from physicsformer.observing import observe
+from physicsformer.processes import shared
+from physicsformer.worlds import SCENES_PER_BATCH, Worlds
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Exam:
-    """Scenes with their questions, to be read once, and where they came from."""
-
-    quizzes: Iterable[Quiz]
-    scenes: int
-    data: Literal["simulated", "tracks", "official"]
-    source: str
-    split: Split
-    inputs: Sequence[Path] = ()
+Perceive = Callable[[Sequence[Quiz]], list[Any]]  # a control puts its own in place of the model's
 
 
-def folder_exam(path: Path, recording: Recording, split: Split = "all", labelled: bool = False) -> Exam:
-    folder = DataFolder(path, recording)
-    asked = folder.questions(split)
-    for index, item in asked.items() if labelled else ():
-        for question in item.questions:
-            if any(choice.correct is None for choice in question.choices):
-                place = f"{item.file}, scene {index}, question {question.id}"
-                raise UserError(f"{place}: a choice has no label (`answer`); `physicsformer predict` needs none")
-    return Exam(folder.quizzes(asked), len(asked), folder.kind, str(path), split, folder.files)
-
-
-def simulated_exam(config: RunConfig) -> Exam:
-    made = enumerate(store(config, "heldout", config.heldout_episodes).load())
-    quizzes = [heldout_quiz(index, episode, stream(config.seed, "heldout", index)) for index, episode in made]
-    quizzes = [quiz for quiz in quizzes if quiz.questions]
-    return Exam(quizzes, len(quizzes), "simulated", "unseen table-top seeds", "heldout")
-
-
-def judge(model: GroundedLM, exam: Exam) -> Iterator[JudgedScene]:
+@torch.no_grad()
+def judge(
+    model: CoupledLM[Any], exam: Exam, how: Judging = Judging(), perceive: Perceive | None = None, label: str = "answer"
+) -> list[JudgedScene]:
     """The model is given each scene and the words of its questions, and nothing else."""
-    quizzes, doubts = iter(exam.quizzes), []
-    with progress(None, "answer", total=exam.scenes, unit="scene") as bar:
-        while batch := list(itertools.islice(quizzes, SCENES_PER_BATCH)):
-            worlds = imagine(model.encoder, [quiz.scene for quiz in batch])
-            judgements = model.judge(worlds, [[question.words() for question in quiz.questions] for quiz in batch])
-            for quiz, imagined, judged in zip(batch, worlds, judgements, strict=True):
-                doubts += [f"scene {quiz.scene_index}: {text}" for text in cautions(quiz.scene, imagined)[:1]]
-                yield JudgedScene(quiz.scene_index, quiz.questions, judged)
-            bar.update(len(batch))
-    if doubts and exam.data != "simulated":
+
+    def as_it_is(quizzes: Sequence[Quiz]) -> list[Any]:
+        return model.perceive([observe(model.encoder, quiz.scene, exam.protocol) for quiz in quizzes])
+
+    def answer(part: Sequence[Quiz]) -> list[tuple[JudgedScene, list[str]]]:
+        quizzes = list(part)
+        percepts = (perceive or as_it_is)(quizzes)
+        judged = model.judge(percepts, [[question.words() for question in quiz.questions] for quiz in quizzes], how)
+        wary = not perceive and exam.data != "simulated" and exam.protocol == "clip"
+        return [
+            (JudgedScene(q.scene_index, q.questions, j), cautions(q.scene, p) if wary and isinstance(p, Worlds) else [])
+            for q, p, j in zip(quizzes, percepts, judged, strict=True)
+        ]
+
+    answered = shared(lambda share: list(in_batches(answer, share, SCENES_PER_BATCH, label)), exam)
+    if doubts := [f"scene {scene.scene_index}: {found[0]}" for scene, found in answered if found]:
         log.warning(
-            "warning: %d of %d scenes are unlike the training data, first %s", len(doubts), exam.scenes, doubts[0]
+            "warning: %d of %d scenes are unlike the training data, first %s", len(doubts), len(exam), doubts[0]
         )
+    return [scene for scene, _ in answered]
 
 
-def evaluate(model: GroundedLM, record: saving.ModelRecord, exam: Exam) -> Results:
-    scenes = list(judge(model, exam))
-    marked = [question for scene in scenes for question in scene.marked()]
-    real = set() if exam.data == "simulated" else {scene.scene_index for scene in scenes}
+def evaluate(model: CoupledLM[Any], record: saving.ModelRecord, exam: Exam, how: Judging = Judging()) -> Results:
+    marked = [question for scene in judge(model, exam, how) for question in scene.marked()]
     return Results(
         data=exam.data,
         source=exam.source,
         split=exam.split,
-        protocol="clip",
-        scenes=len(scenes),
-        scenes_trained_on=len(real.intersection(record.labelled_scenes)),
+        protocol=exam.protocol,
+        adapter=record.adapter.kind,
+        scorer=how.scorer if record.adapter.kind == "pooled" else "yes/no",
+        precision=model.language.precision,
+        scenes=len(exam),
+        scenes_trained_on=trained_on(record, exam),
         accuracy=accuracies(marked),
         seed=record.run["seed"],
         config=record.run,
@@ -93,3 +71,8 @@ def evaluate(model: GroundedLM, record: saving.ModelRecord, exam: Exam) -> Resul
         questions=marked,
         **asdict(provenance()),
     )
+
+
+def trained_on(record: saving.ModelRecord, exam: Exam) -> int:
+    """The exam's scenes whose labels the model saw."""
+    return 0 if exam.data == "simulated" else len(set(exam.indices).intersection(record.labelled_scenes))

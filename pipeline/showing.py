@@ -17,7 +17,10 @@ log = logging.getLogger(__name__)
 
 def show(scene: Scene, model: str | None, without: str | None, out: Path) -> None:
     removed = None if without is None else find_object(without, scene.bodies)
-    [worlds] = imagine(saving.load_model_encoder(saving.find_model(model)), [scene])
+    encoder = saving.load_encoder(saving.find_model(model))
+    if not encoder.knows_table:
+        raise UserError(f"{model}: its encoder was not trained on the table, so it cannot roll a scene out")
+    [worlds] = imagine(encoder, [scene])
     for caution in cautions(scene, worlds):
         log.warning("warning: %s", caution)
     counterfactual = None if removed is None else trajectories(scene, worlds, removed)

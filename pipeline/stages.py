@@ -1,123 +1,151 @@
 """The stages of a run, in order. Each resumes where it stopped, and does nothing once it is done."""
 
 import logging
-import os
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from physicsformer.adapter import alignment, saving
+from physicsformer.adapter import saving
+from physicsformer.adapter.coupled import CoupledLM
+from physicsformer.adapter.grounded_training import align_grounded
 from physicsformer.adapter.language import LanguageModel
 from physicsformer.adapter.lessons import prepare_lessons
 from physicsformer.adapter.model import GroundedLM
+from physicsformer.adapter.pooled import PooledLM
+from physicsformer.adapter.pooled_training import align_pooled, prepare_examples
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import Format, validate
-from physicsformer.core.progress import progress
+from physicsformer.core.progress import in_batches
 from physicsformer.core.provenance import provenance
 from physicsformer.core.runs import Run
-from physicsformer.data.schemas.catalog import TABLETOP, Schema, curriculum
-from physicsformer.data.simulation import Split
-from physicsformer.data.store import EpisodeStore, fill
+from physicsformer.data.clevrer.tracks import Recording
+from physicsformer.data.questions.generate import heldout_quiz
+from physicsformer.data.questions.question import Quiz
+from physicsformer.data.schemas.catalog import CROWDED, TABLETOP
+from physicsformer.data.store import fill
 from physicsformer.eval.pretraining import PretrainReport, assess
+from physicsformer.eval.sizes import parameter_counts
+from physicsformer.pipeline import stores
+from physicsformer.pipeline.exams import Exam, folder_exam
 from physicsformer.pipeline.presets import RunConfig
+from physicsformer.pipeline.resolving import claimed
+from physicsformer.report.text import size_table
 
 from physicsformer import pretraining
 from physicsformer.curriculum import Syllabus
-from physicsformer.training import seed_torch, stream
+from physicsformer.model import PhysicsFormer
+from physicsformer.processes import accelerator, on_main
+from physicsformer.schedule import seed_torch, stream
+from physicsformer.training import Trainer
+from physicsformer.worlds import SCENES_PER_BATCH, imagine
 
 log = logging.getLogger(__name__)
 
 REPORT = Format("physicsformer-pretraining-report", 1)
 
 
-def store(config: RunConfig, split: Split, count: int, schema: Schema = TABLETOP) -> EpisodeStore:
-    return EpisodeStore(
-        cache=Path(os.environ.get("PHYSICSFORMER_CACHE") or Path.home() / ".cache" / "physicsformer"),
-        seed=config.seed,
-        split=split,
-        count=count,
-        schema=schema.name,
-        schema_file="" if schema is TABLETOP else config.pretrain.schema_file,
-        engine=config.engine,
+def simulate(config: RunConfig) -> None:
+    needed = [] if config.encoder_from else list(stores.for_pretraining(config).values())
+    needed += [*stores.for_alignment(config), stores.store(config, "heldout", config.heldout_episodes)]
+    on_main(lambda: fill(needed))
+    log.info("%d episodes are in %s", sum(each.count for each in needed), needed[0].cache)
+
+
+def pretrain(run: Run, config: RunConfig) -> PretrainReport | None:
+    """An encoder that is reused comes with no report."""
+    with claimed(run, config):
+        if not (run.encoder / saving.CONFIG).exists():
+            (_reuse_encoder if config.encoder_from else _pretrain)(run, config)
+    log.info("The encoder is in %s", run.encoder)
+    return validate(run.report, REPORT.read(run.report), PretrainReport) if run.report.exists() else None
+
+
+def _reuse_encoder(run: Run, config: RunConfig) -> None:
+    encoder = saving.load_encoder(saving.find_encoder(Path(config.encoder_from)))
+    on_main(lambda: saving.save_encoder(encoder, run.encoder))
+
+
+def pretraining_material(config: RunConfig) -> pretraining.Material:
+    needed = stores.for_pretraining(config)
+    made = dict(zip(needed, stores.load(list(needed.values())), strict=True))
+    tabletop, crowded = made.pop(TABLETOP), made.pop(CROWDED)
+    return pretraining.Material(
+        Syllabus(made, config.pretrain.questions, stream(config.seed, "questions")), tabletop, crowded
     )
 
 
-def _pretraining_stores(config: RunConfig) -> dict[Schema, EpisodeStore]:
-    counts = dict.fromkeys(curriculum(config.pretrain.schema_file), config.pretrain.episodes)
-    counts[TABLETOP] = config.pretrain.tabletop_episodes
-    return {schema: store(config, "pretrain", count, schema) for schema, count in counts.items()}
+def _pretrain(run: Run, config: RunConfig) -> None:
+    if not config.pretrain.curriculum and not config.pretrain.tabletop_episodes:
+        raise UserError("pretrain.curriculum is off and pretrain.tabletop_episodes is 0, which leaves nothing to learn")
+    material, trainer = pretraining_material(config), Trainer(run.pretraining, config.seed, config.tracker)
+    encoder = pretraining.pretrain(config.encoder, config.pretrain, material, trainer)
 
+    def save() -> None:
+        about = {"data": "simulated", "seed": config.seed, "config": config.model_dump(), **asdict(provenance())}
+        REPORT.write(run.report, asdict(assess(encoder, material.syllabus)) | about)
+        saving.save_encoder(encoder, run.encoder)
 
-def claimed(run: Run, config: RunConfig) -> AbstractContextManager[None]:
-    """A key may change until a stage that uses it has saved something."""
-    started = set()
-    if run.pretraining.exists() or run.encoder.exists():
-        started |= {"seed", "engine.name", "encoder", "pretrain"}
-    if run.alignment.exists() or run.model.exists():
-        started |= {"language", "adapter", "align"}
-    return run.claimed(config, settled=lambda key: not started.isdisjoint([key, key.split(".")[0]]))
-
-
-def simulate(config: RunConfig) -> None:
-    stores = list(_pretraining_stores(config).values())
-    if config.align:
-        stores += [store(config, "align", config.align.episodes), store(config, "heldout", config.heldout_episodes)]
-    fill(stores)
-    log.info("%d episodes are in %s", sum(each.count for each in stores), stores[0].cache)
-
-
-def pretrain(run: Run, config: RunConfig) -> PretrainReport:
-    with claimed(run, config):
-        if not (run.encoder / saving.CONFIG).exists():
-            stores = _pretraining_stores(config)
-            fill(list(stores.values()))
-            made = {schema: each.load() for schema, each in progress(stores.items(), "load", unit="schema")}
-            tabletop = made.pop(TABLETOP)
-            syllabus = Syllabus(made, config.pretrain.questions, stream(config.seed, "questions"))
-            encoder = pretraining.pretrain(
-                config.encoder, config.pretrain, syllabus, tabletop, run.pretraining, config.seed
-            )
-            about = {"data": "simulated", "seed": config.seed, "config": config.model_dump(), **asdict(provenance())}
-            REPORT.write(run.report, asdict(assess(encoder, syllabus)) | about)
-            saving.save_encoder(encoder, run.encoder)
-    log.info("The encoder is in %s", run.encoder)
-    return validate(run.report, REPORT.read(run.report), PretrainReport)
+    on_main(save)
 
 
 def align(run: Run, config: RunConfig) -> None:
-    recipe = alignment_recipe(config)
+    if config.encoder_from:
+        pretrain(run, config)
     if not (run.encoder / saving.CONFIG).exists():
-        raise UserError(f"{run.encoder}: no encoder yet; {command('pretrain', run, config)} makes it")
+        raise UserError(f"{run.encoder}: no encoder yet; {run.command('pretrain', config.preset)} makes it")
     with claimed(run, config):
         if not (run.model / saving.CONFIG).exists():
-            encoder, language = saving.load_encoder(run.encoder), LanguageModel(config.language)
-            lessons = prepare_lessons(encoder, store(config, "align", recipe.episodes).load(), config.seed)
-            seed_torch(stream(config.seed, "adapter"))
-            model = GroundedLM(encoder, config.adapter, language)
-            alignment.align(model, recipe, lessons, run.alignment, config.seed)
-            saving.save_model(model, run.model, config)
+            real, encoder = _real_questions(config), saving.load_encoder(run.encoder)
+            _require_table(config, bool(encoder.knows_table))
+            model = build_model(config, encoder).to(accelerator().device)
+            log.info("%s", size_table(parameter_counts(model)))
+            _align(model, config, real, Trainer(run.alignment, config.seed, config.tracker))
+            on_main(lambda: saving.save_model(model, run.model, config, real.indices if real else ()))
     log.info("The model is in %s", run.model)
 
 
-def alignment_recipe(config: RunConfig) -> alignment.AlignConfig:
-    if not config.align or not config.pretrain.tabletop_episodes:
-        raise UserError(f"this {config.preset} run has no table-top episodes to align on; it can simulate and pretrain")
-    return config.align
+def build_model(config: RunConfig, encoder: PhysicsFormer) -> CoupledLM[Any]:
+    language = LanguageModel(config.language)
+    seed_torch(stream(config.seed, "adapter"))
+    return saving.build_model(encoder, config.adapter, language)
+
+
+def _align(model: CoupledLM[Any], config: RunConfig, real: Exam | None, trainer: Trainer) -> None:
+    episodes = [episode for part in stores.load(stores.for_alignment(config)) for episode in part]
+    if isinstance(model, PooledLM):
+        quizzes = real or [
+            # Like an annotation, a simulated scene gives exact states.
+            heldout_quiz(index, episode, stream(config.seed, "pooled", index), view="exact")
+            for index, episode in enumerate(episodes)
+        ]
+        align_pooled(model, config.align, prepare_examples(model, quizzes, config.protocol), trainer)
+    elif isinstance(model, GroundedLM):
+
+        def with_worlds(part: Sequence[Quiz]) -> Any:
+            worlds = imagine(model.encoder, [quiz.scene for quiz in part], config.protocol)
+            return zip(worlds, (quiz.questions for quiz in part), strict=True)
+
+        labelled = list(in_batches(with_worlds, real or [], SCENES_PER_BATCH, "read"))
+        align_grounded(model, config.align, prepare_lessons(model.encoder, episodes, config.seed), labelled, trainer)
+
+
+def _real_questions(config: RunConfig) -> Exam | None:
+    data = config.align.data
+    return folder_exam(Path(data), Recording(), "train", config.protocol, labelled=True) if data else None
+
+
+def _require_table(config: RunConfig, knows_table: bool) -> None:
+    if config.adapter.kind == "grounded" and not knows_table:
+        raise UserError(
+            "`grounded` needs an encoder trained on the table, and pretrain.tabletop_episodes is 0 for this one"
+        )
 
 
 def check_ahead(run: Run, config: RunConfig) -> None:
     """If alignment is bound to fail, say so now and not after pretraining."""
-    alignment_recipe(config)
+    _require_table(config, bool(config.encoder_from or config.pretrain.tabletop_episodes))
     with claimed(run, config):
-        LanguageModel(config.language)
-
-
-def trained_model(run: Run, config: RunConfig) -> Path:
-    if not (run.model / saving.CONFIG).exists():
-        raise UserError(f"{run.model}: no model yet; {command('align', run, config)} makes it")
-    return run.model
-
-
-def command(stage: str, run: Run, config: RunConfig) -> str:
-    by_make = f"make {stage} PRESET={config.preset} RUN={run.folder}"
-    return f"`{by_make}` or `physicsformer {stage} --preset {config.preset} --run {run.folder}`"
+        if not (run.model / saving.CONFIG).exists():
+            _real_questions(config)
+            LanguageModel(config.language)

@@ -14,9 +14,15 @@ def accuracy_table(results: Results) -> str:
     ]
     lines = [
         f"Accuracy in %, with Wilson 95% intervals. Data: {results.data} ({results.source}), "
-        f"split {results.split}, {results.scenes} scenes. Protocol: {results.protocol}.",
+        f"split {results.split}, {results.scenes} scenes. Protocol: {results.protocol}. "
+        f"Adapter: {results.adapter}, with the {results.scorer} scorer.",
         aligned(rows),
     ]
+    if results.protocol == "frame" and results.data != "official":
+        lines.append("The states at frame 64 are estimated from whole tracks, and stand in for annotations.")
+    if written := [q for q in results.questions if q.generated is not None]:
+        unmatched = sum(not any(choice.verdict for choice in q.choices) for q in written)
+        lines.append(f"{unmatched} of {len(written)} generated answers match no choice, and count as wrong.")
     if results.scenes_trained_on:
         lines.append(
             f"NOT HELD OUT: the model was trained on the labels of {results.scenes_trained_on} of these scenes."

@@ -1,6 +1,6 @@
 """Columns of text, and the tables that need no model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from physicsformer.data.engines.checks import Check
 from physicsformer.data.schemas.catalog import LEVELS, Schema
@@ -23,3 +23,8 @@ def check_table(checks: Iterable[Check]) -> str:
         for c in checks
     ]
     return aligned([["", "check", "quantity", "measured", "closed form"], *rows])
+
+
+def size_table(counts: Mapping[str, tuple[float, float]]) -> str:
+    rows = [[part, f"{ours:6.1f}", f"{theirs:4.0f}"] for part, (ours, theirs) in counts.items()]
+    return aligned([["parameters, in millions", "this model", "the paper's"], *rows])

@@ -1,29 +1,28 @@
 """CLEVRER's official annotation files. Their lists of collisions are never read."""
 
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from physicsformer.core.errors import UserError
-from physicsformer.core.files import read_json
+from physicsformer.core.files import Readable, read_json, validate
 from physicsformer.data import state, table, words
 from physicsformer.data.limits import MAX_COORDINATE, require_within_limits
 from physicsformer.data.scene import Scene
-from pydantic import BaseModel, Field
-from scipy.spatial.transform import Rotation
+from pydantic import Field
+from typing_extensions import TypedDict
 
 _Number = Annotated[float, Field(allow_inf_nan=False, ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 _Vector = tuple[_Number, _Number, _Number]
 
 
-class _Object(BaseModel):
+class _Object(TypedDict):
     object_id: int
     color: str
     material: Literal["rubber", "metal"]
     shape: Literal["sphere", "cube", "cylinder"]
 
 
-class _State(BaseModel):
+class _State(TypedDict):
     object_id: int
     location: _Vector
     velocity: _Vector
@@ -31,43 +30,60 @@ class _State(BaseModel):
     angular_velocity: _Vector
 
 
-class _Frame(BaseModel):
+class _Frame(TypedDict):
     frame_id: int
     objects: list[_State]
 
 
-class _Annotation(BaseModel):
+class _Annotation(TypedDict):
     object_property: Annotated[list[_Object], Field(min_length=1)]
-    motion_trajectory: Annotated[list[_Frame], Field(min_length=2)]
+    motion_trajectory: Annotated[list[dict[str, Any]], Field(min_length=1)]
 
 
-def read_annotation(path: Path) -> Scene:
+def read_annotation(path: Readable, only_frame: int | None = None) -> Scene:
+    """With `only_frame`, no other frame is looked at."""
+    from scipy.spatial.transform import Rotation
+
     annotation = read_json(path, _Annotation)
-    objects = sorted(annotation.object_property, key=lambda item: item.object_id)
-    frames = sorted(annotation.motion_trajectory, key=lambda frame: frame.frame_id)
-    require_within_limits(str(path), len(objects), len(frames))
+    objects = sorted(annotation["object_property"], key=_by_id)
+    require_within_limits(str(path), len(objects), len(annotation["motion_trajectory"]))
     for item in objects:
-        if item.color not in words.MEANINGS["color"]:
-            raise UserError(f"{path}, object {item.object_id}: the color {item.color!r} is not one of {state.COLORS}")
+        if item["color"] not in words.MEANINGS["color"]:
+            raise UserError(
+                f"{path}, object {item['object_id']}: the color {item['color']!r} is not one of {state.COLORS}"
+            )
+    frames = [
+        validate(path, frame, _Frame, at=f"motion_trajectory[{k}]")
+        for k, frame in enumerate(annotation["motion_trajectory"])
+        if only_frame in (None, frame.get("frame_id"))
+    ]
+    if not frames:
+        raise UserError(f"{path}: there is no frame {only_frame}, which the `frame` protocol needs")
+    frames.sort(key=lambda frame: frame["frame_id"])
 
-    rows = []
-    for expected, frame in enumerate(frames, start=frames[0].frame_id):
-        states = sorted(frame.objects, key=lambda item: item.object_id)
-        if frame.frame_id != expected:
+    values, first = [], frames[0]["frame_id"]
+    for expected, frame in enumerate(frames, start=first):
+        states = sorted(frame["objects"], key=_by_id)
+        if frame["frame_id"] != expected:
             raise UserError(f"{path}, frame {expected}: missing, or another frame is there twice")
-        if [item.object_id for item in states] != [item.object_id for item in objects]:
-            raise UserError(f"{path}, frame {frame.frame_id}: its objects are not those of object_property")
-        rows.append([(s.location, s.velocity, s.orientation, s.angular_velocity) for s in states])
-    position, velocity, angles, spin = np.moveaxis(np.array(rows), 2, 0)
+        if list(map(_by_id, states)) != list(map(_by_id, objects)):
+            raise UserError(f"{path}, frame {expected}: its objects are not those of object_property")
+        for s in states:
+            values += [*s["location"], *s["velocity"], *s["orientation"], *s["angular_velocity"]]
+    position, velocity, angles, spin = np.moveaxis(np.reshape(values, (len(frames), len(objects), 4, 3)), 2, 0)
 
     # A round object looks the same however it turns, and simulated ones start unturned and never spin.
-    cubes = np.array([item.shape == "cube" for item in objects])[:, None]
+    cubes = np.array([item["shape"] == "cube" for item in objects])[:, None]
     turns = Rotation.from_euler("xyz", (angles * cubes).reshape(-1, 3)).as_quat(scalar_first=True)
     motion = np.empty((len(frames), len(objects), state.MOTION_SIZE), np.float32)
     motion[..., state.POSITION], motion[..., state.VELOCITY] = position, velocity
     motion[..., state.ORIENTATION] = turns.reshape(len(frames), -1, 4)
     motion[..., state.SPIN] = spin * cubes * [0, 0, 1]  # the rest is a wobble of a few frames
-    bodies = tuple(table.body(words.MEANINGS["color"][item.color], item.material, item.shape) for item in objects)
+    bodies = tuple(table.body(words.MEANINGS["color"][o["color"]], o["material"], o["shape"]) for o in objects)
     return Scene(
-        bodies=bodies, motion=motion, frame_time=table.FRAME_TIME, forces=table.FORCES, first_frame=frames[0].frame_id
+        bodies=bodies, motion=motion, frame_time=table.FRAME_TIME, forces=table.FORCES, first_frame=first
     ).in_name_order()
+
+
+def _by_id(item: _Object | _State) -> int:
+    return item["object_id"]

@@ -1,8 +1,7 @@
-"""A DATA folder: official CLEVRER files at any depth, or `tracks.csv[.gz]` beside `questions.json`."""
+"""A DATA folder: official CLEVRER files at any depth, zipped or not, or `tracks.csv[.gz]` beside `questions.json`."""
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,16 +9,18 @@ from typing import Literal
 
 from physicsformer.core.errors import UserError
 from physicsformer.data.clevrer.annotations import read_annotation
+from physicsformer.data.clevrer.archive import Member, members
 from physicsformer.data.clevrer.questions import read_questions
 from physicsformer.data.clevrer.tracks import Recording, read_tracks
-from physicsformer.data.questions.question import Question, Quiz
+from physicsformer.data.questions.question import Question
 from physicsformer.data.scene import Scene
 
 QUESTION_FILES = ("questions.json", "train.json", "validation.json", "test.json")
 TRACK_FILES = ("tracks.csv", "tracks.csv.gz")
-HELD_OUT = range(14499, 15000)  # the paper's test scenes
+ANNOTATION = re.compile(r"annotation_(\d+)\.json")
+TRAINING, HELD_OUT = range(10000, 14499), range(14499, 15000)  # the paper's split of the validation scenes
 
-Split = Literal["heldout", "all"]
+Split = Literal["train", "heldout", "all"]
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,11 @@ class DataFolder:
         files = sorted(Path(root, name) for root, _, names in os.walk(folder, followlinks=True) for name in names)
         self.question_files = [path for path in files if path.name.lower() in QUESTION_FILES]
         self.track_files = [path for path in files if path.name.lower() in TRACK_FILES]
-        self.annotations = {
-            int(match[1]): path for path in files if (match := re.fullmatch(r"annotation_(\d+)\.json", path.name))
-        }
-        if not self.track_files and not self.annotations:
-            raise UserError(f"{folder}: no scenes: found neither tracks.csv[.gz] nor an annotation_NNNNN.json")
-        if len(sources := self.track_files + list(self.annotations.values())[:1]) > 1:
+        self.archives = [path for path in files if re.fullmatch(r"annotation.*\.zip", path.name.lower())]
+        zipped = [member for path in self.archives for member in members(path)]
+        everything: list[Path | Member] = [*zipped, *files]  # of a file and its zipped copy, the file counts
+        self.annotations = {int(match[1]): path for path in everything if (match := ANNOTATION.fullmatch(path.name))}
+        if len(sources := [*self.track_files, *list(self.annotations.values())[:1]]) > 1:
             raise UserError(f"{folder}: both {sources[0]} and {sources[1]} hold scenes; name a folder with one of them")
         if self.annotations:
             recording.require_default(str(folder))
@@ -57,20 +57,29 @@ class DataFolder:
 
     @property
     def files(self) -> list[Path]:
-        return [*self.question_files, *self.track_files, *self.annotations.values()]
+        unzipped = [path for path in self.annotations.values() if isinstance(path, Path)]
+        return [*self.question_files, *self.track_files, *self.archives, *unzipped]
+
+    def has_test_scenes(self) -> bool:
+        return self.annotations.keys() >= set(HELD_OUT)
 
     @cached_property
     def _tracks(self) -> dict[int, Scene]:
         return read_tracks(self.track_files[0], self.recording)
 
     def scene_indices(self) -> list[int]:
+        if not self.track_files and not self.annotations:
+            wanted = "tracks.csv[.gz], an annotation_NNNNN.json or an annotation_*.zip"
+            raise UserError(f"{self.folder}: no scenes: found none of {wanted}")
         return sorted(self._tracks if self.track_files else self.annotations)
 
-    def scene(self, index: int) -> Scene:
-        return self._tracks[index] if self.track_files else read_annotation(self.annotations[index])
+    def scene(self, index: int, only_frame: int | None = None) -> Scene:
+        """Tracks always come whole, since a state at one frame has to be estimated from the rest."""
+        return self._tracks[index] if self.track_files else read_annotation(self.annotations[index], only_frame)
 
     def questions(self, split: Split = "all") -> dict[int, Asked]:
         """The questions of each scene in `split`, once it is clear that every such scene is here."""
+        present = self.scene_indices()
         if not self.question_files:
             raise UserError(f"{self.folder}: no questions: found none of {', '.join(QUESTION_FILES)}")
         found: dict[int, Asked] = {}
@@ -83,11 +92,12 @@ class DataFolder:
             raise UserError(f"{self.question_files[0]}: no question has choices")
         if split == "heldout" and not (found := {index: found[index] for index in found if index in HELD_OUT}):
             raise UserError(f"{self.folder}: no held-out scene ({HELD_OUT[0]}-{HELD_OUT[-1]}); use --split all")
-        if absent := sorted(found.keys() - self.scene_indices()):
+        if split == "train":
+            wanted = found.keys() & TRAINING or found.keys() - HELD_OUT
+            if not (found := {index: found[index] for index in wanted}):
+                raise UserError(f"{self.folder}: nothing to train on: scenes {HELD_OUT[0]}-{HELD_OUT[-1]} are held out")
+        if absent := sorted(found.keys() - present):
             missing = f"no rows in {self.track_files[0]}" if self.track_files else "no annotation file"
             others = f" (nor have {len(absent) - 1} more)" if len(absent) > 1 else ""
             raise UserError(f"{found[absent[0]].file}, scene {absent[0]}: the scene has {missing}{others}")
         return dict(sorted(found.items()))
-
-    def quizzes(self, asked: dict[int, Asked]) -> Iterator[Quiz]:
-        return (Quiz(index, self.scene(index), asked[index].questions) for index in asked)

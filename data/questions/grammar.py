@@ -5,18 +5,6 @@ take part in the choice's event, C and D in the effect to be explained, R is rem
 The alternatives before `OTHER` are CLEVRER's.
 """
 
-import itertools
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeVar
-
-import numpy as np
-from physicsformer.data import words
-from physicsformer.data.scene import Body
-
-T = TypeVar("T")
-
 OTHER = "--"
 
 RULES: dict[str, list[str]] = {
@@ -26,12 +14,15 @@ RULES: dict[str, list[str]] = {
         OTHER,
         "<which> [is|was] [responsible for|to blame for|a cause of|the cause of|a reason for|behind] <effect>?",
         "<which> [caused|causes|led to|leads to|brought about|contributed to|explains|resulted in|triggered] <effect>?",
+        "<which> [played a [part|role] in|had [something|anything] to do with|gave rise to|accounts for] <effect>?",
+        "<which> [is to be blamed for|can be blamed for|is relevant to|influenced|helped cause|set off] <effect>?",
         "<which> [made <effect_verb>|caused <effect_to>|led <effect_to>]?",
         "[why|why|for what reason] [did|does] <effect_verb>?",
         "[why|how come] <effect_past>?",
         "why did <effect> <happen>?",
         "what [is|was] the [cause of|reason for] <effect>?",
         "what [is|was] <effect> [caused by|due to]?",
+        "<effect> [was|is] [caused by|due to] <which>?",
         "[explain <effect>|[explain|<preface>] why <effect_past>].",
         "[who|which object|which objects] [caused|is responsible for|are responsible for|played a part in] <effect>?",
     ],
@@ -41,6 +32,9 @@ RULES: dict[str, list[str]] = {
         "<which> [is not|was not|isn't|wasn't] [responsible for|to blame for|a cause of|a reason for] <effect>?",
         "<which> [did not|didn't|does not|doesn't] [cause|lead to|contribute to|explain|bring about] <effect>?",
         "<which> [did not|didn't] [make <effect_verb>|cause <effect_to>]?",
+        "<which> [played no [part|role] in|had nothing to do with|had no [influence|effect] on|never caused] <effect>?",
+        "<which> [is [irrelevant|unrelated] to|[cannot|can't|should not] be blamed for|fails to explain] <effect>?",
+        "<effect> [was not|is not|wasn't] [caused by|due to] <which>?",
     ],
     "predictive": [
         "[what|which event] will happen next?",
@@ -50,11 +44,16 @@ RULES: dict[str, list[str]] = {
         "<next>, <which> [will <happen>|happens]?",
         "[which objects|what] [will|are going to] collide [<next>|]?",
         "what is next?",
+        "<which> [is likely to|is expected to|should] <happen> <next>?",
+        "<which> will [follow|we see <next>]?",
         "[predict|<preface>] what [happens|will happen] <next>.",
         "[what's|what is] [going to happen|coming] [<next>|]?",
         "what do you [think will happen|expect to happen] [<next>|]?",
     ],
-    "predictive_not": ["<which> [will not|won't|is not going to|isn't going to] <happen> [<next>|<next>|]?"],
+    "predictive_not": [
+        "<which> [will not|won't|is not going to|isn't going to|will fail to|is unlikely to] <happen> [<next>|<next>|]?",
+        "<next>, <which> [will not|won't|will never|cannot] <happen>?",
+    ],
     "counterfactual": [
         "[what|which event|which of the following] will happen <removal>?",
         "<removal>, [what|which event|which of the following] will happen?",
@@ -121,12 +120,26 @@ RULES: dict[str, list[str]] = {
         "[was there a <collision> between A and B|does A <hit> B|do A and B <collide>] [<past>|]?",
         "<preface> [if|whether] [A <struck> B|A and B <collided>] [<past>|].",
     ],
+    "predictive_exit_yes": ["[will A|is A [going|about] to] <leave> [<next>|]?"],
+    "counterfactual_exit_yes": [
+        "[would|will] A [still|] <leave> <removal>?",
+        "<removal>, [would|will] A [still|] <leave>?",
+    ],
+    "observed_exit_yes": ["[did A <leave> [<past>|]|has A [left|exited] <scene>]?"],
     # Choices.
+    "choice_exit": [
+        "A exits the scene",
+        OTHER,
+        "A [[exits|leaves|exited|left|moves out of|goes out of] <scene>|exits|leaves|will <leave>]",
+        "[A's [exit|departure]|the exit of A]",
+    ],
     "choice_collision": [
         "A [and B collide|collides with B]",
         OTHER,
         "A [<hits>|<struck>|will <hit>|is hit by|was hit by|is struck by|gets hit by] B",
+        "A [[is|was|gets|got|will be] [touched|bumped|knocked|contacted|impacted|run into] by|would <hit>] B",
         "A and B [<collide>|<collided>|will <collide>]",
+        "there [is|will be] a <collision> between A and B",
         "[a|the] <collision> [between|of] A and B",
     ],
     "cause_collision": [
@@ -136,6 +149,8 @@ RULES: dict[str, list[str]] = {
         "[A|A's] <hitting> B",
         "A's <collision> with B",
         "A and B colliding",
+        "A [being|getting] [hit|struck] by B",
+        "[the fact that|] A <struck> B",
     ],
     "cause_object": [
         "[the presence of A|the presence of A|A's entrance|A's entering the scene]",
@@ -143,6 +158,7 @@ RULES: dict[str, list[str]] = {
         "A",
         "A",
         "[A's presence|A being there|the arrival of A|A's arrival|A entering the scene|the entrance of A]",
+        "[the [existence|appearance|entry] of A|A's existence|A being [present|in the scene]|the fact that A is there]",
     ],
     # The effect, as a noun and as a clause, for a collision and for an exit.
     "effect_collision": [
@@ -152,6 +168,7 @@ RULES: dict[str, list[str]] = {
         "[C|C's] <hitting> D",
         "C's <collision> with D",
         "C and D colliding",
+        "C [being|getting] [hit|struck] by D",
     ],
     "effect_verb_collision": ["C <hit> D", "C and D <collide>"],
     "effect_to_collision": ["C to <hit> D", "C and D to <collide>"],
@@ -168,6 +185,9 @@ RULES: dict[str, list[str]] = {
         "if <absent>",
         "if <absent>",
         "[without R|without R|in the absence of R|with R [removed|gone|taken away|absent]]",
+        "[assuming|supposing|given|in case|once] [that|] <absent>",
+        "if [we|you|i] [do not|don't|did not|didn't] [have|include|add] R",
+        "[in a [scene|world] [without R|with no R_bare]|were R [removed|absent|not there]|should R be removed]",
         "[if|when] [we|you|i] [remove|removed|take away|took away|took out|delete|get rid of] R",
         "if [we|you|i] [take|took] R [away|out]",
         "[after removing R|had R been removed|had R not been there|if there [were|was|is] no R_bare]",
@@ -176,13 +196,21 @@ RULES: dict[str, list[str]] = {
         "R [is|were|was|had been] [removed|removed|gone|absent|missing|taken away|taken out|deleted]",
         "R [is not|were not|was not|weren't|wasn't|isn't|had not been|hadn't been] [there|there|present|in the scene]",
         "R [[did not|does not|didn't] exist|never existed|[were no longer|had never been] there|disappeared|vanished]",
+        "R [[did not|does not|didn't] [appear|enter the scene]|[had not|hadn't] [appeared|entered the scene|existed]]",
+        "R [is|were|was] [not included|not on the table|not here|left out|eliminated|excluded]",
     ],
     "supposing": ["[suppose|imagine|assume|say] [that|] <absent>", "[remove|take away|take out] R"],
-    "would_happen": ["[will|would|would] [still|||] <happen>"],
+    "would_happen": [
+        "[will|would|would] [still|||] <happen>",
+        "[will|would|would] [still|||] <happen>",
+        "[[is|would be] [going|likely] to <happen>|[can|could] <happen>|[is|would be] true|would we see]",
+    ],
     "would_not": [
         "[will not|would not|won't|wouldn't] <happen>",
         "[will|would] [not|no longer|never|fail to] <happen>",
         "[does not happen|doesn't happen|would not have happened]",
+        "[[is not|isn't] going to <happen>|[cannot|can't|could not] <happen>|[is|would be] unlikely to <happen>]",
+        "[[is|would be] [false|impossible]|[is not|would not be] true|would we not see]",
     ],
     "would_meet": [
         "[would|would|will|does] A [still|] <hit> B",
@@ -208,20 +236,24 @@ RULES: dict[str, list[str]] = {
     ],
     "past": ["[in the [clip|video|scene]|during the [clip|video]|earlier|already|so far|at any point|at all]"],
     "scene": ["the [scene|scene|table|view|frame]"],
+    "leave": ["[exit|leave|[exit|leave|move out of|go out of] <scene>]"],
     "meet": ["A [ever||||] <hit> B", "A <hit> B", "A and B [ever||||] <collide>", "A [be|get] [hit|struck] by B"],
     "hit": [
         "hit",
         "collide with",
         "[strike|touch|meet|bump|impact|contact|reach|knock|ram|clash with|[make|come into] contact with]",
-        "[bump|run|crash|smash|knock|slam|bang|slide] into",
+        "[[bump|run|crash|smash|knock|slam|bang|slide|roll] into|bounce off|smack]",
     ],
-    "hits": ["[hits|hits|strikes|touches|meets|[bumps|runs|crashes|smashes] into]"],
-    "struck": ["[hit|collided with|struck|touched|[bumped|crashed|smashed] into]"],
+    "hits": [
+        "[hits|hits|strikes|touches|meets|impacts|reaches|smacks|[makes|comes into] contact with]",
+        "[[bumps|runs|crashes|smashes|knocks|slams|rolls] into|bounces off]",
+    ],
+    "struck": ["[hit|collided with|struck|touched|[bumped|crashed|smashed|ran] into|bounced off]"],
     "hitting": ["[hitting|colliding with|striking|touching|[bumping|running|crashing] into]"],
     "collide": [
         "collide",
         "[collide|meet|touch|crash|make contact]",
-        "[hit|touch|bump into|run into|collide with] [each other|one another]",
+        "[hit|touch|bump into|run into|collide with|bounce off] [each other|one another]",
     ],
     "collided": ["[collided|met|touched|crashed|hit each other]"],
     "collision": ["[collision|collision|crash|impact|contact]"],
@@ -233,69 +265,3 @@ FILLERS = (
     "just", "maybe", "nevertheless", "nonetheless", "otherwise", "perhaps", "please", "possibly", "probably",
     "really", "regardless", "simply", "so", "somehow", "surely", "then", "ultimately", "well",
 )  # fmt: skip
-
-_PICK = re.compile(r"\[([^\[\]]*)\]")
-_RULE = re.compile(r"<(\w+)>")
-_OBJECT = re.compile(r"\b([ABCDFR])(_bare)?\b")
-
-
-@dataclass(frozen=True)
-class Writer:
-    """Words questions on one scene."""
-
-    bodies: tuple[Body, ...]
-    rng: np.random.Generator
-    varied: bool  # False keeps to CLEVRER's wording wherever it has one
-
-    def write(self, rule: str, objects: dict[str, int]) -> str:
-        """Expand `rule`, naming the object that `objects` gives for each capital."""
-        suffix = {
-            "effect": "collision" if "D" in objects else "exit",
-            "cause": "collision" if "B" in objects else "object",
-        }
-        text = f"<{rule}>"
-        while "<" in text or "[" in text:
-            while _PICK.search(text):
-                text = _PICK.sub(lambda match: self._pick(match[1].split("|")), text)
-            text = _RULE.sub(lambda match: self._expand(match[1], suffix), text)
-        article = "" if self._sometimes(0.04) else "the "
-        if self._sometimes(0.15):
-            place = self._pick([0, *(match.end() for match in re.finditer(" ", text))])
-            text = f"{text[:place]}{self._pick(FILLERS)} {text[place:]}"
-        text = _OBJECT.sub(lambda match: ("" if match[2] else article) + self.name(objects[match[1]]), text)
-        if self._sometimes(0.08):
-            text = text.rstrip("?.").replace(",", "")
-        text = re.sub(r" +(?=[ ?.,])", "", text).strip()
-        return text if rule.startswith("cause") else re.sub(r"(^|\. )\w", lambda match: match[0].upper(), text)
-
-    def name(self, index: int) -> str:
-        """`[colour] [material] (shape | object)`, fitting this object alone."""
-        body, others = self.bodies[index], self.bodies[:index] + self.bodies[index + 1 :]
-        options = [
-            chosen
-            for size in (1, 2, 3)
-            for chosen in itertools.combinations(words.SYNONYMS, size)
-            if size == 3
-            or not any(all(getattr(other, key) == getattr(body, key) for key in chosen) for other in others)
-        ]
-        chosen = self._pick(options)
-        said = [self._word(words.SYNONYMS[key][getattr(body, key)]) for key in chosen]
-        if chosen[:2] == ("color", "material") and self._sometimes(0.3):
-            said[:2] = said[1], said[0]
-        return " ".join(said if "shape" in chosen else [*said, self._word(words.ANY_SHAPE)])
-
-    def _expand(self, name: str, suffix: dict[str, str]) -> str:
-        options = RULES[name if name in RULES else f"{name}_{suffix[name.split('_')[0]]}"]
-        if OTHER in options:
-            split = options.index(OTHER)
-            options = options[split + 1 :] if self._sometimes(0.85) else options[:split]
-        return self._pick(options)
-
-    def _sometimes(self, chance: float) -> bool:
-        return self.varied and self.rng.random() < chance
-
-    def _word(self, synonyms: tuple[str, ...]) -> str:
-        return self._pick(synonyms) if self.varied else synonyms[0]
-
-    def _pick(self, options: Sequence[T]) -> T:
-        return options[int(self.rng.random() * len(options))]

@@ -15,8 +15,8 @@ from physicsformer.data.questions.question import Claim, Kind
 from physicsformer.data.scene import Body
 
 KNOWN_KINDS = (
-    "the model knows which objects collided, what caused a collision or an exit, which will collide next, "
-    "and which would collide without one object"
+    "the model knows which objects collided or left, what caused a collision or an exit, which will collide or leave next, "
+    "and which would do so without one object"
 )
 
 # Once objects are masked, each is "@" and its index.
@@ -25,19 +25,19 @@ _COLLISION = re.compile(
     r"\b(colli[ds]|hit|strik|struck|touch|meet|met\b|bump|crash|smash|knock|slam|bang|impact|contact|reach|ram|clash"
     r"|bounc|smack|(r[ua]n|slid|roll|plough|plow)\w* into)"
 )
-_EXIT = re.compile(r"\b(exit|leav|left|depart)")
+_EXIT = re.compile(r"\b(exit|leav|left|depart|(mov|go)\w* out of)")
 _CAUSE = re.compile(
     r"\b(why|how come|responsible|blame|caus\w+|because|reasons?|le[a]?ds?|due|explains?|ma[kd]es?(?! contact)|behind"
     r"|(bring|brings|brought) about|contribut\w+|result\w* in|trigger\w*|(part|role) in|thanks to"
-    r"|blamed|prompted|produced)\b"
+    r"|blamed|prompted|produced|to do with|rise to|accounts? for|(ir)?relevant|unrelated|influenced?|effect on|set off)\b"
 )
 _EFFECT_FIRST = re.compile(r"\b(caused by|due to|because|thanks to)\b")
 _OPEN = re.compile(r"\b(what|which|who|why|how come|predict|list)\b|^\W*explain")
 _FUTURE = re.compile(
     r"\b(will|would|shall|going to|gonna|about to|next|now|future|soon|later|afterwards|eventually|coming"
-    r"|expect|predict|can|could|might|likely|on course|set to|bound to|after (this|that|the))\b"
+    r"|expect\w*|predict|follow|should|can|could|might|(un)?likely|on course|set to|bound to|after (this|that|the))\b"
 )
-_NOT = re.compile(r"\b(not|never|no|fails?)\b")
+_NOT = re.compile(r"\b(not|never|no|nothing|fails?|unlikely|impossible|false|irrelevant|unrelated)\b")
 _PREFACE = re.compile(
     r"\b((can|could|would|will) you )?(please )?(tell me|say(?= (if|whether|what|which|why))|do you know|i wonder"
     r"|i (want|would like) to know|let me know)( if| whether)?"
@@ -46,11 +46,12 @@ _GONE = (
     r"removed|gone|absent|missing|deleted|eliminated|excluded|omitted|taken (?:away|out|off)|left out|out of the way"
     r"|disappear\w*|vanish\w*"
 )
-_THERE = r"there|here|present|around|exist\w*|(?:in|on) the (?:scene|table|clip|video|way|picture)"
-_BE = r"(?:(?:is|was|were|had|has|did|does|gets?|got|been|being) )*"
+_THERE = r"there|here|present|around|included|exist\w*|appear\w*|enter\w* the scene|(?:in|on) the (?:scene|table|clip|video|way|picture)"
+_BE = r"(?:(?:is|was|were|had|has|did|does|gets?|got|be|been|being) )*"
 _REMOVAL = re.compile(
     rf"(?:without|absence of|remove[ds]?|(?:after )?removing|removal of|delete[ds]?|deleting|eliminated?"
-    rf"|(?:get|got) rid of|(?:take|takes|took|taking) (?:away|out)|(?:there (?:is|was|were|had been)|with) no) {_O}"
+    rf"|(?:get|got) rid of|(?:take|takes|took|taking) (?:away|out)|(?:there (?:is|was|were|had been)|with) no"
+    rf"|(?:do|did) not (?:have|include|add)) {_O}"
     rf"|(?:take|takes|took|taking) {_O} (?:away|out|off)"
     rf"|{_O} {_BE}(?:{_GONE}|(?:not|never|no longer) {_BE}(?:{_THERE}))"
 )
@@ -97,18 +98,20 @@ def screen_question(question: str, bodies: tuple[Body, ...]) -> Screened:
         raise _unknown(question, "it asks about the object that it removes")
 
     if cause := _CAUSE.search(text):
-        if removed is not None or _FUTURE.search(text):
+        if removed is not None or _FUTURE.search(re.sub(r"(can|should)( not)? be blamed", "", text)):
             raise _unknown(question, "it asks for the cause of something outside the clip")
         if is_open:
-            return Screened(kind="explanatory", event=None, effect=_effect(question, text))
+            return Screened(kind="explanatory", event=None, effect=_collision_or_exit(question, text))
         sides = text[: cause.start()], text[cause.end() :]
         event, effect = sides[::-1] if _EFFECT_FIRST.search(text) else sides
-        return Screened(kind="explanatory", event=_cause(question, event), effect=_effect(question, effect))
+        return Screened(kind="explanatory", event=_cause(question, event), effect=_collision_or_exit(question, effect))
 
     kind: Kind = "counterfactual" if removed is not None else "predictive" if _FUTURE.search(text) else "observed"
     if not is_open:
-        return Screened(kind=kind, event=_collision(question, text), removed=removed)
-    about_events = re.search(r"\b(happen|occur|t\w+ place|next|coming|comes|what if)", text) or _COLLISION.search(text)
+        return Screened(kind=kind, event=_collision_or_exit(question, text), removed=removed)
+    about_events = re.search(
+        r"\b(happen|occur|t\w+ place|next|coming|comes|follow\b|see\b|true|false|impossible|what if)", text
+    ) or _COLLISION.search(text)
     if not about_events or _EXIT.search(text) or len(objects := _objects(text)) > 1:
         raise _unknown(question, "it does not ask which collisions happen")
     return Screened(kind=kind, event=None, removed=removed, focus=next(iter(objects), None))
@@ -118,7 +121,7 @@ def screen_choice(choice: str, question: Screened, bodies: tuple[Body, ...]) -> 
     text = _mask(choice, bodies)
     if _NOT.search(text) or _REMOVAL.search(text):
         raise _unknown(choice, "a choice must state an event, and leave any negation or removal to the question")
-    event = _cause(choice, text) if question.kind == "explanatory" else _collision(choice, text)
+    event = _cause(choice, text) if question.kind == "explanatory" else _collision_or_exit(choice, text)
     if question.removed in event:
         raise _unknown(choice, "it names the object that the question removes")
     return question.claim(event)
@@ -128,7 +131,8 @@ def _mask(sentence: str, bodies: tuple[Body, ...]) -> str:
     if len(sentence) > MAX_TEXT:
         raise UserError(f"{sentence[:40]!r}...: over the limit of {MAX_TEXT} characters")
     text = " ".join(sentence.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").replace("@", " ").split())
-    text = re.sub(r"n't\b", " not", text.replace("won't", "will not").replace("can't", "can not"))
+    text = re.sub(r"n't\b", " not", text.replace("won't", "will not").replace("can't", "cannot"))
+    text = text.replace("cannot", "can not")
     unknown = [word for word in re.findall(r"[^\W_]+", MENTION.sub("", text)) if word not in _VOCABULARY]
     for word in unknown:
         # "The pink cube" and "the pyramid" are meant as objects; "the speed of" is not.
@@ -158,7 +162,7 @@ def _cause(sentence: str, text: str) -> tuple[int, ...]:
     return _objects(text) if alone else _collision(sentence, text)
 
 
-def _effect(sentence: str, text: str) -> tuple[int, ...]:
+def _collision_or_exit(sentence: str, text: str) -> tuple[int, ...]:
     return _objects(text) if len(_objects(text)) == 1 and _EXIT.search(text) else _collision(sentence, text)
 
 

@@ -1,21 +1,32 @@
-"""Whether a claim holds in a simulated episode. These rules make training targets, and never answer a question."""
+"""Whether a claim holds in a simulated episode. These rules make training targets and baselines, and never answer."""
 
 from physicsformer.data import table
 from physicsformer.data.episode import Episode, Pair
 from physicsformer.data.questions.question import Claim
 
+# For each removed object, and None for the real world: the frame of each pair's first contact, and at (i, i) i's exit.
+History = dict[int | None, dict[Pair, int]]
 
-def holds(claim: Claim, episode: Episode, clip_frames: int) -> bool:
+
+def history(episode: Episode) -> History:
+    return {
+        removed: episode.collisions(removed) | {(i, i): frame for i, frame in episode.exits(removed).items()}
+        for removed in (None, *range(len(episode.contacts_without)))
+    }
+
+
+def holds(claim: Claim, events: History, clip_frames: int) -> bool:
     if claim.kind == "explanatory":
-        return is_cause(claim.event, claim.effect, in_clip(episode, clip_frames))
-    frame = episode.collisions(claim.removed).get((min(claim.event), max(claim.event)))
+        return is_cause(claim.event, claim.effect, in_clip(events, clip_frames))
+    frame = events[claim.removed].get((min(claim.event), max(claim.event)))
     start = clip_frames if claim.kind == "predictive" else 0
     end = clip_frames if claim.kind == "observed" else clip_frames + table.FUTURE_FRAMES
     return frame is not None and start <= frame < end
 
 
-def in_clip(episode: Episode, clip_frames: int) -> dict[Pair, int]:
-    return {pair: frame for pair, frame in episode.collisions().items() if frame < clip_frames}
+def in_clip(events: History, clip_frames: int) -> dict[Pair, int]:
+    """The real world's collisions."""
+    return {(i, j): frame for (i, j), frame in events[None].items() if frame < clip_frames and i != j}
 
 
 def is_cause(event: tuple[int, ...], effect: tuple[int, ...], collisions: dict[Pair, int]) -> bool:

@@ -1,0 +1,67 @@
+"""The paper's three phases, for either adapter.
+
+phase1   the projector learns; the language model is frozen
+phase2   a LoRA learns too
+phase3   the LoRA is merged; then a second one learns, or the whole language model, with the physics-usage loss
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import torch.nn.functional as F
+from physicsformer.adapter.coupled import CoupledLM
+from physicsformer.core.config import Config
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+
+from physicsformer.processes import Precision
+from physicsformer.schedule import Schedule, seed_torch, stream
+from physicsformer.training import Draw, Trainer
+
+Phase = Literal["phase1", "phase2", "phase3"]
+
+
+class AlignConfig(Config):
+    """A batch counts scenes for `grounded`, and questions for `pooled`."""
+
+    data: str = ""  # a DATA folder whose labels to train on; without one, all questions are simulated
+    episodes: PositiveInt
+    crowded_episodes: NonNegativeInt = 0
+    warmup: Schedule  # `grounded` only, as are `questions` and `choices`
+    phase1: Schedule
+    phase2: Schedule
+    phase3: Schedule
+    questions: PositiveInt = 8  # on each scene in the three phases, where they share the cost of its 56 tokens
+    choices: PositiveInt = 1  # of each of those; "not" is learned from questions, so more would add little
+    usage_weight: NonNegativeFloat = 0.1
+    tune_all: bool = False  # in phase 3; the saved model then holds the whole language model
+    precision: Precision = "float32"
+
+
+def run_phases(
+    model: CoupledLM[Any],
+    config: AlignConfig,
+    trainer: Trainer,
+    plan: Callable[[Phase], tuple[nn.Module, Draw, Schedule]],
+) -> None:
+    def with_lora(phase: Phase) -> None:
+        seed_torch(stream(trainer.seed, f"{phase} lora"))
+        model.language.add_lora()
+        trainer.train(phase, *plan(phase))
+        model.merged.append(model.language.merge_lora())
+
+    model.language.precision = config.precision
+    trainer.train("phase1", *plan("phase1"))
+    with_lora("phase2")
+    if config.tune_all:
+        model.merged, model.tuned = [], True
+        model.language.requires_grad_(True)
+        trainer.train("phase3", *plan("phase3"))
+    else:
+        with_lora("phase3")
+    model.requires_grad_(False).eval()
+
+
+def usage_loss(real: Tensor, control: Tensor, weight: float) -> Tensor:
+    """The paper's contrastive term, between flattened prefixes."""
+    return weight * (1 + F.cosine_similarity(real, control).mean()) / 2

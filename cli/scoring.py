@@ -1,0 +1,43 @@
+"""The commands that put a model to many questions."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from physicsformer.cli import options as o
+from typer import Argument, Option
+
+log = logging.getLogger(__name__)
+
+Out = Annotated[Path | None, Option(metavar="DIR", help="[default: in the run's folder, or under runs/]")]
+
+
+def score(
+    how: o.ScoreFlags,
+    run: o.RunFlags,
+    tracks: o.TrackFlags,
+    data: o.Data = None,
+    split: o.Split = None,
+    out: Out = None,
+) -> None:
+    """Print a model's accuracy, and write the results and a per-question log."""
+    from physicsformer.pipeline.evaluation import evaluate_into
+    from physicsformer.report.tables import accuracy_table
+
+    subject = how.subject(run)
+    results, out = evaluate_into(subject, subject.exam(data, tracks.recording(), split), out)
+    print(accuracy_table(results))
+    log.info("The results and the per-question log are in %s", out)
+
+
+def predict(
+    data: Annotated[Path, Argument(metavar="DATA", help=o.DATA_HELP)],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the predictions.")],
+    how: o.ScoreFlags,
+    tracks: o.TrackFlags,
+) -> None:
+    """Answer every question of DATA, in CLEVRER's submission format. It needs no labels."""
+    from physicsformer.pipeline import evaluation
+
+    evaluation.predict(how.subject(o.RunFlags()), data, tracks.recording(), out)
+    log.info("The predictions are in %s", out)

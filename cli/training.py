@@ -1,0 +1,41 @@
+"""The commands that make a model."""
+
+from physicsformer.cli import options as o
+from physicsformer.cli.scoring import score
+
+
+def run(flags: o.TrainFlags, data: o.Data = None) -> None:
+    """Simulate, pretrain, align and evaluate. Running it again resumes it."""
+    from physicsformer.pipeline import stages
+    from physicsformer.report.tables import pretraining_tables
+
+    target, config = flags.resolve("pretrain", "align", data=data)
+    stages.check_ahead(target, config)
+    stages.simulate(config)
+    if report := stages.pretrain(target, config):
+        print(pretraining_tables(report), end="\n\n", flush=True)
+    stages.align(target, config)
+    score(o.ScoreFlags(), o.RunFlags(folder=target.folder), o.TrackFlags(), data)
+
+
+def simulate(flags: o.TrainFlags) -> None:
+    """Make a run's episodes, on all cores, and cache them."""
+    from physicsformer.pipeline import stages
+
+    stages.simulate(flags.resolve()[1])
+
+
+def pretrain(flags: o.TrainFlags) -> None:
+    """Train PhysicsFormer on simulated episodes, and report what it learned."""
+    from physicsformer.pipeline import stages
+    from physicsformer.report.tables import pretraining_tables
+
+    if report := stages.pretrain(*flags.resolve("pretrain")):
+        print(pretraining_tables(report))
+
+
+def align(flags: o.TrainFlags, data: o.Data = None) -> None:
+    """Couple a run's encoder to the language model. DATA's scenes 14499-14999 are held out."""
+    from physicsformer.pipeline import stages
+
+    stages.align(*flags.resolve("align", data=data))

@@ -1,0 +1,89 @@
+"""What a protocol lets the model know of a scene.
+
+`clip` gives every frame, and the contacts seen in them. `frame` gives each object's state at frame 64 and nothing
+else; from tracks that state is estimated from the whole track, and stands in for an annotation.
+
+Shapes: S steps, N objects.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from physicsformer import seeing
+from physicsformer.cleaning import clean, resample
+from physicsformer.core.errors import UserError
+from physicsformer.data import table
+from physicsformer.data.scene import Scene
+from physicsformer.model import PhysicsFormer
+from physicsformer.trunk import conditions
+
+Protocol = Literal["clip", "frame"]
+
+BLIND_BENDS = 8  # with no detector to say where a path bends, it may every so many frames
+
+
+@dataclass(frozen=True)
+class Sighted:
+    """For each pair [N, N], the chance that it touched in the clip, and the likeliest frame."""
+
+    chance: Tensor
+    frame: Tensor
+
+
+@dataclass(frozen=True)
+class Observed:
+    states: Tensor  # [S, N, 35], once a step up to the clip's last frame; under `frame`, S is 1
+    conditions: Tensor  # [6]
+    contacts: Tensor  # [S - 1, N, N], the pairs seen to touch on the way from each step to the next
+    chance: Tensor  # [N, N], that a pair touched; all 0 under `frame`
+    time: Tensor  # [N, N], of that contact, where 0 is the last step
+
+
+@torch.no_grad()
+def observe(model: PhysicsFormer, scene: Scene, protocol: Protocol, sighted: Sighted | None = None) -> Observed:
+    """An error analysis may give the true contacts as `sighted`, in place of the detector's."""
+    middle = middle_frame(scene) if protocol == "frame" else 0
+    # The detector counts in frames, so it is given the frame time that it was trained on.
+    scene, count = resample(scene, table.FRAME_TIME), len(scene.bodies)
+    stride = model.config.stride(scene.frame_time)
+    settings = torch.tensor(conditions(stride * scene.frame_time, scene.forces))
+    nothing = Sighted(torch.zeros(count, count), torch.zeros(count, count, dtype=torch.long))
+
+    needless = protocol == "frame" and scene.view == "exact"
+    sighted = sighted or (_see(model, scene) if model.knows_table and not needless else nothing)
+    touched = sighted.chance > 0.5
+    bends = [frames[hits].tolist() for frames, hits in zip(sighted.frame, touched, strict=True)]
+    scene = clean(scene, bends if model.knows_table else [list(range(0, scene.frames, BLIND_BENDS))] * count)
+    if protocol == "frame":
+        states = torch.tensor(scene.states([max(middle, -scene.frames)]))
+        return Observed(states, settings, touched[None][:0], nothing.chance, nothing.chance)
+
+    frames = torch.arange(scene.frames - 1, -1, -stride).flip(0)
+    frames = frames.repeat(2) if len(frames) == 1 else frames  # even the briefest clip has one step
+    ends = frames[1:, None, None]
+    contacts = touched & (sighted.frame.clamp(min=int(frames[0]) + 1) > ends - stride) & (sighted.frame <= ends)
+    time = (sighted.frame - (scene.frames - 1)) * scene.frame_time
+    return Observed(torch.tensor(scene.states(frames.tolist())), settings, contacts, sighted.chance, time)
+
+
+def middle_frame(scene: Scene) -> int:
+    """The moment of CLEVRER's frame 64, as a negative index into the scene at CLEVRER's frame time."""
+    first, last = (frame * scene.frame_time / table.FRAME_TIME for frame in (scene.first_frame, scene.frame_at(0)))
+    if not first - 0.5 <= table.MIDDLE_FRAME <= last + 0.5:
+        wanted = round(table.MIDDLE_FRAME * table.FRAME_TIME / scene.frame_time)
+        raise UserError(f"`frame` needs frame {wanted}, but the clip has {scene.first_frame}-{scene.frame_at(0)}")
+    return min(round(table.MIDDLE_FRAME - last), 0) - 1
+
+
+def _see(model: PhysicsFormer, scene: Scene) -> Sighted:
+    observed, count = seeing.observe(scene), len(scene.bodies)
+    chance, frame = torch.zeros(count, count), torch.zeros(count, count, dtype=torch.long)
+    if pairs := seeing.near_pairs(observed):
+        i, j = torch.tensor(pairs).T
+        tracks = torch.tensor(observed, device=model.device).transpose(0, 1)
+        both_ways = model.seeing(tracks[torch.cat([i, j])], tracks[torch.cat([j, i])]).unflatten(0, (2, -1))
+        chance[i, j], frame[i, j] = chance[j, i], frame[j, i] = seeing.first_contact(both_ways.mean(dim=0).cpu())
+    return Sighted(chance, frame)

@@ -1,0 +1,59 @@
+"""From a preset, a run folder and the user's changes to the one config that a command works by."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from physicsformer.adapter import saving
+from physicsformer.core.config import override
+from physicsformer.core.errors import UserError, nearest
+from physicsformer.core.runs import Run
+from physicsformer.pipeline.presets import PRESETS, RunConfig
+
+from physicsformer.processes import accelerator, on_main
+from physicsformer.training import find_tracker
+
+
+def resolve(
+    preset: str | None, folder: Path | None, file: Path | None = None, settings: Sequence[str] = ()
+) -> tuple[Run, RunConfig]:
+    """A run that exists goes on with its own config; `file` and `settings` apply on top."""
+    if preset is not None and preset not in PRESETS:
+        raise UserError(f"--preset {preset}: not one of {', '.join(PRESETS)}; {nearest(preset, PRESETS)}")
+    run = Run(folder or Path("runs", preset or "quick"))
+    start = run.config(RunConfig) if run.record.exists() else PRESETS[preset or "quick"]()
+    if preset not in (None, start.preset):
+        raise UserError(
+            f"{run.record}: started with the preset {start.preset}, not {preset}; pass --run for a new folder"
+        )
+    config = override(start, file, settings)
+    if config.preset != start.preset:
+        raise UserError(f"preset={config.preset}: choose a preset with --preset")
+    if config.adapter.kind != start.adapter.kind:  # the other adapter has its own recipe
+        other = PRESETS[start.preset](config.adapter.kind)
+        config = override(start.model_copy(update={"align": other.align, "protocol": other.protocol}), file, settings)
+    if config.encoder_from != start.encoder_from and config.encoder_from:
+        theirs = saving.read_encoder_config(saving.find_encoder(Path(config.encoder_from)))
+        if config.encoder not in (start.encoder, theirs):
+            raise UserError(f"{config.encoder_from}: this encoder is trained already, so no encoder.* key can be set")
+        config = config.model_copy(update={"encoder": theirs})
+    if config.tracker:
+        find_tracker(config.tracker)
+    return run, config
+
+
+@contextmanager
+def claimed(run: Run, config: RunConfig) -> Iterator[None]:
+    """Be the run's only writers. A key may change until a stage that uses it has saved something."""
+
+    def settled(key: str) -> bool:
+        started = set()
+        if run.pretraining.exists() or run.encoder.exists():
+            started |= {"seed", "engine.name", "encoder", "encoder_from", "pretrain"}
+        if run.alignment.exists() or run.model.exists():
+            started |= {"language", "adapter", "protocol", "align"}
+        return not started.isdisjoint([key, key.split(".")[0]])
+
+    with ExitStack() as held:
+        on_main(lambda: held.enter_context(run.claimed(config, accelerator().num_processes, settled)))
+        yield

@@ -1,0 +1,50 @@
+"""Which simulated episodes a run needs."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from physicsformer.data.episode import Episode
+from physicsformer.data.schemas.catalog import CROWDED, TABLETOP, Schema, curriculum
+from physicsformer.data.simulation import Split
+from physicsformer.data.store import EpisodeStore, fill
+from physicsformer.pipeline.presets import RunConfig
+
+from physicsformer.processes import on_main
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("PHYSICSFORMER_CACHE") or Path.home() / ".cache" / "physicsformer")
+
+
+def store(config: RunConfig, split: Split, count: int, schema: Schema = TABLETOP) -> EpisodeStore:
+    return EpisodeStore(
+        cache=cache_folder(),
+        seed=config.seed,
+        split=split,
+        count=count,
+        schema=schema.name,
+        schema_file="" if schema.on_table else config.pretrain.schema_file,
+        engine=config.engine,
+    )
+
+
+def for_pretraining(config: RunConfig) -> dict[Schema, EpisodeStore]:
+    counts = dict.fromkeys(curriculum(config.pretrain.schema_file), config.pretrain.episodes)
+    counts |= {TABLETOP: config.pretrain.tabletop_episodes, CROWDED: config.pretrain.crowded_episodes}
+    return {schema: store(config, "pretrain", count, schema) for schema, count in counts.items()}
+
+
+def for_alignment(config: RunConfig) -> list[EpisodeStore]:
+    if config.adapter.kind == "pooled":
+        return [] if config.align.data else [store(config, "align", config.align.episodes)]
+    return [
+        store(config, "align", config.align.episodes),
+        store(config, "align", config.align.crowded_episodes, CROWDED),
+    ]
+
+
+def load(stores: Sequence[EpisodeStore]) -> list[list[Episode]]:
+    """One process simulates what is missing, on all cores, while any others wait."""
+    on_main(lambda: fill(stores))
+    return [each.load() for each in stores]
