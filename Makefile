@@ -1,20 +1,40 @@
 PRESET ?= quick
 RUN ?= runs/$(PRESET)
+PROCESSES ?= 1
 PYTHON ?= python3
 
 BIN := .venv/bin
 READY := .venv/.ready
-STAGE = --preset $(PRESET) --run "$(RUN)" $(ARGS)
+STAGE = $(if $(DATA),"$(DATA)") --preset $(PRESET) --run "$(RUN)" $(ARGS)
 FOLDERS := core data adapter eval report pipeline cli checkpoints
 
-.PHONY: run simulate pretrain align eval-heldout setup test verify lint
+# Without --multi_gpu, accelerate starts one process whatever it is asked for, even where there is no GPU.
+ifeq ($(PROCESSES),1)
+LAUNCH := $(BIN)/physicsformer
+else
+LAUNCH := GLOO_SOCKET_IFNAME=$(if $(filter Darwin,$(shell uname)),lo0,lo) $(BIN)/accelerate launch --multi_gpu \
+    --num_processes $(PROCESSES) --num_machines 1 --main_process_port 0 --mixed_precision no --dynamo_backend no \
+    -m physicsformer.cli
+endif
+
+.PHONY: run simulate pretrain align eval-heldout ablate report bench setup test verify lint
 .NOTPARALLEL:
 
-run simulate pretrain align: $(READY)
-	$(BIN)/physicsformer $@ $(STAGE)$(if $(DATA),$(error only eval-heldout takes DATA: training is on simulated scenes))
+run align: $(READY)
+	$(LAUNCH) $@ $(STAGE)
+
+simulate pretrain: override DATA :=
+simulate pretrain: $(READY)
+	$(LAUNCH) $@ $(STAGE)
 
 eval-heldout: $(READY)
-	$(BIN)/physicsformer eval $(if $(DATA),"$(DATA)") --split heldout $(STAGE)
+	$(LAUNCH) eval $(STAGE) --split heldout
+
+ablate report: $(READY)
+	$(BIN)/physicsformer $@ $(STAGE)
+
+bench: $(READY)
+	$(BIN)/physicsformer bench $(if $(DATA),"$(DATA)") $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest $(ARGS)

@@ -1,8 +1,8 @@
 """What the worlds say of the event that a choice points at.
 
-Each pair of objects is a token, and so is each object, as a pair with itself whose meeting is its exit. Tokens are marked
-by the pointers, and exchange messages with the earlier and later contacts of their objects; what counts as a cause is
-learned from that.
+Each pair of objects is a token, and so is each object, as a pair with itself whose meeting is its exit. Tokens are
+marked by the pointers, and exchange messages with the earlier and later contacts of their objects; what counts as a
+cause is learned from that.
 
 Shapes: C choices, N objects, E = N (N + 1) / 2 tokens.
 """

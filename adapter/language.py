@@ -4,7 +4,7 @@ Shapes: B sequences, L tokens, D width.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,11 @@ from typing import Any
 import huggingface_hub
 import torch
 import transformers
-from physicsformer.adapter.packing import TRUNK, visibility
+from physicsformer.adapter.packing import TRUNK, unpack, visibility
 from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError, first_line
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 from transformers.pytorch_utils import Conv1D
 
 from physicsformer.processes import Precision, autocast
@@ -112,20 +111,39 @@ class LanguageModel(nn.Module):
         positions = (visible.sum(dim=-1) - 1).clamp(
             max=getattr(self.network.config, "max_position_embeddings", 2**31) - 1
         )
-        hidden = self.network.base_model(
-            inputs_embeds=inputs, attention_mask=mask[:, None], position_ids=positions, use_cache=False
-        ).last_hidden_state
+        with self._last_layer_only_at(places):
+            hidden = self.network.base_model(
+                inputs_embeds=inputs, attention_mask=mask[:, None], position_ids=positions, use_cache=False
+            ).last_hidden_state
         return hidden.flatten(0, 1)[places]
 
+    @contextmanager
+    def _last_layer_only_at(self, places: Tensor) -> Iterator[None]:
+        """No token reads another after the last feed-forward layer, so it need not be computed for the rest."""
+        shapes = []
+
+        def gather(module: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+            shapes.append(inputs[0].shape)
+            return (inputs[0].flatten(0, -2)[None, places],)
+
+        def scatter(module: nn.Module, inputs: Any, output: Tensor) -> Tensor:
+            return output.new_zeros(shapes[0]).flatten(0, -2).index_put((places,), output[0]).view(shapes[0])
+
+        with ExitStack() as hooks:
+            if self.feed_forward is not None:
+                hooks.enter_context(self.feed_forward.register_forward_pre_hook(gather))
+                hooks.enter_context(self.feed_forward.register_forward_hook(scatter))
+            yield
+
+    @property
+    def feed_forward(self) -> nn.Module | None:
+        """The last one, in the families where it is known to stand last."""
+        base, family = self.network.base_model, self.network.config.model_type
+        return base.h[-1].mlp if family == "gpt2" else base.layers[-1].mlp if family == "llama" else None
+
     def _unpacked(self, inputs: Tensor, visible: Tensor, places: Tensor) -> Tensor:
-        """One sequence for each branch, padded at its end, where that changes nothing."""
-        length = inputs.shape[1]
-        rows, columns = places // length, places % length
-        tips = (visible[rows, :, columns] * torch.arange(length, device=inputs.device)).argmax(dim=-1)
-        branches, branch_of = (rows * length + tips).unique(return_inverse=True)
-        sequences = [inputs[row, visible[row, tip]] for row, tip in (divmod(k, length) for k in branches.tolist())]
-        hidden = self.network.base_model(inputs_embeds=pad_sequence(sequences, batch_first=True), use_cache=False)
-        return hidden.last_hidden_state[branch_of, visible[rows, columns].sum(dim=-1) - 1]
+        sequences, at = unpack(inputs, visible, places)
+        return self.network.base_model(inputs_embeds=sequences, use_cache=False).last_hidden_state[at]
 
     def add_lora(self) -> None:
         """On GPT-2, the paper's `c_attn` and `c_proj`; on other families, peft's choice, or else every linear layer."""

@@ -44,11 +44,21 @@ class Packing(NamedTuple):
 
 
 def visibility(*forks: Tensor) -> Tensor:
-    """[B, L, L]: whether a token sees another, given the branch [B, L] that each token takes at each level of a tree."""
+    """[B, L, L]: whether a token sees another, given the branch [B, L] that each takes at each fork of a tree."""
     visible = torch.ones(2 * forks[0].shape[1:], dtype=torch.bool, device=forks[0].device).tril()
     for branch in forks:
         visible = visible & ((branch[:, None, :] == TRUNK) | (branch[:, None, :] == branch[:, :, None]))
     return visible
+
+
+def unpack(inputs: Tensor, visible: Tensor, places: Tensor) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+    """One sequence for each branch, padded at its end where that changes nothing; and where `places` are in them."""
+    length = inputs.shape[1]
+    rows, columns = places // length, places % length
+    tips = (visible[rows, :, columns] * torch.arange(length, device=inputs.device)).argmax(dim=-1)
+    branches, branch_of = (rows * length + tips).unique(return_inverse=True)
+    sequences = [inputs[row, visible[row, tip]] for row, tip in (divmod(k, length) for k in branches.tolist())]
+    return pad_sequence(sequences, batch_first=True), (branch_of, visible[rows, columns].sum(dim=-1) - 1)
 
 
 def tree_length(asked: Tokenized) -> int:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import nullcontext, redirect_stdout
 
-from physicsformer.cli import scenes, scoring, training
+from physicsformer.cli import benchmarks, datasets, evidence, scenes, scoring, training
 from physicsformer.cli.options import grouped
 from physicsformer.core.errors import UserError
 from physicsformer.core.memory import keep_freed_memory
@@ -22,6 +22,11 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "simulate": training.simulate,
     "pretrain": training.pretrain,
     "align": training.align,
+    "ablate": evidence.ablate,
+    "report": evidence.report,
+    "bench": benchmarks.bench,
+    "download": datasets.download,
+    "check-data": datasets.check_data,
     "schemas": scenes.schemas,
     "check-engine": scenes.check_engine,
 }

@@ -7,7 +7,7 @@ Shapes: S steps, N objects.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
@@ -25,8 +25,7 @@ Protocol = Literal["clip", "frame"]
 BLIND_BENDS = 8  # with no detector to say where a path bends, it may every so many frames
 
 
-@dataclass(frozen=True)
-class Sighted:
+class Sighted(NamedTuple):
     """For each pair [N, N], the chance that it touched in the clip, and the likeliest frame."""
 
     chance: Tensor
@@ -46,20 +45,14 @@ class Observed:
 def observe(model: PhysicsFormer, scene: Scene, protocol: Protocol, sighted: Sighted | None = None) -> Observed:
     """An error analysis may give the true contacts as `sighted`, in place of the detector's."""
     middle = middle_frame(scene) if protocol == "frame" else 0
-    # The detector counts in frames, so it is given the frame time that it was trained on.
-    scene, count = resample(scene, table.FRAME_TIME), len(scene.bodies)
-    stride = model.config.stride(scene.frame_time)
+    scene, sighted = estimate(
+        model, scene, sighted or (_unseen(scene) if protocol == "frame" and scene.view == "exact" else None)
+    )
+    stride, touched = model.config.stride(scene.frame_time), sighted.chance > 0.5
     settings = torch.tensor(conditions(stride * scene.frame_time, scene.forces))
-    nothing = Sighted(torch.zeros(count, count), torch.zeros(count, count, dtype=torch.long))
-
-    needless = protocol == "frame" and scene.view == "exact"
-    sighted = sighted or (_see(model, scene) if model.knows_table and not needless else nothing)
-    touched = sighted.chance > 0.5
-    bends = [frames[hits].tolist() for frames, hits in zip(sighted.frame, touched, strict=True)]
-    scene = clean(scene, bends if model.knows_table else [list(range(0, scene.frames, BLIND_BENDS))] * count)
     if protocol == "frame":
-        states = torch.tensor(scene.states([max(middle, -scene.frames)]))
-        return Observed(states, settings, touched[None][:0], nothing.chance, nothing.chance)
+        states, nothing = torch.tensor(scene.states([max(middle, -scene.frames)])), torch.zeros_like(sighted.chance)
+        return Observed(states, settings, touched[None][:0], nothing, nothing)
 
     frames = torch.arange(scene.frames - 1, -1, -stride).flip(0)
     frames = frames.repeat(2) if len(frames) == 1 else frames  # even the briefest clip has one step
@@ -67,6 +60,17 @@ def observe(model: PhysicsFormer, scene: Scene, protocol: Protocol, sighted: Sig
     contacts = touched & (sighted.frame.clamp(min=int(frames[0]) + 1) > ends - stride) & (sighted.frame <= ends)
     time = (sighted.frame - (scene.frames - 1)) * scene.frame_time
     return Observed(torch.tensor(scene.states(frames.tolist())), settings, contacts, sighted.chance, time)
+
+
+@torch.no_grad()
+def estimate(model: PhysicsFormer, scene: Scene, sighted: Sighted | None = None) -> tuple[Scene, Sighted]:
+    """The scene with its tracks cleaned between the contacts seen, and those contacts."""
+    scene = resample(scene, table.FRAME_TIME)  # the detector counts in frames, so it gets those it was trained on
+    if not model.knows_table:
+        return clean(scene, [list(range(0, scene.frames, BLIND_BENDS))] * len(scene.bodies)), _unseen(scene)
+    sighted = sighted or _see(model, scene)
+    bends = [frames[chances > 0.5].tolist() for frames, chances in zip(sighted.frame, sighted.chance, strict=True)]
+    return clean(scene, bends), sighted
 
 
 def middle_frame(scene: Scene) -> int:
@@ -78,9 +82,13 @@ def middle_frame(scene: Scene) -> int:
     return min(round(table.MIDDLE_FRAME - last), 0) - 1
 
 
+def _unseen(scene: Scene) -> Sighted:
+    count = len(scene.bodies)
+    return Sighted(torch.zeros(count, count), torch.zeros(count, count, dtype=torch.long))
+
+
 def _see(model: PhysicsFormer, scene: Scene) -> Sighted:
-    observed, count = seeing.observe(scene), len(scene.bodies)
-    chance, frame = torch.zeros(count, count), torch.zeros(count, count, dtype=torch.long)
+    observed, (chance, frame) = seeing.observe(scene), _unseen(scene)
     if pairs := seeing.near_pairs(observed):
         i, j = torch.tensor(pairs).T
         tracks = torch.tensor(observed, device=model.device).transpose(0, 1)

@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from physicsformer.adapter import saving
+from physicsformer.core.errors import UserError
 from physicsformer.data.questions.mentions import find_object
 from physicsformer.data.scene import Scene
 from physicsformer.report.pictures import draw_worlds

@@ -34,6 +34,7 @@ from physicsformer.report.text import size_table
 
 from physicsformer import pretraining
 from physicsformer.curriculum import Syllabus
+from physicsformer.curves import save_curves
 from physicsformer.model import PhysicsFormer
 from physicsformer.processes import accelerator, on_main
 from physicsformer.schedule import seed_torch, stream
@@ -101,6 +102,7 @@ def align(run: Run, config: RunConfig) -> None:
             model = build_model(config, encoder).to(accelerator().device)
             log.info("%s", size_table(parameter_counts(model)))
             _align(model, config, real, Trainer(run.alignment, config.seed, config.tracker))
+            on_main(lambda: save_curves(run))
             on_main(lambda: saving.save_model(model, run.model, config, real.indices if real else ()))
     log.info("The model is in %s", run.model)
 

@@ -27,35 +27,53 @@ class _Panel:
 
 def draw_worlds(path: Path, scene: Scene, real: Trajectories, without: Trajectories | None) -> None:
     """A PNG shows each panel at its last frame; a GIF plays them on one clock."""
-    panels = _panels(scene, real, without)
-    figure = Figure(figsize=(4.4 * len(panels), 5.6), dpi=90, layout="constrained")
-    axes = figure.subplots(1, len(panels), sharex=True, sharey=True)
-    handles = [_legend_entry(body) for body in scene.bodies]
-    handles.append(Line2D([], [], marker="*", color="black", linestyle="", markersize=10, label="contact (frame)"))
-    figure.legend(handles=handles, loc="outside lower center", ncols=len(panels) + 1, frameon=False)
-
-    def draw(frame: float) -> None:
-        for ax, panel in zip(axes, panels, strict=True):
-            _draw_panel(ax, scene, panel, frame)
+    animated, panels = is_animated(path), _panels(scene, real, without)
+    figure = _figure(scene, panels)
 
     def play(k: int) -> None:
         frame = np.linspace(scene.first_frame, real.frames[-1], GIF_FRAMES)[k]
         figure.suptitle(f"frame {frame:.0f}")
-        draw(frame)
+        for ax, panel in zip(figure.axes, panels, strict=True):
+            _draw_panel(ax, scene, panel, frame)
 
-    if not is_animated(path):
-        draw(np.inf)
-        save_still(path, figure)
-    else:
+    if animated:
         save_animation(path, figure, play, GIF_FRAMES, fps=10)
+    else:
+        save_still(path, figure)
+
+
+def worlds_figure(scene: Scene, real: Trajectories, without: Trajectories | None) -> Figure:
+    return _figure(scene, _panels(scene, real, without))
+
+
+def tracks_figure(scene: Scene) -> Figure:
+    return _figure(scene, [_observed(scene, [])])
+
+
+def _figure(scene: Scene, panels: list[_Panel]) -> Figure:
+    figure = Figure(figsize=(4.4 * len(panels), 5.6), dpi=90, layout="constrained")
+    for ax, panel in zip(
+        figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0], panels, strict=True
+    ):
+        _draw_panel(ax, scene, panel, np.inf)
+    handles = [_legend_entry(body) for body in scene.bodies]
+    if len(panels) > 1:
+        handles.append(Line2D([], [], marker="*", color="black", linestyle="", markersize=10, label="contact (frame)"))
+    figure.legend(handles=handles, loc="outside lower center", ncols=len(panels) + 1, frameon=False)
+    return figure
+
+
+def _observed(scene: Scene, contacts: list[Contact]) -> _Panel:
+    frames = np.arange(scene.first_frame, scene.frame_at(0) + 1)
+    return _Panel(f"Observed, frames {frames[0]}-{frames[-1]}", frames, scene.tracks * scene.scale, contacts, ".")
 
 
 def _panels(scene: Scene, real: Trajectories, without: Trajectories | None) -> list[_Panel]:
     last = scene.frame_at(0)
-    frames, ahead = np.arange(scene.first_frame, last + 1), real.frames >= last
+    ahead = real.frames >= last
     seen, coming = ([c for c in real.contacts if (c.frame > last) == after] for after in (False, True))
     panels = [
-        _Panel(f"Observed, frames {frames[0]}-{last}", frames, scene.tracks * scene.scale, seen, "."),
+        _observed(scene, seen),
         _Panel(f"Predicted, to frame {real.frames[-1]:.0f}", real.frames[ahead], real.positions[ahead], coming, "--"),
     ]
     if without:

@@ -12,16 +12,21 @@ import tokenizers
 import torch
 import transformers
 from physicsformer.adapter import saving
-from physicsformer.adapter.grounded import AdapterConfig
+from physicsformer.adapter.coupled import AdapterConfig
 from physicsformer.adapter.language import LanguageConfig, LanguageModel
 from physicsformer.adapter.model import GroundedLM
+from physicsformer.adapter.pooled import PooledLM
 from physicsformer.cli.app import log, main
+from physicsformer.core.files import validate
 from physicsformer.data import camera
+from physicsformer.data.clevrer.export import question_entries, track_rows
 from physicsformer.data.questions.generate import Examiner, heldout_quiz
 from physicsformer.data.simulation import make_episode
+from physicsformer.eval.findings import ANALYSIS, Log
 from physicsformer.pipeline.presets import smoke
 
 ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "physicsformer.cli"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -58,7 +63,7 @@ def quizzes(episodes):
 @pytest.fixture(scope="session")
 def encoder():
     """The shipped one, which is trained."""
-    return saving.load_model_encoder(saving.find_model(None))
+    return saving.load_encoder(saving.find_model(None))
 
 
 @pytest.fixture(scope="session")
@@ -67,10 +72,14 @@ def tiny_lm(tmp_path_factory, episodes):
     rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("tiny-lm")
     questions = [Examiner(episode).practice(rng, 2, 0.5) for episode in episodes * 10]
     pieces = tokenizers.ByteLevelBPETokenizer()
-    texts = [f" {text.lower()} yes no ?" for q in questions for text in (q.text, q.choices[0].text)]
-    pieces.train_from_iterator(texts, vocab_size=600, show_progress=False)
+    texts = [
+        f" {text.lower()} yes no ? {text} Options: Answer:" for q in questions for text in (q.text, q.choices[0].text)
+    ]
+    pieces.train_from_iterator(texts, vocab_size=600, special_tokens=["<end>"], show_progress=False)
     pieces.save(str(folder / "tokenizer.json"))
-    transformers.PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json")).save_pretrained(folder)
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_file=str(folder / "tokenizer.json"), eos_token="<end>"
+    ).save_pretrained(folder)
     torch.manual_seed(0)
     config = transformers.GPT2Config(
         vocab_size=600, n_embd=32, n_layer=2, n_head=2, initializer_range=0.2, bos_token_id=0, eos_token_id=0
@@ -86,6 +95,19 @@ def tiny_model(tiny_lm, encoder):
 
 
 @pytest.fixture
+def tiny_pooled(tiny_lm, encoder):
+    torch.manual_seed(0)
+    config = AdapterConfig(kind="pooled", pooled_width=16)
+    return PooledLM(encoder, config, LanguageModel(LanguageConfig(name=str(tiny_lm)))).eval()
+
+
+@pytest.fixture
+def pooled_saved(tiny_pooled, tmp_path):
+    saving.save_model(tiny_pooled, tmp_path / "pooled-model", smoke("pooled"))
+    return tmp_path / "pooled-model"
+
+
+@pytest.fixture
 def tiny_saved(tiny_model, tmp_path):
     saving.save_model(tiny_model, tmp_path / "tiny-model", smoke())
     return tmp_path / "tiny-model"
@@ -93,35 +115,14 @@ def tiny_saved(tiny_model, tmp_path):
 
 def tracks_table(scenes):
     """A tracks file's rows for a mapping from index to scene."""
-    rows = [
-        (index, t, i, body.color, body.material, body.shape, *scene.tracks[t, i].astype(float).round(3))
-        for index, scene in scenes.items()
-        for t in range(scene.frames)
-        for i, body in enumerate(scene.bodies)
-    ]
-    return pd.DataFrame(rows, columns=["scene", "frame", "object", "color", "material", "shape", "x", "y"]).dropna()
+    return pd.concat(track_rows(index, scene) for index, scene in scenes.items())
 
 
 def questions_json(quizzes):
-    return [
-        {
-            "scene_index": quiz.scene_index,
-            "questions": [
-                {
-                    "question_id": q.id,
-                    "question": q.text,
-                    "question_type": q.type,
-                    "program": ["events"],
-                    "choices": [
-                        {"choice_id": c.id, "choice": c.text, "answer": "correct" if c.correct else "wrong"}
-                        for c in q.choices
-                    ],
-                }
-                for q in quiz.questions
-            ],
-        }
-        for quiz in quizzes
-    ]
+    content = question_entries(quizzes)
+    for question in (question for scene in content for question in scene["questions"]):
+        question["program"] = ["events"]
+    return content
 
 
 def annotation_json(scene):
@@ -206,3 +207,8 @@ def blocks(language):
     """The docs' code blocks."""
     pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     return [block for page in pages for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)]
+
+
+def stored_log(folder, name):
+    """One of `ablate`'s per-question logs."""
+    return validate(folder, ANALYSIS.read(folder / f"{name}.json")["found"], Log)

@@ -2,12 +2,16 @@
 
 import pytest
 import torch
-from physicsformer.adapter import alignment, saving
+import transformers
+from physicsformer.adapter import saving
+from physicsformer.adapter.grounded_training import align_grounded
+from physicsformer.adapter.language import LanguageConfig, LanguageModel
 from physicsformer.adapter.lessons import prepare_lessons
-from physicsformer.adapter.model import CHOICES_PER_SEQUENCE
+from physicsformer.adapter.model import CHOICES_PER_SEQUENCE, GroundedLM
 from physicsformer.data.questions.question import Words
 from physicsformer.pipeline.presets import smoke
 
+from physicsformer.training import Trainer
 from physicsformer.worlds import imagine
 
 FIRST = Words("What will happen next?", ("The cube hits the sphere", "The red object and the gray cylinder collide"))
@@ -80,16 +84,18 @@ def test_merging_a_lora_keeps_its_logits(tiny_model, worlds):
 
 
 def test_each_phase_trains_its_own_parts_and_the_result_reloads(tiny_model, episodes, worlds, tmp_path, monkeypatch):
-    changed, train = {}, alignment.train
+    changed, train = {}, Trainer.train
 
-    def watch(objective, draw, schedule, folder, seed):
+    def watch(trainer, stage, *arguments):
         before = {name: weight.clone() for name, weight in tiny_model.state_dict().items()}
-        train(objective, draw, schedule, folder, seed)
+        train(trainer, stage, *arguments)
         moved = [name for name, weight in tiny_model.state_dict().items() if not torch.equal(weight, before[name])]
-        changed[folder.name] = {"lora" if "lora_" in name else name.split(".")[0] for name in moved}
+        changed[stage] = {"lora" if "lora_" in name else name.split(".")[0] for name in moved}
 
-    monkeypatch.setattr(alignment, "train", watch)
-    alignment.align(tiny_model, smoke().align, prepare_lessons(tiny_model.encoder, episodes[:6], 0), tmp_path, 0)
+    monkeypatch.setattr(Trainer, "train", watch)
+    align_grounded(
+        tiny_model, smoke().align, prepare_lessons(tiny_model.encoder, episodes[:6], 0), [], Trainer(tmp_path, 0)
+    )
     assert changed == {
         "warmup": {"grounding"},
         "phase1": {"projector"},
@@ -106,3 +112,63 @@ def test_each_phase_trains_its_own_parts_and_the_result_reloads(tiny_model, epis
 def test_the_frozen_language_model_has_no_dropout_in_training(tiny_model, worlds):
     batch = tiny_model.train().collate([worlds[0]], [[FIRST]])
     assert torch.equal(tiny_model(batch).logits, tiny_model(batch).logits)
+
+
+SMALL = {"vocab_size": 600, "hidden_size": 32, "num_hidden_layers": 2, "initializer_range": 0.2}
+FAMILIES = {
+    "llama": (transformers.LlamaConfig(**SMALL, num_attention_heads=2, intermediate_size=32), True),
+    "gemma": (
+        transformers.GemmaConfig(**SMALL, num_attention_heads=2, num_key_value_heads=2, intermediate_size=32),
+        True,
+    ),
+    "bloom": (transformers.BloomConfig(**SMALL, n_head=2), False),
+    "rwkv": (transformers.RwkvConfig(**SMALL, rescale_every=0), False),
+}
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_other_families_score_each_choice_alone_and_take_a_lora(family, tiny_lm, tiny_model, worlds, tmp_path):
+    shape, packs = FAMILIES[family]
+    torch.manual_seed(0)
+    transformers.AutoModelForCausalLM.from_config(shape).save_pretrained(tmp_path)
+    for name in ("tokenizer.json", "tokenizer_config.json"):
+        (tmp_path / name).write_bytes((tiny_lm / name).read_bytes())
+    model = GroundedLM(tiny_model.encoder, tiny_model.config, LanguageModel(LanguageConfig(name=str(tmp_path)))).eval()
+    assert model.language.packs == packs
+    together = scores(model, worlds[0], FIRST, SECOND)
+    assert together[1:] == pytest.approx(
+        scores(model, worlds[0], Words(FIRST.question, FIRST.choices[1:])) + scores(model, worlds[0], SECOND), abs=1e-4
+    )
+    model.language.add_lora()
+    assert model.language.lora_weights()
+
+
+def test_a_mask_that_is_silently_ignored_is_noticed(tiny_model, worlds, monkeypatch):
+    expected, base = scores(tiny_model, worlds[0], FIRST, SECOND), tiny_model.language.network.base_model
+    forward = base.forward
+    monkeypatch.setattr(base, "forward", lambda attention_mask=None, **rest: forward(**rest))
+    del tiny_model.language.packs
+    assert scores(tiny_model, worlds[0], FIRST, SECOND) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_tokenizer_never_joins_a_question_to_its_choice(tiny_model, worlds):
+    for language in (tiny_model.language, LanguageModel(LanguageConfig())):
+        model = GroundedLM(tiny_model.encoder, tiny_model.config, language).eval()
+        asked = Words("what will hap", ("pen next", "s"))
+        packing, [question] = model.collate([worlds[0]], [[asked]]).packing, language.tokenize([asked.question])
+        assert packing.words[(packing.question == 0) & (packing.choice < 0)].tolist() == question
+        assert scores(model, worlds[0], asked)[1:] == pytest.approx(
+            scores(model, worlds[0], Words(asked.question, ("s",))), abs=1e-4
+        )
+
+
+def test_bf16_trains_and_merges_without_losing_the_lora(tiny_model, episodes, worlds, tmp_path):
+    recipe = smoke().align.model_copy(update={"precision": "bf16"})
+    align_grounded(tiny_model, recipe, prepare_lessons(tiny_model.encoder, episodes[:4], 0), [], Trainer(tmp_path, 0))
+    assert {weight.dtype for weight in tiny_model.parameters()} == {torch.float32}
+    assert all(weight.isfinite().all() and weight.any() for weight in tiny_model.merged[0].values())
+    halved = scores(tiny_model, worlds[0], FIRST)
+    saving.save_model(tiny_model, tmp_path / "model", smoke())
+    whole = scores(saving.load_model(tmp_path / "model"), worlds[0], FIRST)
+    assert halved != whole
+    assert halved == pytest.approx(whole, abs=0.03)

@@ -99,6 +99,34 @@ def test_scoring_a_scene_whose_labels_the_model_saw_is_flagged(cli, tiny_saved, 
     assert "trained on the labels of 2 of these scenes" in cli("eval", tracks_folder, "--model", tiny_saved)
 
 
+def test_under_frame_only_frame_64_moves_a_score(cli, tiny_saved, pooled_saved, official_folder, tmp_path):
+    def predictions():
+        cli("predict", official_folder, "--model", tiny_saved, "--protocol", "frame", "--out", "grounded.json")
+        cli("predict", official_folder, "--model", pooled_saved, "--scorer", "likelihood", "--out", "pooled.json")
+        return [(tmp_path / name).read_text() for name in ("grounded.json", "pooled.json")]
+
+    def move(wanted):
+        def change(annotation):
+            annotation["motion_trajectory"] = annotation["motion_trajectory"][:2:-1]
+            for frame in (frame for frame in annotation["motion_trajectory"] if wanted(frame["frame_id"])):
+                frame["objects"][0].update(location=[1, 1, 0.2], velocity=[2, 0, 0])
+
+        for path in official_folder.rglob("annotation_*.json"):
+            edit_json(path, change)
+
+    before = predictions()
+    move(lambda frame: frame != 64)
+    assert predictions() == before
+    move(lambda frame: frame == 64)
+    assert all(now != then for now, then in zip(predictions(), before, strict=True))
+
+
+def test_frame_on_a_clip_that_ends_too_soon(refusal, tracks_folder, tiny_saved):
+    pd.read_csv(tracks_folder / "tracks.csv").query("frame < 50").to_csv(tracks_folder / "tracks.csv", index=False)
+    line = refusal("eval", tracks_folder, "--model", tiny_saved, "--protocol", "frame")
+    assert "scene 0: `frame` needs frame 64, but the clip has 0-49" in line
+
+
 def test_a_missing_folder(refusal):
     assert "nowhere: no such folder" in refusal("predict", "nowhere", "--out", "out.json")
 
@@ -176,7 +204,7 @@ def test_an_unreachable_hub(tmp_path):
 
 
 def test_the_stages_one_after_another_equal_one_run(cli, tiny_lm, tmp_path):
-    config = ["--preset", "smoke", "--set", f"language.name={tiny_lm}"]
+    config = ["--preset", "smoke", "--lm", tiny_lm]
     table = cli("run", "--run", "whole", *config)
     report = cli("pretrain", "--run", "steps", *config)
     cli("align", "--run", "steps")

@@ -18,8 +18,9 @@ from physicsformer.curriculum import Syllabus
 from physicsformer.geometry import pair_geometry
 from physicsformer.model import EncoderConfig
 from physicsformer.outcomes import what_if_loss
-from physicsformer.pretraining import pretrain
+from physicsformer.pretraining import Material, pretrain
 from physicsformer.steps import Steps, as_tracked
+from physicsformer.training import Trainer
 
 
 @pytest.fixture(scope="module")
@@ -83,12 +84,12 @@ def test_levels_are_cumulative_and_never_draw_a_held_out_episode(syllabus):
 
 
 def test_each_level_adds_its_objectives(syllabus, episodes, tmp_path):
-    pretrain(EncoderConfig(), smoke().pretrain, syllabus, episodes, tmp_path, seed=0)
+    pretrain(EncoderConfig(), smoke().pretrain, Material(syllabus, episodes), Trainer(tmp_path, seed=0))
     logged = {
         path.parent.name: set(json.loads(path.read_text().splitlines()[0])["losses"])
         for path in tmp_path.glob("*/*.jsonl")
     }
-    assert sorted(logged) == [*(f"level{level:02d}" for level in range(1, 14)), "seeing"]
+    assert sorted(logged) == ["events", *(f"level{level:02d}" for level in range(1, 14)), "seeing"]
     assert {"step", "schema", "qa", "tabletop_touch"} < logged["level01"] == logged["level11"]
     assert logged["level12"] == logged["level11"] | {"intervention"}
     assert logged["level13"] == logged["level12"] | {"what_if"}

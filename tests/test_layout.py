@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
 from conftest import ROOT
 
 LAYERS = ["core", "data", "physicsformer", "adapter", "eval", "report", "pipeline", "cli"]
@@ -41,12 +42,16 @@ def test_the_wheel_holds_every_source_file_under_one_name(tmp_path):
     files = [path for folder in [*LAYERS, "checkpoints"] for path in (tmp_path / "source" / folder).rglob("*.*")]
     names = [path.relative_to(tmp_path / "source").as_posix().removeprefix("physicsformer/") for path in files]
     assert packed == {f"physicsformer/{name}" for name in names}
-    assert "physicsformer/checkpoints/quick/model.safetensors" in packed
+    assert "physicsformer/checkpoints/base/model.safetensors" in packed
 
 
-def test_help_imports_no_torch(tmp_path):
-    command = [sys.executable, "-X", "importtime", "-m", "physicsformer.cli", "predict", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True)
-    assert "--out FILE" in done.stdout
+@pytest.mark.parametrize(
+    ("arguments", "printed"),
+    [("predict --help", "--out FILE"), ("align --adapter polled", "'pooled'"), ("benhc", "bench")],
+)
+def test_help_and_usage_errors_import_no_torch(tmp_path, arguments, printed):
+    command = [sys.executable, "-X", "importtime", "-m", "physicsformer.cli", *arguments.split()]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert printed in done.stdout + done.stderr.rpartition("import time")[2]
     assert "typer" in done.stderr
     assert "torch" not in done.stderr

@@ -1,5 +1,6 @@
 """The encoder's invariances, and the physics that the shipped one has learned."""
 
+import copy
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +8,16 @@ import pytest
 import torch
 import torch.nn.functional as F
 from physicsformer.data import camera, state, table
-from physicsformer.data.questions.truth import in_clip
+from physicsformer.data.questions.truth import history, in_clip
 from physicsformer.data.simulation import run_setup
 from test_simulation import arrange
 
+from physicsformer import geometry, vectors
 from physicsformer.blocks import rope
 from physicsformer.cleaning import clean, resample
 from physicsformer.model import EncoderConfig, PhysicsFormer
+from physicsformer.observing import observe
+from physicsformer.rollout import roll_out
 from physicsformer.trajectories import trajectories
 from physicsformer.trunk import conditions
 from physicsformer.worlds import imagine
@@ -69,7 +73,7 @@ def test_rope_scores_depend_on_the_distance_between_frames():
 def test_cleaning_recovers_velocities_through_occlusion(episodes, filmed):
     errors = []
     for episode, scene in zip(episodes, filmed, strict=True):
-        hits = in_clip(episode, 128)
+        hits = in_clip(history(episode), 128)
         cleaned = clean(scene, [[frame for pair, frame in hits.items() if i in pair] for i in range(len(scene.bodies))])
         error = np.linalg.norm((cleaned.motion - episode.scene.motion[:128])[..., state.VELOCITY], axis=-1)
         errors += list(error[~np.isnan(scene.tracks[..., 0])])
@@ -88,8 +92,8 @@ def test_resampling_keeps_the_clips_end_and_its_gaps(episodes):
 def test_the_detector_finds_contacts_in_filmed_tracks(encoder, episodes, filmed):
     true, found = set(), set()
     for n, (episode, worlds) in enumerate(zip(episodes, imagine(encoder, filmed), strict=True)):
-        true |= {(n, *pair) for pair in in_clip(episode, 128)}
-        found |= {(n, *pair) for pair in (worlds.clip.chance > 0.5).triu().nonzero().tolist()}
+        true |= {(n, *pair) for pair in in_clip(history(episode), 128)}
+        found |= {(n, *pair) for pair in (worlds.clip.chance > 0.5).triu(1).nonzero().tolist()}
     assert len(true & found) / len(true | found) > 0.85
 
 
@@ -103,7 +107,7 @@ def test_without_the_blocker_the_ball_goes_on_to_the_next(encoder, view):
     )
     scene = camera.film(episode.clip(128), view, np.random.default_rng(0))
     [worlds] = imagine(encoder, [scene])
-    assert (worlds.clip.chance > 0.5).triu().nonzero().tolist() == [[0, 1]]
+    assert (worlds.clip.chance > 0.5).triu(1).nonzero().tolist() == [[0, 1]]
     [contact] = trajectories(scene, worlds, removed=1).contacts
     assert contact.frame == pytest.approx(episode.collisions(without=1)[0, 2], abs=4)
     assert trajectories(scene, worlds, removed=0).contacts == ()
@@ -145,3 +149,58 @@ def test_scraps_of_tracks_still_give_finite_worlds(encoder, filmed, frames):
     motion[1:, 1] = np.nan
     [worlds] = imagine(encoder, [replace(filmed[0], motion=motion)])
     assert all(part.isfinite().all() for part in (worlds.tokens, *worlds.clip, *worlds.future, *worlds.without))
+
+
+def test_one_frame_alone_equals_the_first_of_several(untrained, states):
+    alone, several = (untrained.trunk(part, CONDITIONS).objects[:, 0] for part in (states[:, :1], states))
+    torch.testing.assert_close(alone, several, atol=1e-5, rtol=0)
+
+
+def test_without_the_physics_bias_attention_ignores_pairs(states):
+    trunk = PhysicsFormer(EncoderConfig.model_validate({"trunk": {"physics_bias": False}})).trunk
+    before = trunk(states, CONDITIONS).objects
+    torch.nn.init.normal_(trunk.embed_pairs[0].weight)
+    assert torch.equal(trunk(states, CONDITIONS).objects, before)
+
+
+@pytest.mark.parametrize("protocol", ["clip", "frame"])
+def test_a_scenes_worlds_do_not_depend_on_its_batch(encoder, filmed, protocol):
+    scenes = [replace(scene, motion=scene.motion[: 128 - 5 * k]) for k, scene in enumerate(filmed[:8])]
+    for scene, batched in zip(scenes[-3:], imagine(encoder, scenes, protocol)[-3:], strict=True):
+        [alone] = imagine(encoder, [scene], protocol)
+        torch.testing.assert_close(batched.without.chance, alone.without.chance, atol=2e-3, rtol=0)
+        torch.testing.assert_close(batched.positions, alone.positions, atol=2e-3, rtol=0, equal_nan=True)
+
+
+def test_from_one_frame_the_head_finds_most_collisions_and_exits(encoder, episodes):
+    found, true = set(), set()
+    for n, (episode, worlds) in enumerate(
+        zip(episodes, imagine(encoder, [e.clip(128) for e in episodes], "frame"), strict=True)
+    ):
+        true |= {(n, *pair) for pair, frame in history(episode)[None].items() if frame < 128}
+        found |= {(n, *pair) for pair in (worlds.clip.chance > 0.5).triu().nonzero().tolist()}
+    assert len(true & found) / len(true | found) > 0.65
+
+
+def test_the_accelerators_rollout_gives_the_cpus_worlds(encoder, filmed, monkeypatch):
+    skipping = imagine(encoder, filmed[:2])
+    for module in (vectors, geometry):
+        monkeypatch.setattr(module, "skips_work", lambda tensor: False)
+    for one, other in zip(skipping, imagine(encoder, filmed[:2]), strict=True):
+        torch.testing.assert_close(one.positions, other.positions, atol=2e-3, rtol=0, equal_nan=True)
+        torch.testing.assert_close(one.without.chance, other.without.chance, atol=2e-3, rtol=0)
+
+
+def test_a_rollout_off_the_cpu_never_asks_for_a_value(encoder, filmed):
+    """The meta device holds no values, so any transfer to the host would raise."""
+    clip = observe(encoder, replace(filmed[0], motion=filmed[0].motion[:9]), "clip")
+    rollout, objects = roll_out(copy.deepcopy(encoder).to("meta"), [clip, clip], future_steps=1), clip.states.shape[1]
+    assert (rollout.touch.device.type, rollout.touch.shape) == ("meta", (2, 1 + objects, 3, objects, objects))
+
+
+def test_a_block_compiles_as_one_graph(untrained):
+    inputs = torch.randn(2, 3, 4, 64), torch.randn(2, 3, 4, 4, 48), torch.ones(2, 3, 4, dtype=torch.bool)
+    block = untrained.trunk.blocks[0]
+    torch.testing.assert_close(
+        torch.compile(block, backend="eager", fullgraph=True, dynamic=True)(*inputs), block(*inputs)
+    )

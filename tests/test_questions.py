@@ -8,9 +8,9 @@ import pytest
 from physicsformer.core.errors import UserError
 from physicsformer.data import table
 from physicsformer.data.clevrer.questions import read_questions
-from physicsformer.data.questions.generate import Examiner
+from physicsformer.data.questions.generate import Examiner, Style
 from physicsformer.data.questions.mentions import MENTION
-from physicsformer.data.questions.screening import screen_choice, screen_question
+from physicsformer.data.questions.screening import is_negated, screen_choice, screen_question
 from physicsformer.data.questions.truth import is_cause
 
 BODIES = tuple(table.body(*name.split()) for name in ("red rubber sphere", "gray metal cube", "red metal cylinder"))
@@ -50,7 +50,7 @@ def test_simulated_questions_use_clevrers_templates_and_all_of_them(clevrer, epi
         ("predictive", False),
         *((kind, no) for kind in ("explanatory", "counterfactual") for no in (False, True)),
     ]
-    ours = [Examiner(e).ask(kind, rng, negated=no) for e in episodes * 8 for kind, no in styles]
+    ours = [Examiner(e).ask(kind, rng, Style(negated=no)) for e in episodes * 8 for kind, no in styles]
     real = [q for questions in read_questions(clevrer / "dev" / "questions.json").values() for q in questions]
     assert templates(filter(None, ours)) == templates(real)
 
@@ -60,6 +60,7 @@ def test_every_wording_that_training_uses_is_screened_as_it_was_meant(episodes):
     for examiner in [Examiner(episode) for episode in episodes] * 150:
         question, bodies = examiner.practice(rng, 2, 0.4), examiner.episode.scene.bodies
         screened = screen_question(question.text, bodies)
+        assert screened.negated == question.negated == is_negated(question.text), question.text
         for choice in question.choices:
             claim = screened.claim(screened.event) if screened.event else screen_choice(choice.text, screened, bodies)
             assert claim == choice.claim, (question.text, choice.text)
@@ -67,9 +68,35 @@ def test_every_wording_that_training_uses_is_screened_as_it_was_meant(episodes):
     assert 0.35 < np.mean(labels) < 0.6
 
 
+def test_held_out_wordings_ask_the_same_things_in_words_that_training_never_uses(episodes):
+    def texts(questions):
+        return [text for q in questions for text in (q.text, *(c.text for c in q.choices))]
+
+    def template(text):
+        return re.sub(r"\W+", " ", MENTION.sub("X", text.lower())).strip()
+
+    rng = np.random.default_rng(0)
+    trained = set(map(template, texts(Examiner(episode).practice(rng, 2, 0.4) for episode in episodes * 150)))
+    for k, episode in enumerate(episodes):
+        plain, reworded = (
+            Examiner(episode).examine(np.random.default_rng(k), Style(wording=w)) for w in ("clevrer", "held-out")
+        )
+        assert [(c.claim, c.correct) for q in plain for c in q.choices] == [
+            (c.claim, c.correct) for q in reworded for c in q.choices
+        ]
+        assert trained.isdisjoint(map(template, texts(reworded)))
+
+
+def test_an_exit_is_the_first_frame_outside_the_view_after_one_inside():
+    x = np.array([[3, 2, 3, 2], [0, 1, 2, 2.5], [9, 9, 9, 9], [0, -7, -8, -9]]).T
+    assert table.exit_frames(np.stack([x, 0 * x], axis=-1)).tolist() == [2, -1, -1, 1]
+
+
 def test_not_flips_every_label(episodes):
     examiner = Examiner(episodes[0])
-    plain, negated = (examiner.ask("counterfactual", np.random.default_rng(1), negated=no) for no in (False, True))
+    plain, negated = (
+        examiner.ask("counterfactual", np.random.default_rng(1), Style(negated=no)) for no in (False, True)
+    )
     assert " not " in negated.text
     assert [c.correct for c in plain.choices] == [not c.correct for c in negated.choices]
 
@@ -97,7 +124,7 @@ def test_not_flips_every_label(episodes):
         ("What happens if the cube is heavier?", "'heavier'"),
         ("What happens if the cube hits the ball?", "supposes something other"),
         ("What happens without the cube and the ball?", "more than one"),
-        ("Will the cube exit the scene?", "one collision between two objects"),
+        ("Will the cube and the ball exit the scene?", "one collision between two objects"),
         ("Will the cube hit the cube?", "one collision between two objects"),
         ("Would the cube hit the ball without the cube?", "the object that it removes"),
         ("Won't the cube hit the ball?", "two ways"),

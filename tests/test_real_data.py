@@ -8,12 +8,17 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ROOT
-from physicsformer.data.clevrer.folder import DataFolder
+from conftest import ROOT, stored_log
 from physicsformer.data.clevrer.tracks import Recording
 from physicsformer.data.questions.screening import screen_choice, screen_question
+from physicsformer.eval.metrics import accuracies
+from physicsformer.eval.statistics import by_type, calibration, compare
+from physicsformer.pipeline.diagnosis import USES
+from physicsformer.pipeline.exams import folder_exam
 
 from physicsformer import Model, UserError
+
+CARD = "checkpoints/base/README.md"
 
 
 @pytest.fixture(scope="module")
@@ -36,13 +41,58 @@ def test_official_annotations(model, clevrer):
     assert round(figure.percent * 24 / 100) >= 20
 
 
+def documented(page, heading):
+    """The first number in each cell of the first table under `heading`, by the row's name."""
+    table = re.search(r"(^\|.*\n)+", (ROOT / page).read_text().partition(heading)[2], re.M)[0]
+    rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in table.splitlines()[2:]]
+    return {name: [float(re.search(r"[\d.]+", cell)[0]) for cell in cells] for name, *cells in rows}
+
+
 @pytest.mark.verify
-def test_dev_meets_its_floors_and_the_documented_figures(dev):
-    for kind, floor in {"explanatory": 88, "predictive": 75, "counterfactual": 70}.items():
-        figure = dev.accuracy[kind]["per_question"]
-        assert figure.percent >= floor
-        stated = re.search(rf"\| {kind} \| ([\d.]+) ", (ROOT / "README.md").read_text())
-        assert float(stated[1]) == pytest.approx(figure.percent, abs=0.75)  # another processor may flip a close call
+@pytest.mark.parametrize(
+    ("protocol", "metric", "floors"), [("clip", "per_question", (96, 86, 83)), ("frame", "pick_one", (96, 85, 91))]
+)
+def test_dev_meets_its_floors_and_the_documented_figures(model, dev, clevrer, protocol, metric, floors):
+    accuracy = (dev if protocol == "clip" else model.evaluate(clevrer / "dev", protocol="frame")).accuracy
+    headline = [accuracy[kind][metric].percent for kind in ("explanatory", "predictive", "counterfactual")]
+    assert (np.array(headline) >= floors).all(), headline
+    [stated] = [
+        row for name, row in documented("README.md", "## Results").items() if name.startswith(f"`base`, `{protocol}`")
+    ]
+    assert stated == pytest.approx(headline, abs=0.75)  # another processor may flip a close call
+    for kind, row in documented(CARD, f"### `{protocol}`").items():
+        assert row == pytest.approx([figure.percent for figure in accuracy[kind].values()], abs=0.75)
+
+
+@pytest.mark.verify
+def test_scores_on_dev_are_probabilities(dev):
+    for kind, questions in by_type(dev.questions).items():
+        found = calibration(questions)
+        assert found.error <= 0.05
+        assert found.log_loss < found.constant_log_loss
+        assert documented(CARD, "### Calibration")[kind] == pytest.approx(
+            [found.error, found.log_loss, found.constant_log_loss], abs=0.01
+        )
+
+
+@pytest.mark.verify
+def test_dev_needs_the_right_tracks_and_shrugs_off_distractors(cli, clevrer, tmp_path):
+    cli("ablate", clevrer / "dev", "--only", "controls", "--only", "crowds", "--out", "found")
+    full, swapped, crowded = (
+        stored_log(tmp_path / "found", name) for name in ("conditions/full", "conditions/swapped-tracks", "crowds/15")
+    )
+    assert compare(full, swapped, "per_option").points >= 25
+    assert compare(full, crowded, "per_option").points <= 3
+
+
+@pytest.mark.verify
+def test_every_use_holds_on_unseen_simulated_scenes(cli, tmp_path):
+    cli("ablate", "--only", "uses", "--set", "heldout_episodes=200", "--out", "found")
+    logs = {name: stored_log(tmp_path / "found", f"uses/{name}") for name in USES}
+    scores = {name.replace("-", " "): accuracies(log)["overall"]["per_option"].percent for name, log in logs.items()}
+    assert min(scores.values()) >= 90
+    assert scores["as in clevrer"] - scores["held out wording"] <= 5
+    assert {name: row[0] for name, row in documented(CARD, "### Other uses").items()} == pytest.approx(scores, abs=0.75)
 
 
 @pytest.mark.verify
@@ -58,8 +108,8 @@ def test_the_independent_scorer_gives_our_figures(dev, clevrer, cli):
 
 @pytest.mark.verify
 def test_ask_without_choices_agrees_with_predict(model, dev, clevrer):
-    folder, predicted, agreed, refused = DataFolder(clevrer / "dev", Recording()), verdicts(dev), [], 0
-    for quiz in folder.quizzes(folder.questions()):
+    exam, predicted, agreed, refused = folder_exam(clevrer / "dev", Recording(), "all", "clip"), verdicts(dev), [], 0
+    for quiz in exam:
         bodies = quiz.scene.bodies
         for question in quiz.questions:
             try:

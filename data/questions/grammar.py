@@ -51,7 +51,8 @@ RULES: dict[str, list[str]] = {
         "what do you [think will happen|expect to happen] [<next>|]?",
     ],
     "predictive_not": [
-        "<which> [will not|won't|is not going to|isn't going to|will fail to|is unlikely to] <happen> [<next>|<next>|]?",
+        "<which> [will not|won't|is not going to|isn't going to|will fail to|is unlikely to] <happen> "
+        "[<next>|<next>|]?",
         "<next>, <which> [will not|won't|will never|cannot] <happen>?",
     ],
     "counterfactual": [

@@ -1,4 +1,4 @@
-"""Phrases that name objects. `ask` uses them to refuse a question, and `show` to read `--without`; never to answer."""
+"""Phrases that name objects. They let `ask` refuse, `show` read `--without`, and analyses sort; they never answer."""
 
 import re
 
@@ -18,21 +18,28 @@ MENTION = re.compile(
 )
 
 
+def phrases(text: str) -> list[str]:
+    return MENTION.findall(" ".join(text.lower().split()))
+
+
+def fits(phrase: str, body: Body) -> bool:
+    return all(
+        getattr(body, attribute) == meanings[word]
+        for word in re.findall(r"(\w+?)s?\b", phrase)  # "the red and blue cubes"
+        for attribute, meanings in words.MEANINGS.items()
+        if word in meanings
+    )
+
+
 def find_object(phrase: str, bodies: tuple[Body, ...]) -> int:
     """The one object that `phrase` fits."""
     plain = " ".join(phrase.lower().split())
-    wanted = [
-        (attribute, meanings[word])
-        for word in re.findall(r"(\w+?)s?\b", plain)  # "the red and blue cubes"
-        for attribute, meanings in words.MEANINGS.items()
-        if word in meanings
-    ]
-    fits = [i for i, body in enumerate(bodies) if all(getattr(body, key) == value for key, value in wanted)]
-    if not fits or not MENTION.fullmatch(plain):
+    fitting = [i for i, body in enumerate(bodies) if fits(plain, body)]
+    if not fitting or not MENTION.fullmatch(plain):
         raise no_such_object(phrase, bodies)
-    if len(fits) > 1:
-        raise UserError(f"{phrase!r} fits {len(fits)} objects; {_inventory(bodies)}")
-    return fits[0]
+    if len(fitting) > 1:
+        raise UserError(f"{phrase!r} fits {len(fitting)} objects; {_inventory(bodies)}")
+    return fitting[0]
 
 
 def no_such_object(phrase: str, bodies: tuple[Body, ...]) -> UserError:

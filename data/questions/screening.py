@@ -15,8 +15,8 @@ from physicsformer.data.questions.question import Claim, Kind
 from physicsformer.data.scene import Body
 
 KNOWN_KINDS = (
-    "the model knows which objects collided or left, what caused a collision or an exit, which will collide or leave next, "
-    "and which would do so without one object"
+    "the model knows which objects collided or left, what caused a collision or an exit, "
+    "which will collide or leave next, and which would do so without one object"
 )
 
 # Once objects are masked, each is "@" and its index.
@@ -29,7 +29,8 @@ _EXIT = re.compile(r"\b(exit|leav|left|depart|(mov|go)\w* out of)")
 _CAUSE = re.compile(
     r"\b(why|how come|responsible|blame|caus\w+|because|reasons?|le[a]?ds?|due|explains?|ma[kd]es?(?! contact)|behind"
     r"|(bring|brings|brought) about|contribut\w+|result\w* in|trigger\w*|(part|role) in|thanks to"
-    r"|blamed|prompted|produced|to do with|rise to|accounts? for|(ir)?relevant|unrelated|influenced?|effect on|set off)\b"
+    r"|blamed|prompted|produced|to do with|rise to|accounts? for"
+    r"|(ir)?relevant|unrelated|influenced?|effect on|set off)\b"
 )
 _EFFECT_FIRST = re.compile(r"\b(caused by|due to|because|thanks to)\b")
 _OPEN = re.compile(r"\b(what|which|who|why|how come|predict|list)\b|^\W*explain")
@@ -46,7 +47,10 @@ _GONE = (
     r"removed|gone|absent|missing|deleted|eliminated|excluded|omitted|taken (?:away|out|off)|left out|out of the way"
     r"|disappear\w*|vanish\w*"
 )
-_THERE = r"there|here|present|around|included|exist\w*|appear\w*|enter\w* the scene|(?:in|on) the (?:scene|table|clip|video|way|picture)"
+_THERE = (
+    r"there|here|present|around|included|exist\w*|appear\w*|enter\w* the scene"
+    r"|(?:in|on) the (?:scene|table|clip|video|way|picture)"
+)
 _BE = r"(?:(?:is|was|were|had|has|did|does|gets?|got|be|been|being) )*"
 _REMOVAL = re.compile(
     rf"(?:without|absence of|remove[ds]?|(?:after )?removing|removal of|delete[ds]?|deleting|eliminated?"
@@ -76,6 +80,7 @@ class Screened:
     effect: tuple[int, ...] = ()
     removed: int | None = None
     focus: int | None = None  # the object whose collisions alone are asked for
+    negated: bool = False
 
     def claim(self, event: tuple[int, ...]) -> Claim:
         return Claim(kind=self.kind, event=event, effect=self.effect, removed=self.removed)
@@ -91,8 +96,8 @@ def screen_question(question: str, bodies: tuple[Body, ...]) -> Screened:
         raise _unknown(question, "it asks when, or supposes something other than an object's absence")
     if re.search(r"\bhow\b(?! come)|\bafter (?!this|that|the (clip|video))", text):
         raise _unknown(question, "it asks for an amount, a manner or an order")
-    is_open = bool(_OPEN.search(text))
-    if _NOT.search(text) and (not is_open or re.search(r"\b(why|how come)\b", text)):
+    is_open, negated = bool(_OPEN.search(text)), bool(_NOT.search(text))
+    if negated and (not is_open or re.search(r"\b(why|how come)\b", text)):
         raise _unknown(question, "its negation can be read in two ways, so ask it without")
     if removed in _objects(text):
         raise _unknown(question, "it asks about the object that it removes")
@@ -101,7 +106,7 @@ def screen_question(question: str, bodies: tuple[Body, ...]) -> Screened:
         if removed is not None or _FUTURE.search(re.sub(r"(can|should)( not)? be blamed", "", text)):
             raise _unknown(question, "it asks for the cause of something outside the clip")
         if is_open:
-            return Screened(kind="explanatory", event=None, effect=_collision_or_exit(question, text))
+            return Screened(kind="explanatory", event=None, effect=_collision_or_exit(question, text), negated=negated)
         sides = text[: cause.start()], text[cause.end() :]
         event, effect = sides[::-1] if _EFFECT_FIRST.search(text) else sides
         return Screened(kind="explanatory", event=_cause(question, event), effect=_collision_or_exit(question, effect))
@@ -114,7 +119,7 @@ def screen_question(question: str, bodies: tuple[Body, ...]) -> Screened:
     ) or _COLLISION.search(text)
     if not about_events or _EXIT.search(text) or len(objects := _objects(text)) > 1:
         raise _unknown(question, "it does not ask which collisions happen")
-    return Screened(kind=kind, event=None, removed=removed, focus=next(iter(objects), None))
+    return Screened(kind=kind, event=None, removed=removed, focus=next(iter(objects), None), negated=negated)
 
 
 def screen_choice(choice: str, question: Screened, bodies: tuple[Body, ...]) -> Claim:
@@ -127,12 +132,21 @@ def screen_choice(choice: str, question: Screened, bodies: tuple[Body, ...]) -> 
     return question.claim(event)
 
 
+def is_negated(question: str) -> bool:
+    """Without a scene, and whatever the words."""
+    return bool(_NOT.search(_REMOVAL.sub("", MENTION.sub("@0", _plain(question)))))
+
+
+def _plain(sentence: str) -> str:
+    text = " ".join(sentence.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").replace("@", " ").split())
+    text = text.replace("won't", "will not").replace("can't", "cannot").replace("cannot", "can not")
+    return re.sub(r"n't\b", " not", text)
+
+
 def _mask(sentence: str, bodies: tuple[Body, ...]) -> str:
     if len(sentence) > MAX_TEXT:
         raise UserError(f"{sentence[:40]!r}...: over the limit of {MAX_TEXT} characters")
-    text = " ".join(sentence.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").replace("@", " ").split())
-    text = re.sub(r"n't\b", " not", text.replace("won't", "will not").replace("can't", "cannot"))
-    text = text.replace("cannot", "can not")
+    text = _plain(sentence)
     unknown = [word for word in re.findall(r"[^\W_]+", MENTION.sub("", text)) if word not in _VOCABULARY]
     for word in unknown:
         # "The pink cube" and "the pyramid" are meant as objects; "the speed of" is not.

@@ -1,0 +1,29 @@
+"""The command that measures speed."""
+
+from pathlib import Path
+from typing import Annotated
+
+from physicsformer.cli import options as o
+from typer import Option
+
+ONLY_HELP = "gpu, scoring, alignment, pretraining, ask, cores, predict, predict-scale or simulate-scale; repeatable."
+
+
+def bench(
+    data: o.Data = None,
+    model: o.Model = None,
+    only: Annotated[list[str] | None, Option(metavar="NAME", help=ONLY_HELP)] = None,
+    repeats: Annotated[int, Option(min=1, help="Of each measurement.")] = 3,
+    scenes: Annotated[int, Option(min=1, help="The usual size, which is set against ten times as many.")] = 100,
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write every timing.")] = Path("runs/bench.json"),
+) -> None:
+    """Time each piece of work beside its baseline, and check that both give the same result."""
+    from physicsformer.pipeline.bench import suite
+
+    table = ""
+    try:
+        for so_far in suite.bench(o.ScoreFlags(model).subject(o.RunFlags()), data, only or (), repeats, scenes, out):
+            table = so_far
+    finally:  # a machine with a GPU but no network still gets its figures
+        if table:
+            print(table)

@@ -1,0 +1,40 @@
+"""The commands on DATA folders."""
+
+from pathlib import Path
+from typing import Annotated
+
+from physicsformer.cli import options as o
+from physicsformer.core.errors import UserError
+from typer import Argument, Option
+
+Folder = Annotated[Path, Argument(metavar="DIR")]
+
+
+def download(
+    folder: Folder,
+    train: Annotated[
+        bool, Option("--train", help="Also fetch the training files, which the paper does not use.")
+    ] = False,
+    url: Annotated[str | None, Option("--url", metavar="URL", help="A mirror.  [default: the official site]")] = None,
+) -> None:
+    """Fetch CLEVRER's validation questions and annotations. Running it again resumes it."""
+    from physicsformer.data.clevrer import download
+
+    download.download(folder, url or download.OFFICIAL_URL, train)
+
+
+def check_data(folder: Folder, tracks: o.TrackFlags) -> None:
+    """Read all of a DATA folder, and say what it holds and what is missing."""
+    from physicsformer.data.clevrer.folder import DataFolder
+    from physicsformer.data.clevrer.inventory import take_inventory
+
+    inventory = take_inventory(DataFolder(folder, tracks.recording()))
+    print(
+        "\n".join(
+            [*(f"found    {line}" for line in inventory.found), *(f"MISSING  {line}" for line in inventory.faults)]
+        )
+    )
+    if inventory.faults:
+        raise UserError(
+            f"{folder}: not whole, first {inventory.faults[0]}; `physicsformer download` has the official files"
+        )

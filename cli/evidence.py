@@ -1,0 +1,100 @@
+"""The commands that ask whether a model uses physics."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from physicsformer.cli import options as o
+from physicsformer.cli.scoring import Out
+from physicsformer.core.errors import UserError
+from typer import Option
+
+if TYPE_CHECKING:
+    from physicsformer.pipeline.study import Study
+
+log = logging.getLogger(__name__)
+
+ONLY_HELP = "accuracy, ablations, controls, shortcuts, crowds, saliency, probes, uses or stages; repeatable."
+Only = Annotated[list[str] | None, Option(metavar="ANALYSIS", help=ONLY_HELP)]
+
+
+@dataclass
+class BaselineFlags:
+    baseline: Annotated[
+        str | None, Option(metavar="NAME", help="Score this language model, told frame 64 as text.")
+    ] = None
+    endpoint: Annotated[str | None, Option(metavar="URL", help="Reach it by OpenAI's API, with OPENAI_API_KEY.")] = None
+    pool: Annotated[Literal["mixed", "predictive", "crowded"], Option(help="Its questions; crowded is 15 objects.")] = (
+        "mixed"
+    )
+    pool_size: Annotated[int, Option(min=1, max=1000, help="How many.")] = 1000
+
+
+def ablate(
+    how: o.ScoreFlags,
+    run: o.RunFlags,
+    tracks: o.TrackFlags,
+    other: BaselineFlags,
+    data: o.Data = None,
+    split: o.Split = None,
+    out: Out = None,
+    only: Only = None,
+    without: Annotated[
+        Literal["physics-bias", "curriculum"] | None,
+        Option(help="Train the model's recipe again without this, and score it."),
+    ] = None,
+) -> None:
+    """Compute ablations, controls and probes, or else the one comparison asked for. Finished parts are kept."""
+    if not other.baseline and other != BaselineFlags():
+        raise UserError("--endpoint, --pool and --pool-size describe a baseline; name one with --baseline")
+
+    from physicsformer.core.files import only_writer
+    from physicsformer.pipeline import analyses, comparisons
+    from physicsformer.report import evidence
+
+    study = _open(how, run, tracks, data, split, out)
+    chosen = analyses.choose(only or ["accuracy"] * bool(other.baseline or without), study)
+    with only_writer(study.findings.folder):
+        if other.baseline:
+            comparisons.language_baseline(
+                study, comparisons.Prompting(other.baseline, other.endpoint, other.pool, other.pool_size)
+            )
+        if without:
+            comparisons.training_ablation(study, without)
+        analyses.analyse(study, chosen)
+    print(
+        evidence.describe(study.findings.about),
+        *(table.text() for table in evidence.tables(study.findings)),
+        sep="\n\n",
+    )
+    log.info("The findings are in %s", study.findings.folder)
+
+
+def report(
+    how: o.ScoreFlags,
+    run: o.RunFlags,
+    tracks: o.TrackFlags,
+    data: o.Data = None,
+    split: o.Split = None,
+    out: Out = None,
+    only: Only = None,
+) -> None:
+    """Write all of `ablate`'s findings as one HTML page, computing those that are missing."""
+    from physicsformer.core.files import only_writer
+    from physicsformer.pipeline import analyses
+    from physicsformer.pipeline.reporting import write_report
+
+    study = _open(how, run, tracks, data, split, out)
+    chosen = analyses.choose(only or (), study)
+    with only_writer(study.findings.folder):
+        analyses.analyse(study, chosen)
+        log.info("The report is in %s", write_report(study))
+
+
+def _open(
+    how: o.ScoreFlags, run: o.RunFlags, tracks: o.TrackFlags, data: Path | None, split: o.Split, out: Path | None
+) -> "Study":
+    from physicsformer.pipeline.study import Study
+
+    return Study.open(how.subject(run), data, tracks.recording(), split, out)

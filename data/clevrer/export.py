@@ -1,0 +1,43 @@
+"""Quizzes as a DATA folder of tracks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from physicsformer.core.files import atomic, write_json
+from physicsformer.data.questions.question import Question, Quiz
+from physicsformer.data.scene import Scene
+
+
+def write_folder(folder: Path, quizzes: Sequence[Quiz]) -> None:
+    with atomic(folder / "tracks.csv") as scratch:
+        pd.concat(track_rows(quiz.scene_index, quiz.scene) for quiz in quizzes).to_csv(scratch, index=False)
+    write_json(folder / "questions.json", question_entries(quizzes))
+
+
+def track_rows(index: int, scene: Scene) -> pd.DataFrame:
+    frames, objects = np.nonzero(~np.isnan(scene.tracks[..., 0]))
+    looks = {
+        name: np.array([getattr(body, name) for body in scene.bodies])[objects]
+        for name in ("color", "material", "shape")
+    }
+    x, y = scene.tracks[frames, objects].astype(float).round(3).T
+    return pd.DataFrame(
+        {"scene": index, "frame": frames + scene.first_frame, "object": objects, **looks, "x": x, "y": y}
+    )
+
+
+def question_entries(quizzes: Sequence[Quiz]) -> list[dict[str, Any]]:
+    def entry(question: Question) -> dict[str, Any]:
+        labels = {True: {"answer": "correct"}, False: {"answer": "wrong"}, None: {}}
+        choices = [{"choice_id": c.id, "choice": c.text, **labels[c.correct]} for c in question.choices]
+        return {
+            "question_id": question.id,
+            "question": question.text,
+            "question_type": question.type,
+            "choices": choices,
+        }
+
+    return [{"scene_index": quiz.scene_index, "questions": list(map(entry, quiz.questions))} for quiz in quizzes]

@@ -1,0 +1,97 @@
+"""Differences between conditions, chance levels and calibration."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from physicsformer.eval.metrics import OVERALL, MarkedQuestion
+from physicsformer.eval.paper import GROUPS
+from scipy import stats
+
+RESAMPLES = 2000
+BINS = 10
+SMALLEST = 1e-6  # scores are stored to six decimals
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first condition less the second, in points, on the questions that both answered."""
+
+    points: float
+    low: float  # of the 95% interval, from resampling scenes: questions on one scene are not independent
+    high: float
+    fisher: float  # the paper's p, which treats the two conditions as separate samples
+    mcnemar: float  # the exact paired p
+    n: int
+
+
+def fisher(hits: int, other_hits: int, n: int) -> float:
+    return float(stats.fisher_exact([[hits, n - hits], [other_hits, n - other_hits]]).pvalue)
+
+
+def mcnemar(first: np.ndarray, second: np.ndarray) -> float:
+    wins, losses = int((first & ~second).sum()), int((second & ~first).sum())
+    return float(stats.binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+
+
+def compare(first: Sequence[MarkedQuestion], second: Sequence[MarkedQuestion], metric: str) -> Difference | None:
+    others = {(q.scene_index, q.question_id): q for q in second}
+    rows = [
+        (q.scene_index, *marks)
+        for q in first
+        if (other := others.get((q.scene_index, q.question_id)))
+        for marks in zip(q.marks()[metric], other.marks()[metric], strict=True)
+    ]
+    if not rows:
+        return None
+    scenes, ours, theirs = np.array(rows).T
+    scene_of = np.unique(scenes, return_inverse=True)[1]
+    gains, sizes = np.bincount(scene_of, ours - theirs), np.bincount(scene_of)
+    draws = np.random.default_rng(0).integers(len(sizes), size=(RESAMPLES, len(sizes)))
+    low, high = np.percentile(100 * gains[draws].sum(axis=1) / sizes[draws].sum(axis=1), [2.5, 97.5]).tolist()
+    unpaired = fisher(round(ours.sum()), round(theirs.sum()), len(rows))
+    return Difference(
+        float(100 * gains.sum() / len(rows)), low, high, unpaired, mcnemar(ours > 0.5, theirs > 0.5), len(rows)
+    )
+
+
+def chance(questions: Sequence[MarkedQuestion]) -> dict[str, float]:
+    """What a coin for each verdict, and a pick at random, would score on average, in percent."""
+    shares = [np.mean([c.label for c in q.choices]) for q in questions]
+    levels = {
+        "per_option": [0.5],
+        "per_question": [0.5 ** len(q.choices) for q in questions],
+        "pick_one": [s for s in shares if s],
+    }
+    return {metric: 100 * float(np.mean(values)) for metric, values in levels.items() if values}
+
+
+@dataclass(frozen=True)
+class Calibration:
+    error: float  # expected calibration error, over ten equal bins of the score
+    log_loss: float
+    constant_log_loss: float  # of the same verdicts, all at the one confidence that suits them best
+    n: int
+
+
+def calibration(questions: Sequence[MarkedQuestion]) -> Calibration:
+    scores, labels, verdicts = np.array([(c.score, c.label, c.verdict) for q in questions for c in q.choices], float).T
+    bins = np.minimum((scores * BINS).astype(int), BINS - 1)
+    given_to_truth = np.where(labels == 1, scores, 1 - scores).clip(min=SMALLEST)
+    accuracy = np.mean(verdicts == labels)
+    return Calibration(
+        error=float(np.abs(np.bincount(bins, scores - labels)).sum() / len(scores)),
+        log_loss=float(-np.log(given_to_truth).mean()),
+        constant_log_loss=float(stats.entropy([accuracy, 1 - accuracy])),
+        n=len(scores),
+    )
+
+
+def by_type(questions: Sequence[MarkedQuestion]) -> dict[str, list[MarkedQuestion]]:
+    """All of them first, and then CLEVRER's types in its order."""
+    groups: dict[str, list[MarkedQuestion]] = defaultdict(list, {name: [] for name in GROUPS})
+    for question in questions:
+        for name in {OVERALL, question.question_type}:
+            groups[name].append(question)
+    return {name: members for name, members in groups.items() if members}

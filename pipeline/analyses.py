@@ -1,0 +1,147 @@
+"""What `ablate` computes. Each part is kept, and is not computed again for the same model and data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from physicsformer.core.errors import UserError, nearest
+from physicsformer.core.progress import in_batches, progress
+from physicsformer.data import table
+from physicsformer.data.clevrer.tracks import Recording
+from physicsformer.data.questions.generate import Examiner
+from physicsformer.data.questions.question import Question
+from physicsformer.data.schemas.catalog import curriculum
+from physicsformer.eval import controls, mechanism, probes, shortcuts
+from physicsformer.eval.findings import Log
+from physicsformer.pipeline import diagnosis, stores
+from physicsformer.pipeline.exams import folder_exam
+from physicsformer.pipeline.study import Study, marked
+
+from physicsformer.curriculum import OPENING
+from physicsformer.model import PhysicsFormer
+from physicsformer.observing import estimate, middle_frame
+from physicsformer.schedule import seed_torch, stream
+from physicsformer.worlds import SCENES_PER_BATCH
+
+CROWDS = (10, 15)
+SALIENCY_SCENES, COSINE_SCENES, PROBE_SCENES = 60, 200, 2000
+PROBE_EPISODES = 20  # of each schema
+DONORS = 50  # scenes that are tried for another motion
+
+
+def ablations(study: Study) -> None:
+    """The paper's Table I."""
+    study.part("conditions/zero-physics", Log, lambda: study.answers(perceive=study.seeing(controls.zero_physics)))
+    study.part("conditions/zero-prefix", Log, lambda: study.answers(zero_prefix=True))
+    study.part("cosine", float, lambda: _on_sample(study, mechanism.prefix_cosine, COSINE_SCENES))
+
+
+def wrong_physics(study: Study) -> None:
+    exam = study.exam
+    others = study.with_scenes(
+        lambda scene, k: controls.other_motion(
+            scene, (exam[(k + n) % len(exam)].scene for n in range(1, min(len(exam), DONORS)))
+        )
+    )
+    swapped = study.with_scenes(lambda scene, _: controls.swapped_tracks(scene))
+    study.part("conditions/other-motion", Log, lambda: study.answers(others))
+    study.part("conditions/swapped-tracks", Log, lambda: study.answers(swapped))
+    study.part("conditions/no-velocity", Log, lambda: study.answers(perceive=study.seeing(controls.without_velocity)))
+
+
+def no_physics(study: Study) -> None:
+    def lines() -> Log:
+        return marked(shortcuts.straight_lines(quiz, study.observed(quiz)) for quiz in progress(study.exam, "lines"))
+
+    study.part("conditions/straight-lines", Log, lines)
+    study.part(
+        "conditions/text-only", Log, lambda: marked(shortcuts.text_only(_training_questions(study), list(study.exam)))
+    )
+
+
+def _training_questions(study: Study) -> list[Question]:
+    """Those of the model's own alignment, in CLEVRER's wording."""
+    config = study.subject.config
+    if config.align.data:
+        exam = folder_exam(Path(config.align.data), Recording(), "train", "frame", labelled=True)
+        return [question for quiz in exam for question in quiz.questions]
+    [episodes] = stores.load([stores.store(config, "align", config.align.episodes)])
+    return [
+        q for k, episode in enumerate(episodes) for q in Examiner(episode).examine(stream(config.seed, "pooled", k))
+    ]
+
+
+def crowds(study: Study) -> None:
+    def at(count: int) -> Log:
+        made = in_batches(lambda part: study.crowded(list(part), count), study.exam, SCENES_PER_BATCH, "crowd")
+        quizzes = {quiz.scene_index: quiz for quiz in made if quiz.questions}
+        return study.answers(replace(study.exam, indices=list(quizzes), read=quizzes.__getitem__))
+
+    study.part("objects", dict[int, int], lambda: {quiz.scene_index: len(quiz.scene.bodies) for quiz in study.exam})
+    for count in CROWDS:
+        study.part(f"crowds/{count}", Log, partial(at, count))
+
+
+def saliency(study: Study) -> None:
+    study.part("saliency", dict[str, float], lambda: _on_sample(study, mechanism.saliency, SALIENCY_SCENES))
+
+
+def _on_sample(study: Study, analysis: Callable[..., Any], scenes: int) -> Any:
+    quizzes = study.sample(scenes)
+    return analysis(study.subject.model, quizzes, [study.observed(quiz) for quiz in quizzes])
+
+
+def linear_probes(study: Study) -> None:
+    def compute() -> list[probes.Probed]:
+        config, encoder = study.subject.config, study.encoder
+        step = encoder.config.stride(table.FRAME_TIME) * table.FRAME_TIME
+        asked = []
+        for quiz in study.sample(PROBE_SCENES):
+            scene = estimate(encoder, quiz.scene)[0]
+            try:
+                frame = max(scene.frames + middle_frame(quiz.scene), 0)
+            except UserError:
+                frame = 0
+            asked.append(probes.make_sample(scene, frame, step))
+        count = min(PROBE_EPISODES, config.pretrain.episodes)
+        made = stores.load([stores.store(config, "heldout", count, schema) for schema in curriculum()])
+        taught = [probes.make_sample(episode.scene, OPENING[-1], step) for part in made for episode in part]
+        seed_torch(stream(config.seed, "encoder"))
+        encoders = {"trained": encoder, "untrained": PhysicsFormer(encoder.config).eval()}
+        return probes.probe_all(encoders, {"questions": asked, "curriculum": taught})
+
+    study.part("probes", list[probes.Probed], compute)
+
+
+ANALYSES: dict[str, Callable[[Study], None]] = {
+    "accuracy": lambda study: None,  # the others compare with it, so it is always computed
+    "ablations": ablations,
+    "controls": wrong_physics,
+    "shortcuts": no_physics,
+    "crowds": crowds,
+    "saliency": saliency,
+    "probes": linear_probes,
+    "uses": diagnosis.uses,
+    "stages": diagnosis.stages,
+}
+
+
+def choose(names: Sequence[str], study: Study) -> list[str]:
+    """By default, all that apply."""
+    simulated = study.exam.data == "simulated"
+    staged = simulated and study.exam.protocol == "clip" and study.subject.config.adapter.kind == "grounded"
+    barred = {"uses": not simulated, "stages": not staged}
+    for name in names:
+        if name not in ANALYSES:
+            raise UserError(f"--only {name}: not one of {', '.join(ANALYSES)}; {nearest(name, ANALYSES)}")
+        if barred.get(name):
+            raise UserError(f"--only {name}: it needs simulated scenes, and `stages` a `grounded` model under `clip`")
+    return list(names) or [name for name in ANALYSES if not barred.get(name)]
+
+
+def analyse(study: Study, names: Sequence[str]) -> None:
+    study.part("conditions/full", Log, study.answers)
+    for name in names:
+        ANALYSES[name](study)

@@ -1,0 +1,1 @@
+"""Benchmarks: each piece of work beside a stated baseline."""

@@ -1,0 +1,139 @@
+"""Benchmarks of whole commands, each in a fresh process as a user would run it."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from physicsformer.adapter import saving
+from physicsformer.data.store import fill
+from physicsformer.pipeline import stores
+from physicsformer.pipeline.bench.timing import Ratio, Spent, interleaved, require_same, spend
+from physicsformer.pipeline.bench.workload import Workload
+
+COMMAND = (sys.executable, "-m", "physicsformer.cli")
+EPISODES = 600
+SCALE = 10
+
+# The command, which then prints the seconds that it spent in the language model.
+CLOCKED = """
+import atexit, time
+from physicsformer.adapter.language import LanguageModel
+from physicsformer.cli.app import main
+
+def forward(*arguments, inner=LanguageModel.forward, spent=(total := [])):
+    started = time.perf_counter()
+    hidden = inner(*arguments)
+    hidden.sum().item()
+    spent.append(time.perf_counter() - started)
+    return hidden
+
+LanguageModel.forward = forward
+atexit.register(lambda: print(sum(total)))
+main()
+"""
+LOADING = """
+import sys, torch, transformers
+for kind in (transformers.AutoTokenizer, transformers.AutoModelForCausalLM):
+    kind.from_pretrained(sys.argv[1], revision=sys.argv[2])
+"""
+
+
+def predict(work: Workload) -> Iterator[Ratio]:
+    command = (
+        sys.executable,
+        "-c",
+        CLOCKED,
+        "predict",
+        work.folder,
+        "--model",
+        work.model,
+        "--out",
+        work.scratch / "all.json",
+    )
+    runs = [spend(command) for _ in range(work.repeats)]
+    whole, inside = [run.seconds for run in runs], [float(run.output) for run in runs]
+    yield Ratio(
+        f"`predict` on {len(work.exam)} scenes",
+        "its time in the language model",
+        "s",
+        whole,
+        inside,
+        gain=False,
+        most=1.6,
+    )
+
+
+def ask(work: Workload) -> Iterator[Ratio]:
+    language = saving.read_record(work.model).language
+    asking = *COMMAND, "ask", "example", "What will happen next?", "--model", work.model
+    loading = sys.executable, "-c", LOADING, language.name, language.revision
+    runs = [(spend(asking).seconds, spend(loading).seconds) for _ in range(work.repeats + 1)][1:]
+    ours, theirs = map(list, zip(*runs, strict=True))
+    yield Ratio("`ask`", "importing and loading the language model", "s", ours, theirs, gain=False, most=1.4)
+
+
+def cores(work: Workload) -> Iterator[Ratio]:
+    def simulate(workers: int, repeat: int) -> list[bytes]:
+        store = replace(
+            stores.store(work.config, "pretrain", EPISODES), cache=work.scratch / f"cores-{workers}-{repeat}"
+        )
+        fill([store], workers)
+        return [shard.read_bytes() for shard in store.shards()]
+
+    seconds = interleaved(partial(simulate, 2), partial(simulate, 1), work.repeats)
+    yield Ratio(f"simulating {EPISODES} episodes on 2 cores", "one core", "s", *seconds, least=1.8)
+
+
+def predict_scale(work: Workload) -> Iterator[Ratio]:
+    quizzes = list(work.exam[: work.scenes])
+    folders = [work.written(f"times-{n}", quizzes, n * work.scenes) for n in (1, SCALE)]
+
+    def scores(folder: Path) -> list[float]:
+        return [
+            c["score"]
+            for s in json.loads((folder / "out.json").read_text())
+            for q in s["questions"]
+            for c in q["choices"]
+        ]
+
+    def run(folder: Path) -> Spent:
+        return spend([*COMMAND, "predict", folder, "--model", work.model, "--out", folder / "out.json"])
+
+    runs = [tuple(map(run, folders)) for _ in range(work.repeats)]
+    usual = scores(folders[0])
+    require_same(scores(folders[1])[: len(usual)], usual, tolerance=0.01)
+    yield from _scaled("`predict`", f"{work.scenes} scenes", runs)
+
+
+def simulate_scale(work: Workload) -> Iterator[Ratio]:
+    def run(times: int, repeat: int) -> Spent:
+        settings = (
+            "--preset",
+            "smoke",
+            "--run",
+            work.scratch / "none",
+            "--set",
+            f"pretrain.tabletop_episodes={times * work.scenes}",
+        )
+        return spend(
+            [*COMMAND, "simulate", *settings],
+            os.environ | {"PHYSICSFORMER_CACHE": str(work.scratch / f"cache-{times}-{repeat}")},
+        )
+
+    runs = [(run(1, k), run(SCALE, k)) for k in range(work.repeats)]
+    small, large = (
+        {f.relative_to(c): f.read_bytes() for f in c.rglob("*.arrow")}
+        for c in (work.scratch / f"cache-{n}-0" for n in (1, SCALE))
+    )
+    require_same([small[name] for name in small if name in large], [large[name] for name in small if name in large])
+    yield from _scaled("`simulate`", f"{work.scenes} table-top episodes", runs)
+
+
+def _scaled(command: str, usual: str, runs: list[tuple[Spent, ...]]) -> Iterator[Ratio]:
+    for field, unit, most in (("seconds", "s", SCALE + 1), ("gigabytes", "GB", 1.5)):
+        small, large = ([getattr(spent, field) for spent in side] for side in zip(*runs, strict=True))
+        yield Ratio(f"{command} on ten times as many", usual, unit, large, small, gain=False, most=most)

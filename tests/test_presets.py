@@ -1,0 +1,40 @@
+"""The paper's recipe at its own sizes, and another language model."""
+
+import json
+import subprocess
+
+import pytest
+from conftest import COMMAND
+from physicsformer.pipeline.presets import paper
+
+
+def test_the_paper_presets_phases_are_the_papers():
+    align = paper().align
+    phases = [phase.for_examples(19_380) for phase in (align.phase1, align.phase2, align.phase3)]
+    assert [(p.rate, round(p.steps * p.batch / 19_380), p.batch) for p in phases] == [
+        (1e-4, 20, 8),
+        (5e-5, 15, 8),
+        (2e-5, 10, 8),
+    ]
+
+
+@pytest.mark.verify
+def test_paper_takes_two_steps_of_every_stage_in_micro_batches(tmp_path):
+    stages = ["pretrain.level", "pretrain.last_level", "align.phase1", "align.phase2", "align.phase3"]
+    settings = [f"{stage}.{setting}" for stage in stages for setting in ("steps=2", "batch=2", "micro_batch=1")]
+    settings += ["pretrain.episodes=2", "pretrain.questions=400", "align.episodes=4", "heldout_episodes=2"]
+    command = [*COMMAND, "run", "--preset", "paper", *(f"--set={setting}" for setting in settings)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-2000:]
+    print(done.stderr[done.stderr.index("parameters") :][:220])
+    steps = {
+        path.parent.name: json.loads(path.read_text())["step"] for path in tmp_path.glob("runs/paper/*/*/losses.jsonl")
+    }
+    assert steps == dict.fromkeys([*(f"level{level:02d}" for level in range(1, 14)), "phase1", "phase2", "phase3"], 2)
+    assert "Protocol: frame. Adapter: pooled" in done.stdout
+
+
+@pytest.mark.verify
+def test_smoke_runs_on_smollm2(cli, tmp_path):
+    assert "Data: simulated" in cli("run", "--preset", "smoke", "--lm", "HuggingFaceTB/SmolLM2-135M-Instruct")
+    assert json.loads((tmp_path / "runs/smoke/model/config.json").read_text())["language"]["name"].endswith("Instruct")
