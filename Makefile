@@ -37,7 +37,7 @@ bench: $(READY)
 	$(BIN)/physicsformer bench $(if $(DATA),"$(DATA)") $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 verify: $(READY)
 	$(BIN)/pytest -m verify -rsP $(ARGS)

@@ -22,7 +22,7 @@ class WorldsBatch(NamedTuple):
 
     present: Tensor  # [B, N]
     appearance: Tensor  # [B, N, 14]
-    tokens: Tensor  # [B, N, D]
+    motion: Tensor  # [B, N, 4]
     clip: Tensor  # [B, N, N, 4]
     future: Tensor  # [B, N, N, 4]
     without: Tensor  # [B, N, N, N, 4]
@@ -40,7 +40,7 @@ def stack_worlds(worlds: Sequence[Worlds]) -> WorldsBatch:
     return WorldsBatch(
         present=stack_padded([torch.ones_like(w.appearance[:, 0], dtype=torch.bool) for w in worlds]),
         appearance=stack_padded([w.appearance for w in worlds]),
-        tokens=stack_padded([w.tokens for w in worlds]),
+        motion=stack_padded([w.motion for w in worlds]),
         clip=stack_padded([w.clip.stacked() for w in worlds]),
         future=stack_padded([w.future.stacked() for w in worlds]),
         without=stack_padded([w.without.stacked() for w in worlds]),

@@ -45,11 +45,11 @@ class Projector(nn.Module):
 
     scale: Tensor
 
-    def __init__(self, config: AdapterConfig, encoder_width: int, embeddings: Tensor) -> None:
+    def __init__(self, config: AdapterConfig, embeddings: Tensor) -> None:
         super().__init__()
         width, language_width = config.width, embeddings.shape[1]
         self.register_buffer("scale", embeddings.std())
-        self.objects = mlp(state.APPEARANCE_SIZE + encoder_width, width, width)
+        self.objects = mlp(state.APPEARANCE_SIZE + 4, width, width)
         self.pairs = mlp(width + 2 * MEETING_FEATURES, width, width)
         self.queries = nn.Parameter(torch.randn(SCENE_TOKENS, width))
         self.attention = nn.MultiheadAttention(width, num_heads=4, batch_first=True)
@@ -60,7 +60,7 @@ class Projector(nn.Module):
 
     def forward(self, worlds: WorldsBatch, evidence: Evidence) -> Prefix:
         i, j = pair_slots(worlds)
-        objects = self.objects(torch.cat([worlds.appearance, worlds.tokens], dim=-1))
+        objects = self.objects(torch.cat([worlds.appearance, worlds.motion.asinh()], dim=-1))
         meetings = [meeting_features(world[:, i, j]) for world in (worlds.clip, worlds.future)]
         pairs = self.pairs(torch.cat([objects[:, i] + objects[:, j], *meetings], dim=-1))
         queries, absent = self.queries.expand(len(pairs), -1, -1), ~(worlds.present[:, i] & worlds.present[:, j])

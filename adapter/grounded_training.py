@@ -28,7 +28,7 @@ from physicsformer.training import Draw, Trainer
 from physicsformer.worlds import Worlds
 
 CROWDED_SHARE = 0.2
-STRANGE_WORDS = 0.06  # the share of the warm-up's tokens that are swapped for random ones
+STRANGE_TEXTS, STRANGE_TOKENS = 0.4, 0.2  # the share of the warm-up's texts, and of their tokens, that get random words
 COMMON_TOKENS = 20_000
 
 
@@ -64,7 +64,7 @@ def draw_verdicts(
     rng: np.random.Generator,
     numbers: range,
 ) -> tuple[Batch, Targets]:
-    negation = 0 if phase == "phase1" else 0.6
+    negation = 0 if phase == "phase1" else 0.55
     worlds, asked = draw_questions(lessons, rng, len(numbers), config.questions, config.choices, negation)
     return model.collate(worlds, [[question.words() for question in scene] for scene in asked]), targets(asked)
 
@@ -85,7 +85,7 @@ def _warmup_draw(model: GroundedLM, lessons: Sequence[Lesson], schedule: Schedul
         text = stack_text(tokenize(model.language, [[question.words() for question in scene] for scene in asked]))
         # Users write words that no grammar has. These teach the reader to go by the rest of the sentence.
         strange = torch.randint_like(text.words, min(len(model.language.embeddings), COMMON_TOKENS))
-        share = STRANGE_WORDS * 3 * (torch.rand(len(text.words), 1) < 1 / 3)
+        share = STRANGE_TOKENS * (torch.rand(len(text.words), 1) < STRANGE_TEXTS)
         swapped = (
             (torch.rand(text.words.shape) < share) & ~torch.isin(text.words, naming) & ~torch.isin(strange, naming)
         )
@@ -135,10 +135,8 @@ class VerdictObjective(nn.Module):
         if self.phase == "phase3":
             for name, control in (("zeroed", zeroed(batch.worlds)), ("swapped", swapped(batch.worlds))):
                 _, evidence = self.model.grounding(control, batch.text, self.model.language.embeddings)
-                prefixes = (
-                    p.seen_by(batch.text.scene) for p in (output.prefix, self.model.projector(control, evidence))
-                )
-                losses[name] = usage_loss(*prefixes, weight=self.usage_weight)
+                other, scene = self.model.projector(control, evidence), batch.text.scene
+                losses[name] = usage_loss(output.prefix.seen_by(scene), other.seen_by(scene), self.usage_weight)
         return losses
 
 

@@ -36,7 +36,7 @@ class LanguageModel(nn.Module):
             try:
                 revision = _commit(config)
                 source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
-                self.tokenizer = transformers.AutoTokenizer.from_pretrained(config.name, **source)
+                self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(config.name, **source)
                 shape = transformers.AutoConfig.from_pretrained(config.name, **source)
                 if getattr(shape, "activation_function", None) == "gelu_new":
                     shape.activation_function = "gelu_pytorch_tanh"  # the same function in one kernel, not eight
@@ -151,7 +151,7 @@ class LanguageModel(nn.Module):
         from peft.utils import TRANSFORMERS_MODELS_TO_LORA_TARGET_MODULES_MAPPING as usual_targets
 
         gpt2 = any(isinstance(module, Conv1D) for module in self.network.modules())
-        targets = ["c_attn", "c_proj"] if gpt2 else usual_targets.get(self.network.config.model_type, "all-linear")
+        targets: Any = ["c_attn", "c_proj"] if gpt2 else usual_targets.get(self.network.config.model_type, "all-linear")
         lora = peft.LoraConfig(
             r=self.config.lora_rank, lora_alpha=self.config.lora_alpha, target_modules=targets, fan_in_fan_out=gpt2
         )

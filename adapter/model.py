@@ -39,7 +39,7 @@ class GroundedLM(CoupledLM[Worlds]):
     def __init__(self, encoder: PhysicsFormer, config: AdapterConfig, language: LanguageModel) -> None:
         super().__init__(encoder, config, language)
         self.grounding = Grounding(config, language.embeddings.shape[1])
-        self.projector = Projector(config, encoder.config.trunk.width, language.typical_inputs())
+        self.projector = Projector(config, language.typical_inputs())
 
     def forward(self, batch: Batch, zero_prefix: bool = False) -> Output:
         language, packing = self.language, batch.packing

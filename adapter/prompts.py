@@ -63,7 +63,7 @@ def scoring_stream(asked: Words) -> np.random.Generator:
 
 
 def stack_prompts(prompts: Sequence[Prompt]) -> Continuations:
-    rows, predictions, lengths = [], [], []
+    rows, predictions, lengths = [], [], list[int]()
     for row, (words, continuations) in enumerate(prompts):
         tokens = [(0, TRUNK)] * PREFIX_TOKENS + [(word, TRUNK) for word in words]
         last = len(tokens) - 1

@@ -24,6 +24,7 @@ from physicsformer.core.runs import RUN, Run
 from pydantic import NonNegativeInt
 from torch import Tensor
 
+from physicsformer import curves
 from physicsformer.model import EncoderConfig, PhysicsFormer
 from physicsformer.processes import Precision, accelerator
 from physicsformer.weights import prefixed, read_tensors, restore, under, write_tensors
@@ -139,7 +140,7 @@ def find_model(source: str | Path | None) -> Path:
         raise UserError(f"{folder}: no such model folder")
     try:
         with quiet_hub():
-            return Path(huggingface_hub.snapshot_download(source, allow_patterns=[CONFIG, WEIGHTS]))
+            return Path(huggingface_hub.snapshot_download(source, allow_patterns=[CONFIG, WEIGHTS, curves.FILE]))
     except (OSError, ValueError) as error:
         raise UserError(f"{source}: no such folder, nor can the Hub supply it ({first_line(error)})") from error
 

@@ -41,7 +41,9 @@ SceneIndex = Annotated[int | None, Option("--scene-index", help="Which scene, wh
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass of flags as one parameter: typer is shown its fields."""
     own = inspect.signature(command).parameters
-    groups = {name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)}
+    groups: dict[str, Any] = {
+        name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)
+    }
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @wraps(command)

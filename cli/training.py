@@ -1,5 +1,7 @@
 """The commands that make a model."""
 
+from pathlib import Path
+
 from physicsformer.cli import options as o
 from physicsformer.cli.scoring import score
 
@@ -15,7 +17,12 @@ def run(flags: o.TrainFlags, data: o.Data = None) -> None:
     if report := stages.pretrain(target, config):
         print(pretraining_tables(report), end="\n\n", flush=True)
     stages.align(target, config)
-    score(o.ScoreFlags(), o.RunFlags(folder=target.folder), o.TrackFlags(), data)
+    score(
+        o.ScoreFlags(),
+        o.RunFlags(folder=target.folder),
+        o.TrackFlags(),
+        Path(config.align.data) if config.align.data else None,
+    )
 
 
 def simulate(flags: o.TrainFlags) -> None:

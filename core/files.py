@@ -104,7 +104,7 @@ def read_json(path: Readable, shape: type[T]) -> T:
     return validate(path, value, shape)
 
 
-_adapter = cache(TypeAdapter)
+_adapter: Any = cache(TypeAdapter)
 
 
 def validate(path: Readable, value: Any, shape: type[T], at: str = "") -> T:

@@ -31,7 +31,7 @@ def crowd(quiz: Quiz, observed: Observed, rollouts: np.ndarray, count: int, rng:
 
     A question whose phrases leave no look for a distractor is dropped.
     """
-    scene, looks, questions = quiz.scene, LOOKS, []
+    scene, looks, questions = quiz.scene, LOOKS, list[Question]()
     if (wanted := count - len(scene.bodies)) <= 0:
         return quiz
     for question in quiz.questions:

@@ -47,8 +47,8 @@ def saliency(model: CoupledLM[Any], quizzes: Sequence[Quiz], observed: Sequence[
 def prefix_cosine(model: CoupledLM[Any], quizzes: Sequence[Quiz], observed: Sequence[Observed]) -> float:
     """The mean over choices, between the prefix that a choice sees and the one that it would with zero physics."""
     real, zeroed = model.perceive(observed), model.perceive(list(map(zero_physics, observed)))
-    cosines = [
-        F.cosine_similarity(*(model.prefixes([percept], [[q.words() for q in quiz.questions]]) for percept in both))
-        for quiz, *both in zip(quizzes, real, zeroed, strict=True)
-    ]
+    cosines = []
+    for quiz, one, other in zip(quizzes, real, zeroed, strict=True):
+        asked = [[question.words() for question in quiz.questions]]
+        cosines.append(F.cosine_similarity(model.prefixes([one], asked), model.prefixes([other], asked)))
     return float(torch.cat(cosines).mean())

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from physicsformer.eval.metrics import OVERALL, MarkedQuestion
@@ -59,7 +60,7 @@ def compare(first: Sequence[MarkedQuestion], second: Sequence[MarkedQuestion], m
 def chance(questions: Sequence[MarkedQuestion]) -> dict[str, float]:
     """What a coin for each verdict, and a pick at random, would score on average, in percent."""
     shares = [np.mean([c.label for c in q.choices]) for q in questions]
-    levels = {
+    levels: dict[str, list[Any]] = {
         "per_option": [0.5],
         "per_question": [0.5 ** len(q.choices) for q in questions],
         "pick_one": [s for s in shares if s],

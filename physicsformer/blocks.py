@@ -57,7 +57,7 @@ class PhysicsAttention(nn.Module):
         if self.bias is not None:
             bias = bias + self.bias(pairs).tanh().movedim(-1, 1)
         if frames == 1:
-            mixed = F.scaled_dot_product_attention(*(part[:, :, 0] for part in (q, k, v, bias)))
+            mixed = F.scaled_dot_product_attention(q[:, :, 0], k[:, :, 0], v[:, :, 0], bias[:, :, 0])
             return self.out(mixed.transpose(1, 2).flatten(-2))[:, None]
 
         q = q * q.shape[-1] ** -0.5

@@ -41,7 +41,7 @@ def stack_padded(tensors: Sequence[Tensor]) -> Tensor:
     """With zeros at the end of each axis."""
     stacked = tensors[0].new_zeros(len(tensors), *map(max, zip(*(tensor.shape for tensor in tensors), strict=True)))
     for k, tensor in enumerate(tensors):
-        stacked[k, *map(slice, tensor.shape)] = tensor
+        stacked[k][tuple(map(slice, tensor.shape))] = tensor
     return stacked
 
 

@@ -1,6 +1,8 @@
 """From a scene to its worlds: all that PhysicsFormer tells the `grounded` adapter.
 
-Shapes: B scenes, N objects, S steps, D the trunk's width.
+They hold physical quantities and no hidden vector, so an adapter that was aligned with one encoder can read another's.
+
+Shapes: B scenes, N objects, S steps.
 """
 
 import math
@@ -33,7 +35,7 @@ class Worlds:
     """On the CPU, whatever made them."""
 
     appearance: Tensor  # [N, 14], colour, material and shape
-    tokens: Tensor  # [N, D], the trunk's, at the last step observed
+    motion: Tensor  # [N, 4], floor position and velocity at the last step observed; 0 if never seen
     clip: Meetings  # [N, N]
     future: Meetings  # [N, N], after the clip
     without: Meetings  # [N, N, N], from start to finish with the first index's object removed
@@ -89,17 +91,18 @@ def _from_clips(model: PhysicsFormer, clips: list[Observed]) -> list[Worlds]:
         time=torch.where(chance > 0.01, when, in_clip.time),
     )
     meetings = in_clip, rollout.meetings(times, 0, slice(seen, None)), rollout.meetings(times, slice(1, None))
-    return _split(model, clips, meetings, rollout.positions, times, [seen + 1 - len(clip.states) for clip in clips])
+    return _split(clips, meetings, rollout.positions, times, [seen + 1 - len(clip.states) for clip in clips])
 
 
 def _from_frames(model: PhysicsFormer, frames: list[Observed]) -> list[Worlds]:
     clues, positions, times = frame_clues(model, frames)
-    return _split(model, frames, as_meetings(model.events(clues), clues), positions, times, [0] * len(frames))
+    return _split(frames, as_meetings(model.events(clues), clues), positions, times, [0] * len(frames))
 
 
 def frame_clues(model: PhysicsFormer, frames: list[Observed]) -> tuple[Clues, Tensor, Tensor]:
     """What the `frame` head reads, with the positions and times of the rollouts behind it."""
-    states, conditions = _last_steps(model, frames)
+    states = torch.stack([frame.states for frame in frames]).to(model.device)
+    conditions = torch.stack([frame.conditions for frame in frames]).to(model.device)
     step = float(frames[0].conditions[STEP])
     steps, in_clip = math.ceil((TIME_AFTER + FUTURE_TIME) / step), round(TIME_AFTER / step)
     rollout = roll_out(model, frames, steps)
@@ -116,13 +119,7 @@ def frame_clues(model: PhysicsFormer, frames: list[Observed]) -> tuple[Clues, Te
     return clues, rollout.positions, times
 
 
-def _last_steps(model: PhysicsFormer, observed: list[Observed]) -> tuple[Tensor, Tensor]:
-    states, conditions = [scene.states[-1:] for scene in observed], [scene.conditions for scene in observed]
-    return torch.stack(states).to(model.device), torch.stack(conditions).to(model.device)
-
-
 def _split(
-    model: PhysicsFormer,
     observed: list[Observed],
     meetings: tuple[Meetings, Meetings, Meetings],
     positions: Tensor,
@@ -130,13 +127,13 @@ def _split(
     starts: list[int],
 ) -> list[Worlds]:
     """One `Worlds` for each scene of a batch. `starts` counts the steps of padding before each."""
-    states, conditions = _last_steps(model, observed)
-    tokens = model.trunk(states, conditions).objects[:, 0] * is_present(states[:, 0])[..., None]
-    tokens, (clip, future, without), positions, times = send_to_device((tokens, meetings, positions, times), "cpu")
+    (clip, future, without), positions, times = send_to_device((meetings, positions, times), "cpu")
     return [
         Worlds(
             appearance=scene.states[-1, :, state.APPEARANCE],
-            tokens=tokens[b],
+            motion=torch.cat(
+                [scene.states[-1, :, part] for part in (state.FLOOR_POSITION, state.FLOOR_VELOCITY)], dim=-1
+            ).nan_to_num(),
             clip=clip.at(b),
             future=future.at(b),
             without=without.at(b),

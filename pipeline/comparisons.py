@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from physicsformer.adapter import saving
 from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
 from physicsformer.core.runs import Run
@@ -73,7 +74,10 @@ def _pool(study: Study, how: Prompting) -> list[prompted.Item]:
 
 
 def training_ablation(study: Study, variant: Variant) -> None:
-    """The model's own recipe and seed, from the start, without one thing. It resumes like any run."""
+    """The model's own pretraining and seed, without one thing. It resumes like any run.
+
+    `pooled` is then aligned anew. `grounded` reads any encoder's worlds, so it stays, and only the physics differs.
+    """
     subject = study.subject
     if subject.config.encoder_from:
         raise UserError(
@@ -83,9 +87,11 @@ def training_ablation(study: Study, variant: Variant) -> None:
     run = Run((subject.run.folder if subject.run else study.findings.folder) / f"without-{variant}")
 
     def compute() -> Log:
-        stages.check_ahead(run, config)
         stages.pretrain(run, config)
-        stages.align(run, config)
-        return replace(study, subject=replace(subject, folder=run.model, config=config)).answers()
+        if config.adapter.kind == "pooled":
+            stages.align(run, config)
+        other = replace(subject, folder=run.model if config.adapter.kind == "pooled" else subject.folder)
+        other.model.encoder = saving.load_encoder(run.encoder).to(other.model.device)
+        return replace(study, subject=other).answers()
 
     study.part(f"conditions/without-{variant}", Log, compute)

@@ -19,7 +19,7 @@ from physicsformer.pipeline.study import Study, marked
 from physicsformer.observing import observe
 from physicsformer.worlds import Worlds, worlds_of
 
-SCENES = 200
+SCENES = 150
 USES: dict[str, dict[str, Any]] = {
     "as-in-clevrer": {},
     "held-out-wording": {"style": Style(wording="held-out")},

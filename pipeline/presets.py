@@ -75,13 +75,15 @@ def quick(kind: AdapterKind = "grounded") -> RunConfig:
         ),
         adapter=AdapterConfig(kind=kind),
         protocol=_usual_protocol(kind),
-        align=AlignConfig(episodes=1400, crowded_episodes=100, warmup=warmup, **_phases(kind, 200)),
+        align=AlignConfig(
+            episodes=1400, crowded_episodes=100, warmup=warmup, **_phases(kind, 240 if kind == "grounded" else 160)
+        ),
     )
 
 
 def base(kind: AdapterKind = "grounded") -> RunConfig:
     """The shipped model: `quick`'s sizes, with more data and more steps."""
-    warmup = Schedule(steps=5000, batch=64, rate=4e-3, warmup=50)
+    warmup = Schedule(steps=3600, batch=64, rate=4e-3, warmup=50)
     return RunConfig(
         preset="base",
         pretrain=PretrainConfig(
@@ -96,7 +98,7 @@ def base(kind: AdapterKind = "grounded") -> RunConfig:
         ),
         adapter=AdapterConfig(kind=kind),
         protocol=_usual_protocol(kind),
-        align=AlignConfig(episodes=3000, crowded_episodes=200, warmup=warmup, **_phases(kind, 500)),
+        align=AlignConfig(episodes=3000, crowded_episodes=200, warmup=warmup, **_phases(kind, 560)),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 from physicsformer.core.errors import UserError
@@ -71,7 +72,7 @@ def _plots(findings: Findings, tables: dict[str, Table]) -> Iterator[tuple[str, 
     if "objects" in tables:
         both = zip(("as they are", "with distractors"), evidence.by_object_count(findings, logs["full"]), strict=True)
         groups = {name: by_count for name, by_count in both if by_count}
-        by_metric = {
+        by_metric: dict[str, dict[str, Any]] = {
             title: {
                 name: (list(by), [evidence.score(log, metric) for log in by.values()]) for name, by in groups.items()
             }

@@ -119,7 +119,7 @@ def test_each_control_changes_what_it_says_and_no_more(encoder, filmed):
 
 
 def test_straight_lines_pass_through_what_would_have_stopped_them(encoder):
-    scene = run_setup(arrange(("sphere", 1, -4.5, 0, 2), ("cube", 1, 0, 0, 0), ("cylinder", 1, 1.5, 0, 0))).clip(64)
+    scene = run_setup(arrange(("sphere", 1, -4.5, 0, 2), ("cube", 1, 0, 0, 0), ("cylinder", 1, 0.7, 0, 0))).clip(64)
     texts = [
         "The sphere and the cube collide",
         "The sphere and the cylinder collide",

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from physicsformer.core.config import override
-from physicsformer.pipeline.bench import full_size
+from physicsformer.pipeline.bench import full_size, steps
 from physicsformer.pipeline.bench.timing import Ratio, interleaved
 from physicsformer.pipeline.presets import paper
 
@@ -24,7 +24,9 @@ def test_a_ratio_is_held_to_its_bound():
     assert [Ratio("", "", "s", [3], [2], gain=False, most=most).holds for most in (1.4, 1.6)] == [False, True]
 
 
-def test_the_plain_baselines_give_our_results(cli, tiny_saved, tracks_folder, tmp_path):
+def test_the_plain_baselines_give_our_results(cli, tiny_saved, tracks_folder, tmp_path, monkeypatch):
+    for name in ("SCENES", "PRETRAINING_STEPS", "MATRIX", "TABLE_EPISODES"):
+        monkeypatch.setattr(steps, name, 3)
     printed = cli(
         "bench",
         tracks_folder,

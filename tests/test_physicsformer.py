@@ -122,7 +122,8 @@ def test_the_predicted_future_of_a_free_flight_is_the_engines(encoder):
     )
     [worlds] = imagine(encoder, [camera.film(episode.clip(64), "exact", np.random.default_rng(0))])
     assert worlds.positions[0, -1, :, :2].numpy() == pytest.approx(episode.scene.tracks[63 + 52], abs=0.04)
-    assert worlds.future.chance.max() < 0.1
+    assert worlds.future.chance.triu(1).max() < 0.1
+    assert worlds.future.chance.diagonal().tolist() == [i in episode.exits() for i in range(3)]
 
 
 def test_worlds_do_not_depend_on_the_batch_or_on_object_order(encoder, filmed):
@@ -204,3 +205,13 @@ def test_a_block_compiles_as_one_graph(untrained):
     torch.testing.assert_close(
         torch.compile(block, backend="eager", fullgraph=True, dynamic=True)(*inputs), block(*inputs)
     )
+
+
+@pytest.mark.parametrize("frames", [1, 3])
+def test_bf16_steps_nearly_as_float32_and_has_finite_gradients(untrained, states, frames):
+    whole = untrained.step(states[:, :frames], CONDITIONS).touch
+    untrained.trunk.speed_up("bf16")
+    halved = untrained.step(states[:, :frames], CONDITIONS).touch
+    halved.sigmoid().sum().backward()
+    assert 0 < (halved - whole).abs().max() < 0.02
+    assert all(weight.grad.isfinite().all() for weight in untrained.trunk.blocks.parameters())

@@ -9,8 +9,11 @@ import time
 from dataclasses import replace
 
 import pytest
+import torch
 from conftest import COMMAND, ROOT
 from physicsformer.data.clevrer.export import write_folder
+
+from physicsformer.weights import read_tensors
 
 LAUNCH = [
     sys.executable,
@@ -58,6 +61,18 @@ def test_two_processes_train_as_one_does_through_every_level_and_phase(cli, tiny
         for ours, theirs in zip(one[stage], two[stage], strict=True):
             assert (ours["step"], ours["rate"]) == (theirs["step"], theirs["rate"])
             assert ours["losses"] == pytest.approx(theirs["losses"], rel=5e-3, abs=1e-4), stage
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["--adapter=pooled --set=align.tune_all=true", pytest.param("--adapter=grounded", marks=pytest.mark.verify)],
+)
+def test_a_new_process_rebuilds_the_model_from_each_phases_checkpoint(cli, tiny_saved, tiny_lm, tmp_path, flags):
+    cli("align", "--preset", "smoke", "--encoder", tiny_saved, "--lm", tiny_lm, *flags.split())
+    model = tmp_path / "runs" / "smoke" / "model"
+    trained = read_tensors(model.rename(tmp_path / "trained") / "model.safetensors")
+    subprocess.run([*COMMAND, "align", "--preset", "smoke"], cwd=tmp_path, check=True, capture_output=True)
+    torch.testing.assert_close(read_tensors(model / "model.safetensors"), trained)
 
 
 SCORE_EACH = """

@@ -55,10 +55,10 @@ def test_simulated_questions_use_clevrers_templates_and_all_of_them(clevrer, epi
     assert templates(filter(None, ours)) == templates(real)
 
 
-def test_every_wording_that_training_uses_is_screened_as_it_was_meant(episodes):
+def test_every_wording_of_the_grammar_is_screened_as_it_was_meant(episodes):
     rng, labels = np.random.default_rng(0), []
     for examiner in [Examiner(episode) for episode in episodes] * 150:
-        question, bodies = examiner.practice(rng, 2, 0.4), examiner.episode.scene.bodies
+        question, bodies = examiner.practice(rng, 2, 0.4, mix=(0.2, 0.8, 0)), examiner.episode.scene.bodies
         screened = screen_question(question.text, bodies)
         assert screened.negated == question.negated == is_negated(question.text), question.text
         for choice in question.choices:

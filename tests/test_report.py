@@ -77,7 +77,7 @@ def test_a_training_ablation_is_the_same_recipe_without_one_thing(cli, tiny_mode
     printed = cli("ablate", "--model", "model", "--without", variant, "--only", "stages", "--out", "found")
     run = tmp_path / "found" / f"without-{variant}"
     biased, taught = (
-        "bias.weight" in " ".join(saving.load_encoder(run / "model").state_dict()),
+        "bias.weight" in " ".join(saving.load_encoder(run / "encoder").state_dict()),
         "schema" in (run / "pretraining" / "level13" / "losses.jsonl").read_text(),
     )
     assert (biased, taught) == (variant == "curriculum", variant == "physics-bias")

@@ -11,7 +11,7 @@ from physicsformer.core.errors import UserError
 from physicsformer.data.clevrer.annotations import read_annotation
 from physicsformer.data.clevrer.archive import Member, members
 from physicsformer.data.clevrer.questions import read_questions
-from physicsformer.data.clevrer.tracks import Recording, read_tracks
+from physicsformer.data.clevrer.tracks import Recording, Tracks, read_tracks
 from physicsformer.data.questions.question import Question
 from physicsformer.data.scene import Scene
 
@@ -64,7 +64,7 @@ class DataFolder:
         return self.annotations.keys() >= set(HELD_OUT)
 
     @cached_property
-    def _tracks(self) -> dict[int, Scene]:
+    def _tracks(self) -> Tracks:
         return read_tracks(self.track_files[0], self.recording)
 
     def scene_indices(self) -> list[int]:

@@ -5,7 +5,7 @@ import gzip
 import io
 import itertools
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,9 +36,9 @@ class Sheet:
     def is_empty(self, column: str) -> np.ndarray:
         return self.cells[column].isin(NO_VALUE).to_numpy()
 
-    def words(self, column: str, meanings: Mapping[str, str]) -> np.ndarray:
+    def words(self, column: str, meanings: Mapping[str, str]) -> pd.Categorical:
         self.refuse(~self.cells[column].isin(meanings).to_numpy(), column, f"not one of {', '.join(meanings)}")
-        return self.cells[column].map(meanings).to_numpy()
+        return pd.Categorical(self.cells[column].map(meanings))
 
     def numbers(self, column: str, limit: float) -> np.ndarray:
         """NaN for an empty cell. A comma is a decimal mark unless the column leaves that in doubt."""
@@ -60,7 +60,7 @@ class Sheet:
 
 def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Sheet:
     """The named columns of a delimited file, plain or gzipped. Titles, empty rows and other columns are skipped."""
-    stream = io.StringIO(decode(path, _unzipped(path)), newline=None)
+    stream = io.TextIOWrapper(io.BytesIO(decode(path, _unzipped(path)).encode()), "utf-8")
     header_line, separator, names = _find_header(path, stream, required)
     wanted = [name for name in (*required, *optional) if name in names]
     if twice := [name for name in wanted if names.count(name) > 1]:
@@ -105,7 +105,7 @@ def _unzipped(path: Path) -> bytes:
     return content
 
 
-def _find_header(path: Path, stream: io.StringIO, required: Sequence[str]) -> tuple[int, str, list[str]]:
+def _find_header(path: Path, stream: Iterable[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
     """The line, separator and column names of the first row that has every required column."""
     fewest, place = list(required), f"{path}"
     for number, line in enumerate(itertools.islice(stream, TITLE_LINES), start=1):

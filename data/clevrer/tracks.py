@@ -1,9 +1,10 @@
 """Tracks: a row for each object in each frame where it was seen, with its position on the floor."""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -37,22 +38,63 @@ class Recording:
             raise UserError(f"{source}: holds exact states; --frame-time, --object-size and --view are for tracks")
 
 
-def read_tracks(path: Path, recording: Recording) -> dict[int, Scene]:
-    """The file's scenes by number. Without a `scene` column it holds scene 0."""
+class Tracks(Mapping[int, Scene]):
+    """A file's scenes by number. Only positions are kept: as scenes, a large file would take six times the memory."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording, self.scale = recording, (recording.object_size or table.OBJECT_SIZE) / table.OBJECT_SIZE
+        self.held: dict[int, tuple[list[list[str]], np.ndarray, int]] = {}  # looks, tracks and the first frame
+
+    def __getitem__(self, index: int) -> Scene:
+        looks, tracks, first_frame = self.held[index]
+        bodies = tuple(table.body(*each) for each in looks)
+        return Scene(
+            bodies=bodies,
+            motion=motion_from_tracks(tracks, bodies),
+            frame_time=self.recording.frame_time,
+            forces=table.FORCES,
+            view=self.recording.view,
+            first_frame=first_frame,
+            scale=self.scale,
+        ).in_name_order()
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.held)
+
+    def __len__(self) -> int:
+        return len(self.held)
+
+    def add(self, place: str, index: int, rows: Mapping[str, Any]) -> None:
+        _, first_rows, objects = np.unique(rows["object"], return_index=True, return_inverse=True)
+        start, length = int(rows["frame"].min()), int(np.ptp(rows["frame"])) + 1
+        require_within_limits(place, len(first_rows), length)
+        if (lasts := length * self.recording.frame_time) > (longest := MAX_FRAMES * table.FRAME_TIME):
+            raise UserError(f"{place}: lasts {lasts:.0f} s, over the limit of {longest:.0f} s")
+        tracks = np.full((length, len(first_rows), 2), np.nan)
+        tracks[rows["frame"] - start, objects] = np.stack([rows["x"], rows["y"]], axis=-1) / self.scale
+        if np.isnan(tracks).all():
+            raise UserError(f"{place}: no row has a position")
+        if np.nanmax(np.abs(tracks)) > MAX_COORDINATE:
+            raise UserError(f"{place}: the object size {self.recording.object_size} is too small for these positions")
+        self.held[index] = [[rows[look][row] for look in LOOKS] for row in first_rows], tracks.astype(np.float32), start
+
+
+def read_tracks(path: Path, recording: Recording) -> Tracks:
+    """Without a `scene` column the file holds scene 0."""
     sheet = read_sheet(path, required=("frame", "object", *LOOKS, "x", "y"), optional=("scene",))
     sheet.refuse(sheet.is_empty("object"), "object", "but every row must say which object it is about")
-    rows = pd.DataFrame(
-        {
-            "scene": sheet.integers("scene") if "scene" in sheet.cells else 0,
-            "frame": sheet.integers("frame"),
-            "object": sheet.cells["object"].cat.codes,
-            **{look: sheet.words(look, words.MEANINGS[look]) for look in LOOKS},
-            **{axis: sheet.numbers(axis, MAX_COORDINATE) for axis in "xy"},
-        }
-    )
+    columns: dict[str, Any] = {
+        "scene": sheet.integers("scene") if "scene" in sheet.cells else np.zeros(len(sheet.cells), int),
+        "frame": sheet.integers("frame"),
+        "object": sheet.cells["object"].cat.codes.to_numpy(),
+        **{look: sheet.words(look, words.MEANINGS[look]) for look in LOOKS},
+        **{axis: sheet.numbers(axis, MAX_COORDINATE) for axis in "xy"},
+    }
+    rows, tracks = pd.DataFrame(columns, copy=False), Tracks(recording)
     _check_rows(sheet, rows, recording)
-    rows = rows.drop_duplicates()
-    return {int(index): _scene(f"{path}, scene {index}", group, recording) for index, group in rows.groupby("scene")}
+    for index, own in rows.groupby("scene").indices.items():
+        tracks.add(f"{path}, scene {index}", int(index), {name: column[own] for name, column in columns.items()})
+    return tracks
 
 
 def _check_rows(sheet: Sheet, rows: pd.DataFrame, recording: Recording) -> None:
@@ -61,35 +103,11 @@ def _check_rows(sheet: Sheet, rows: pd.DataFrame, recording: Recording) -> None:
         if recording.object_size is None:
             remedy = "which looks like pixels; give an object's width in those units with --object-size"
             sheet.refuse((rows[axis].abs() > PIXELS_PAST).to_numpy(), axis, remedy)
-    clash = rows.duplicated(["scene", "frame", "object"]) & ~rows.duplicated()
-    sheet.refuse(clash.to_numpy(), "object", "which already has another row in this frame")
-    first = rows.groupby(["scene", "object"])[list(LOOKS)].transform("first")
+    repeated = rows[rows.duplicated(["scene", "frame", "object"], keep=False)]
+    clash = repeated.duplicated(["scene", "frame", "object"]) & ~repeated.duplicated()
+    sheet.refuse(rows.index.isin(clash.index[clash]), "object", "which already has another row in this frame")
+    objects = rows.groupby(["scene", "object"])
     for look in LOOKS:
-        sheet.refuse((rows[look] != first[look]).to_numpy(), look, "unlike this object's earlier rows")
-
-
-def _scene(place: str, rows: pd.DataFrame, recording: Recording) -> Scene:
-    _, first_rows, objects = np.unique(rows["object"].to_numpy(), return_index=True, return_inverse=True)
-    frames = rows["frame"].to_numpy()
-    start, length = int(frames.min()), int(np.ptp(frames)) + 1
-    require_within_limits(place, len(first_rows), length)
-    if length * recording.frame_time > (longest := MAX_FRAMES * table.FRAME_TIME):
-        raise UserError(f"{place}: lasts {length * recording.frame_time:.0f} s, over the limit of {longest:.0f} s")
-
-    bodies = tuple(table.body(*looks) for looks in rows[list(LOOKS)].to_numpy()[first_rows])
-    scale = (recording.object_size or table.OBJECT_SIZE) / table.OBJECT_SIZE
-    tracks = np.full((length, len(bodies), 2), np.nan)
-    tracks[frames - start, objects] = rows[["x", "y"]].to_numpy() / scale
-    if np.isnan(tracks).all():
-        raise UserError(f"{place}: no row has a position")
-    if np.nanmax(np.abs(tracks)) > MAX_COORDINATE:
-        raise UserError(f"{place}: the object size {recording.object_size} is too small for these positions")
-    return Scene(
-        bodies=bodies,
-        motion=motion_from_tracks(tracks, bodies),
-        frame_time=recording.frame_time,
-        forces=table.FORCES,
-        view=recording.view,
-        first_frame=start,
-        scale=scale,
-    ).in_name_order()
+        sheet.refuse(
+            (rows[look] != objects[look].transform("first")).to_numpy(), look, "unlike this object's earlier rows"
+        )

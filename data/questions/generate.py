@@ -1,6 +1,7 @@
 """CLEVRER-style questions on simulated episodes, labelled from the engine's contacts."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,8 @@ from physicsformer.data.scene import View
 
 YES = "Yes"  # the only choice of a yes/no question
 TRAINING_MIX = (0.32, 0.2, 0.42, 0.06)  # of KINDS
+WORDINGS: tuple[Wording, ...] = ("clevrer", "varied", "loose")
+WORDING_MIX = (0.2, 0.38, 0.42)
 CLEVRERS_KINDS: tuple[Kind, ...] = ("explanatory", "explanatory", "predictive", "counterfactual", "counterfactual")
 
 
@@ -37,7 +40,7 @@ class Examiner:
 
     def ask(self, kind: Kind, rng: np.random.Generator, style: Style = Style(), number: int = 0) -> Question | None:
         """None if the scene offers no question of this kind. About half the choices are correct."""
-        # Words have their own stream, so that one seed asks the same things in any wording but the varied one.
+        # Words have their own stream, so that one seed asks the same things in CLEVRER's and in held-out words.
         writer = Writer(self.episode.scene.bodies, np.random.default_rng(rng.integers(2**63)), style.wording)
         varied, focus = style.wording == "varied", None
         claims = self._claims(kind, rng, varied, style.exits)
@@ -75,15 +78,17 @@ class Examiner:
             text = writer.write(f"{kind}_focus", objects | {"F": focus})
         return Question(id=number, text=text, choices=options, type=kind, negated=style.negated)
 
-    def practice(self, rng: np.random.Generator, choices: int, negation: float) -> Question:
+    def practice(
+        self, rng: np.random.Generator, choices: int, negation: float, mix: Sequence[float] = WORDING_MIX
+    ) -> Question:
         """A question for training: of any kind, and often in other words than CLEVRER's."""
         while True:
-            kind, varied = KINDS[rng.choice(len(KINDS), p=TRAINING_MIX)], bool(rng.random() < 0.7)
+            kind, wording = KINDS[rng.choice(len(KINDS), p=TRAINING_MIX)], WORDINGS[rng.choice(len(WORDINGS), p=mix)]
             style = Style(
-                wording="varied" if varied else "clevrer",
+                wording=wording,
                 choices=choices,
                 negated=rng.random() < negation * (1 if kind in ("explanatory", "counterfactual") else 0.4),
-                yes_no=varied and rng.random() < 0.25,
+                yes_no=wording == "varied" and rng.random() < 0.35,
                 exits=rng.random() < 0.13,
             )
             if question := self.ask(kind, rng, style):

@@ -1,52 +1,54 @@
 """Wordings that training never uses, to measure how well the model reads past its own grammar.
 
-Each rule here replaces the grammar's rule of that name, so every question and choice has a form, and often a word,
-that the model has not met.
+Each rule here replaces the grammar's rule of that name, so every question and choice has a frame or a word that the
+model has not met.
 """
 
 HELD_OUT_RULES: dict[str, list[str]] = {
     "explanatory": [
-        "to which of these can <effect> be attributed?",
-        "name whatever [provoked|precipitated|paved the way for] <effect>.",
-        "of these options, which had a hand in <effect>?",
+        "which of the listed items was instrumental in <effect>?",
+        "what should be held liable for <effect>?",
+        "<effect> can be traced back to which of these?",
+        "tell me which of them set the stage for <effect>.",
     ],
     "explanatory_not": [
-        "to which of these can <effect> not be attributed?",
-        "name whatever did nothing to [provoke|precipitate] <effect>.",
-        "of these options, which had no hand in <effect>?",
+        "which of the listed items was not instrumental in <effect>?",
+        "what shouldn't be held liable for <effect>?",
+        "<effect> cannot be traced back to which of these?",
+        "tell me which of them has no bearing on <effect>.",
     ],
     "predictive": [
-        "which of these lies ahead?",
-        "name the upcoming event.",
-        "when the footage stops, which of these will ensue?",
+        "if the video kept playing, what would we watch next?",
+        "which of them is on the verge of happening?",
+        "looking ahead, which incident will materialize?",
     ],
-    "predictive_not": ["which of these does not lie ahead?", "when the footage stops, which of these will not ensue?"],
+    "predictive_not": ["looking ahead, which incident will not materialize?"],
     "counterfactual": [
-        "<removal>, name whatever would ensue.",
-        "which outcome should we anticipate <removal>?",
-        "of these options, which would be observed <removal>?",
+        "<removal>, which incident would materialize?",
+        "tell me which of them plays out <removal>.",
+        "which of the listed items would we end up with <removal>?",
     ],
     "counterfactual_not": [
-        "<removal>, name whatever would not ensue.",
-        "which outcome should we not anticipate <removal>?",
-        "of these options, which would never be observed <removal>?",
+        "<removal>, which incident would never materialize?",
+        "tell me which of them doesn't play out <removal>.",
+        "which of the listed items would we not end up with <removal>?",
     ],
     "removal": [
-        "if R were [discarded|erased|lifted off the table]",
-        "provided that R is not around",
-        "had nobody placed R",
-        "if R hadn't been put on the table",
-        "with R out of the picture",
-        "if R did not take part",
+        "if R were whisked away",
+        "if someone confiscated R",
+        "as long as R is not on the surface",
+        "if R had not been introduced",
+        "in a rerun where R is cut",
+        "if R didn't make an appearance",
     ],
     "choice_collision": [
-        "A [nudges|clips|ploughs into|careens into|taps] B",
-        "A is [rammed|nudged|clipped] by B",
-        "A and B [come together|end up colliding|have a run-in]",
+        "A [thumps|wallops|hurtles into|brushes against] B",
+        "A is [thumped|sideswiped|jostled] by B",
+        "A and B [run into each other head-on|suffer a smash|knock together]",
     ],
-    "choice_exit": ["A [departs from|slips out of|drifts off] <scene>"],
-    "cause_collision": ["the [encounter|clash] involving A and B", "A having [nudged|rammed] B"],
-    "cause_object": ["A [showing up|being around]", "the involvement of A"],
-    "effect_collision": ["the [encounter|clash] involving C and D", "C [nudging|ramming|ploughing into] D"],
-    "effect_exit": ["the departure of C", "C [departing from|slipping out of] <scene>"],
+    "choice_exit": ["A [wanders off|vanishes from] <scene>"],
+    "cause_collision": ["the [smash|knock] shared by A and B", "A [thumping|hurtling into] B"],
+    "cause_object": ["A [being on hand|making an entrance]", "the mere attendance of A"],
+    "effect_collision": ["the [smash|knock] shared by C and D", "C [thumping|hurtling into|being jostled by] D"],
+    "effect_exit": ["C [wandering off|vanishing from] <scene>"],
 }

@@ -134,7 +134,7 @@ def screen_choice(choice: str, question: Screened, bodies: tuple[Body, ...]) -> 
 
 def is_negated(question: str) -> bool:
     """Without a scene, and whatever the words."""
-    return bool(_NOT.search(_REMOVAL.sub("", MENTION.sub("@0", _plain(question)))))
+    return bool(_NOT.search(_REMOVAL.sub("", MENTION.sub("@0", _FILLER.sub("", _plain(question))))))
 
 
 def _plain(sentence: str) -> str:

@@ -9,13 +9,15 @@ from typing import Literal, TypeVar
 import numpy as np
 from physicsformer.data import words
 from physicsformer.data.questions.grammar import FILLERS, OTHER, RULES
+from physicsformer.data.questions.loose import LOOSE_RULES
 from physicsformer.data.questions.rewording import HELD_OUT_RULES
 from physicsformer.data.scene import Body
 
 T = TypeVar("T")
 
-# CLEVRER's templates wherever it has one; all that training uses; or those that it never does.
-Wording = Literal["clevrer", "varied", "held-out"]
+# CLEVRER's templates wherever it has one; the whole grammar; looser ones still; or those that training never uses.
+Wording = Literal["clevrer", "varied", "loose", "held-out"]
+REPLACED = {"loose": LOOSE_RULES, "held-out": HELD_OUT_RULES}
 
 _PICK = re.compile(r"\[([^\[\]]*)\]")
 _RULE = re.compile(r"<(\w+)>")
@@ -75,8 +77,9 @@ class Writer:
         return " ".join(said if "shape" in chosen else [*said, self._word(words.ANY_SHAPE)])
 
     def _expand(self, name: str, suffix: dict[str, str]) -> str:
-        name = name if name in RULES else f"{name}_{suffix[name.split('_')[0]]}"
-        options = HELD_OUT_RULES.get(name, RULES[name]) if self.wording == "held-out" else RULES[name]
+        replaced = REPLACED.get(self.wording, {})
+        name = name if name in RULES or name in replaced else f"{name}_{suffix[name.split('_')[0]]}"
+        options = replaced.get(name) or RULES[name]
         if OTHER in options:
             split = options.index(OTHER)
             options = options[split + 1 :] if self._sometimes(0.85) else options[:split]

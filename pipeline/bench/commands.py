@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -133,7 +133,7 @@ def simulate_scale(work: Workload) -> Iterator[Ratio]:
     yield from _scaled("`simulate`", f"{work.scenes} table-top episodes", runs)
 
 
-def _scaled(command: str, usual: str, runs: list[tuple[Spent, ...]]) -> Iterator[Ratio]:
+def _scaled(command: str, usual: str, runs: Sequence[tuple[Spent, ...]]) -> Iterator[Ratio]:
     for field, unit, most in (("seconds", "s", SCALE + 1), ("gigabytes", "GB", 1.5)):
         small, large = ([getattr(spent, field) for spent in side] for side in zip(*runs, strict=True))
         yield Ratio(f"{command} on ten times as many", usual, unit, large, small, gain=False, most=most)

@@ -27,7 +27,7 @@ from physicsformer.worlds import Worlds, imagine
 
 SCENES = 24
 MATRIX = 2048
-PRETRAINING_STEPS = 16
+PRETRAINING_STEPS, TABLE_EPISODES = 16, 100
 
 
 def _both(work: Workload) -> tuple[Any, Any]:
@@ -98,7 +98,7 @@ def alignment(work: Workload) -> Iterator[Ratio]:
 
 
 def pretraining(work: Workload) -> Iterator[Ratio]:
-    few = {"episodes": 2, "questions": 800, "tabletop_episodes": 100, "crowded_episodes": 10}
+    few = {"episodes": 2, "questions": 800, "tabletop_episodes": TABLE_EPISODES, "crowded_episodes": 2}
     config = override(work.config, settings=[f"pretrain.{key}={value}" for key, value in few.items()])
     draw = Levels(stages.pretraining_material(config), config.encoder, config.pretrain).draw(WHAT_IF_LEVEL)
     encoder, batches = saving.load_encoder(work.model).requires_grad_(True), {}
