@@ -1,5 +1,6 @@
 """What the encoder has learned, on the curriculum's held-out episodes."""
 
+import logging
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -18,7 +19,10 @@ from physicsformer.model import PhysicsFormer
 from physicsformer.steps import cut, stack_conditions
 from physicsformer.trunk import GRAVITY, STEP
 
+log = logging.getLogger(__name__)
+
 BATCH = 32
+MOST_WEIGHTS_ON_A_CPU = 10_000_000  # at the paper's size, one rollout would take minutes
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,11 @@ class PretrainReport:
 def assess(model: PhysicsFormer, syllabus: Syllabus) -> PretrainReport:
     device, held_out = model.device, np.flatnonzero(syllabus.held_out)
     errors, named, answered = [], 0, defaultdict(list)
+    rolling = device.type != "cpu" or sum(weight.numel() for weight in model.parameters()) <= MOST_WEIGHTS_ON_A_CPU
+    if not rolling:
+        log.warning("warning: this encoder is too large to roll out on a CPU, so its report has no rollouts")
     for picks in progress(np.split(held_out, range(BATCH, len(held_out), BATCH)), "assess", unit="batch"):
-        errors += rollout_errors(model, [syllabus.episodes[e].scene for e in picks]).tolist()
+        errors += rollout_errors(model, [syllabus.episodes[e].scene for e in picks]).tolist() if rolling else []
         states, conditions, schemas, queries = send_to_device(syllabus.openings(picks), device)
         tokens = model.trunk(states, conditions)
         named += int((model.naming(tokens).argmax(dim=1) == schemas).sum())
@@ -69,7 +76,7 @@ def assess(model: PhysicsFormer, syllabus: Syllabus) -> PretrainReport:
         )
 
     rollouts = {}
-    for level in np.unique(syllabus.levels).tolist():
+    for level in np.unique(syllabus.levels).tolist() if rolling else ():
         own = np.array(errors)[syllabus.levels[held_out] == level]
         ours, ballistic, frozen = own.mean(axis=0).tolist()
         rollouts[level] = LevelError(ours, ballistic, frozen, len(own))

@@ -25,7 +25,7 @@ from physicsformer.observing import estimate, middle_frame
 from physicsformer.schedule import seed_torch, stream
 from physicsformer.worlds import SCENES_PER_BATCH
 
-CROWDS = (10, 15)
+CROWDS = (9, 15)
 SALIENCY_SCENES, COSINE_SCENES, PROBE_SCENES = 60, 200, 2000
 PROBE_EPISODES = 20  # of each schema
 DONORS = 50  # scenes that are tried for another motion

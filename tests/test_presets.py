@@ -23,6 +23,7 @@ def test_paper_takes_two_steps_of_every_stage_in_micro_batches(tmp_path):
     stages = ["pretrain.level", "pretrain.last_level", "align.phase1", "align.phase2", "align.phase3"]
     settings = [f"{stage}.{setting}" for stage in stages for setting in ("steps=2", "batch=2", "micro_batch=1")]
     settings += ["pretrain.episodes=2", "pretrain.questions=400", "align.episodes=4", "heldout_episodes=2"]
+    settings += ["pretrain.level.batch=1"]  # the last level shows accumulation, and twelve more would only take longer
     command = [*COMMAND, "run", "--preset", "paper", *(f"--set={setting}" for setting in settings)]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
@@ -124,7 +125,10 @@ def test_one_process_waits_for_a_slow_one_and_a_failed_one_ends_both(tmp_path):
 
 def stopped(folder, command, at, how):
     """Runs `command` until a file matches `at`, and then sends it a signal."""
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+    hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits a deaf ear
+    with subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, preexec_fn=hearing
+    ) as process:
         while not any(folder.glob(at)):
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.02)
