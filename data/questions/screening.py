@@ -156,7 +156,7 @@ def _mask(sentence: str, bodies: tuple[Body, ...]) -> str:
         if phrase and (phrase[1] or _COLLISION.search(text) or _REMOVAL.search(text.replace(phrase[0], "@0"))):
             raise no_such_object(phrase[0], bodies)
     if unknown:
-        raise _unknown(sentence, f"the word {unknown[0]!r} is not one that it was trained on")
+        raise _unknown(sentence, f"the word {unknown[0]!r} is not one that `ask` knows")
     return _FILLER.sub("", MENTION.sub(lambda match: f"@{find_object(match[0], bodies)}", text))
 
 
