@@ -9,9 +9,10 @@ from physicsformer.adapter.coupled import Judgement
 from physicsformer.core.errors import UserError
 from physicsformer.data import state, table
 from physicsformer.data.questions import truth
-from physicsformer.data.questions.mentions import MENTION, phrases
+from physicsformer.data.questions.mentions import MENTION, fits, phrases
 from physicsformer.data.questions.question import Question, Quiz
 from physicsformer.data.questions.screening import screen_choice, screen_question
+from physicsformer.eval.crowding import LOOKS
 from physicsformer.eval.results import JudgedScene
 
 from physicsformer.observing import Observed
@@ -21,7 +22,7 @@ TOUCHING = 0.5  # between centres: a little over the true 0.4, since cubes reach
 
 
 def text_only(training: Sequence[Question], quizzes: Sequence[Quiz]) -> list[JudgedScene]:
-    """Boosted trees on a choice's and its question's words, and on how far the two name the same objects."""
+    """Boosted trees on the words, and on how far a choice names the objects of its question and of other choices."""
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.feature_extraction import DictVectorizer
 
@@ -42,18 +43,21 @@ def _features(question: Question) -> list[dict[str, float]]:
     def bag(text: str, part: str) -> dict[str, float]:
         return {f"{part} {word}": 1 for word in re.findall(r"\w+", MENTION.sub("", text.lower()))}
 
-    def named(text: str) -> list[frozenset[str]]:
-        return [frozenset(phrase.split()) - {"the", "object"} for phrase in phrases(text)]
+    def named(text: str) -> list[set[str]]:
+        return [{look.name for look in LOOKS if fits(phrase, look)} for phrase in phrases(text)]
 
-    asked, rows = named(question.text), []
-    for choice in question.choices:
-        own = named(choice.text)
-        overlaps = sorted((max((len(a & b) / max(len(a | b), 1) for b in asked), default=0) for a in own), reverse=True)
-        rows.append(
-            bag(question.text, "question")
-            | bag(choice.text, "choice")
-            | {f"overlap {k}": 1 + v for k, v in enumerate(overlaps)}
-        )
+    def sameness(own: list[set[str]], others: list[set[str]], part: str) -> dict[str, float]:
+        """For each object named, best first: how far the looks that fit it also fit one of `others`."""
+        shares = [max((len(a & b) / max(len(a | b), 1) for b in others), default=0) for a in own]
+        return {f"{part} {k}": 1 + share for k, share in enumerate(sorted(shares, reverse=True))}
+
+    asked, offered, rows = named(question.text), [named(choice.text) for choice in question.choices], []
+    for choice, own in zip(question.choices, offered, strict=True):
+        # CLEVRER offers as causes only collisions that happened, so one choice tells of another.
+        hits = [pair for pair in offered if pair is not own and len(pair) == 2]
+        linked = [a for pair in hits if any(a & b for a in pair for b in asked) for a in pair]
+        row = bag(question.text, "question") | bag(choice.text, "choice") | sameness(own, asked, "asked")
+        rows.append(row | sameness(own, linked, "linked") | sameness(own, [a for pair in hits for a in pair], "hit"))
     return rows
 
 

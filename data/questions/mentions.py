@@ -1,6 +1,7 @@
 """Phrases that name objects. They let `ask` refuse, `show` read `--without`, and analyses sort; they never answer."""
 
 import re
+from functools import lru_cache
 
 from physicsformer.core.errors import UserError
 from physicsformer.data import words
@@ -23,12 +24,17 @@ def phrases(text: str) -> list[str]:
 
 
 def fits(phrase: str, body: Body) -> bool:
-    return all(
-        getattr(body, attribute) == meanings[word]
+    return all(getattr(body, attribute) == value for attribute, value in _said(phrase))
+
+
+@lru_cache(maxsize=4096)
+def _said(phrase: str) -> list[tuple[str, str]]:
+    return [
+        (attribute, meanings[word])
         for word in re.findall(r"(\w+?)s?\b", phrase)  # "the red and blue cubes"
         for attribute, meanings in words.MEANINGS.items()
         if word in meanings
-    )
+    ]
 
 
 def find_object(phrase: str, bodies: tuple[Body, ...]) -> int:
