@@ -34,7 +34,7 @@ class LanguageModel(nn.Module):
         super().__init__()
         with quiet_hub():
             try:
-                revision = _commit(config)
+                revision = commit_of(config.name, config.revision)
                 source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
                 self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(config.name, **source)
                 shape = transformers.AutoConfig.from_pretrained(config.name, **source)
@@ -176,10 +176,10 @@ class LanguageModel(nn.Module):
                 layer.weight.detach().add_(change.T if isinstance(layer, Conv1D) else change)
 
 
-def _commit(config: LanguageConfig) -> str:
-    if Path(config.name).is_dir():
-        return config.revision
-    return Path(transformers.utils.cached_file(config.name, "config.json", revision=config.revision) or "").parent.name
+def commit_of(name: str, revision: str) -> str:
+    if Path(name).is_dir():
+        return revision
+    return Path(transformers.utils.cached_file(name, "config.json", revision=revision) or "").parent.name
 
 
 @contextmanager

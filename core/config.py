@@ -42,6 +42,8 @@ def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) 
     for key, (value, source) in changes.items():
         if key not in known:
             raise UserError(f"{source}: there is no key {key!r}; {nearest(key, known)}")
+        if key == "preset" and value != known[key]:
+            raise UserError(f"{source}: preset={value}: choose a preset with --preset")
         *parents, leaf = key.split(".")
         branch = tree
         for parent in parents:

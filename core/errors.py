@@ -1,7 +1,10 @@
 """The one error that users are meant to see."""
 
 import difflib
-from collections.abc import Iterable
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class UserError(Exception):
@@ -15,3 +18,14 @@ def first_line(error: BaseException) -> str:
 
 def nearest(word: str, valid: Iterable[str]) -> str:
     return f"the nearest is {difflib.get_close_matches(word, list(valid), n=1, cutoff=0)[0]!r}"
+
+
+@contextmanager
+def blaming(file: Path) -> Iterator[None]:
+    """A fault in the code of a user's `file`, as one line."""
+    try:
+        yield
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) == file]
+        place = f"{file}, line {lines[-1]}" if lines else file
+        raise UserError(f"{place}: {type(error).__name__}: {first_line(error)}") from error

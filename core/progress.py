@@ -1,5 +1,6 @@
 """Progress bars with the time left, on standard error."""
 
+import multiprocessing
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,8 +19,8 @@ def progress(items: Iterable[Any] | None, label: str, **options: Any) -> tqdm:
 
 
 def speaks() -> bool:
-    """Of several launched processes, only the first reports."""
-    return os.environ.get("RANK", "0") == "0"
+    """Of several launched processes, only the first reports; and no worker does."""
+    return os.environ.get("RANK", "0") == "0" and multiprocessing.parent_process() is None
 
 
 def in_batches(work: Callable[[Sequence[T]], Iterable[R]], items: Sequence[T], size: int, label: str) -> Iterator[R]:

@@ -1,17 +1,18 @@
 """A run folder: one config, one writer, and the outputs of its stages."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from physicsformer.core.config import Config, flatten
-from physicsformer.core.errors import UserError
+from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.files import Format, only_writer, validate
 from physicsformer.core.provenance import provenance
 
 RUN = Format("physicsformer-run", 1)
+USUAL_PRESET = "quick"
 
 C = TypeVar("C", bound=Config)
 
@@ -19,6 +20,10 @@ C = TypeVar("C", bound=Config)
 @dataclass(frozen=True)
 class Run:
     folder: Path
+
+    @classmethod
+    def named(cls, folder: Path | None, preset: str | None) -> "Run":
+        return cls(folder or Path("runs", preset or USUAL_PRESET))
 
     @property
     def record(self) -> Path:
@@ -47,6 +52,15 @@ class Run:
 
     def config(self, shape: type[C]) -> C:
         return validate(self.record, RUN.read(self.record).get("config"), shape)
+
+    def starting_config(self, shape: type[C], presets: Mapping[str, Callable[[], C]], preset: str | None) -> C:
+        """A run that exists goes on with its own config."""
+        if preset is not None and preset not in presets:
+            raise UserError(f"--preset {preset}: not one of {', '.join(presets)}; {nearest(preset, presets)}")
+        start = self.config(shape) if self.record.exists() else presets[preset or USUAL_PRESET]()
+        if preset not in (None, own := start.model_dump()["preset"]):
+            raise UserError(f"{self.record}: started with the preset {own}, not {preset}; pass --run for a new folder")
+        return start
 
     def command(self, stage: str, preset: str) -> str:
         by_make = f"make {stage} PRESET={preset} RUN={self.folder}"

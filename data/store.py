@@ -2,67 +2,79 @@
 
 import faulthandler
 import hashlib
-import multiprocessing
 import os
-import signal
-import threading
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.core.files import atomic
 from physicsformer.core.progress import progress
+from physicsformer.core.workers import cores, in_workers
 from physicsformer.data import rows, simulation
-from physicsformer.data.engines.choice import EngineConfig, engine_version, start_engine
+from physicsformer.data.engines.choice import Engine, EngineConfig, engine_version, start_engine
 from physicsformer.data.episode import Episode
 from physicsformer.data.schemas import catalog
 from physicsformer.data.simulation import Split
+
+E = TypeVar("E")
 
 VERSION = 1
 SHARD_SIZE = 100
 GRACE_SECONDS = 5  # lets a remote engine's own time-out, which says more, come first
 
-# With a schema's own file, all the code that shapes an episode.
+# With a store's own sources, all the code that shapes an episode.
 GENERATOR = (
     *("episode.py", "flight.py", "rows.py", "scene.py", "simulation.py", "state.py", "table.py", "schemas/layout.py"),
     *("engines/jobs.py", "engines/physx.py", "engines/usd.py", "engines/worker.py"),
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class EpisodeStore:
-    """The first `count` episodes of one schema in one split."""
+def cache_folder() -> Path:
+    return Path(os.environ.get("PHYSICSFORMER_CACHE") or Path.home() / ".cache" / "physicsformer")
 
-    cache: Path
+
+@dataclass(frozen=True, kw_only=True)
+class Store(ABC, Generic[E]):
+    """The first `count` episodes of one generator."""
+
     seed: int
-    split: Split
     count: int
-    schema: str = catalog.TABLETOP.name
-    schema_file: str = ""
+    cache: Path = field(default_factory=cache_folder)
     engine: EngineConfig = field(default_factory=EngineConfig)
+
+    @abstractmethod
+    def generator(self) -> tuple[str, list[Path]]:
+        """Its name, and its own sources."""
+
+    @abstractmethod
+    def make_row(self, index: int, engine: Engine) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def read_row(self, row: dict[str, Any]) -> E: ...
 
     def shards(self) -> dict[Path, range]:
         """Their folder's name changes with the engine and the code, so an edited generator is never served stale."""
-        digest = hashlib.sha256(engine_version(self.engine).encode())
-        for file in (*(Path(__file__).parent / name for name in GENERATOR), self._schema().file):
+        (name, sources), digest = self.generator(), hashlib.sha256(engine_version(self.engine).encode())
+        for file in (*(Path(__file__).parent / shared for shared in GENERATOR), *sources):
             digest.update(file.read_bytes())
-        name = f"{self.schema}-{self.split}-seed{self.seed}-{digest.hexdigest()[:12]}"
-        folder = self.cache / f"v{VERSION}-{self.engine.name}" / name
+        folder = self.cache / f"v{VERSION}-{self.engine.name}" / f"{name}-seed{self.seed}-{digest.hexdigest()[:12]}"
         spans = [range(start, min(start + SHARD_SIZE, self.count)) for start in range(0, self.count, SHARD_SIZE)]
         return {folder / f"{span.start:07d}-{span.stop:07d}.arrow": span for span in spans}
 
-    def load(self) -> list[Episode]:
+    def load(self) -> list[E]:
         """The episodes, simulated first if need be."""
         from datasets import Dataset
 
         fill([self])
-        episodes: list[Episode] = []
+        episodes: list[E] = []
         for path in self.shards():
             try:
-                episodes += map(rows.from_row, Dataset.from_file(str(path)).with_format("numpy"))
+                episodes += map(self.read_row, Dataset.from_file(str(path)).with_format("numpy"))
             except (OSError, ValueError) as error:
                 raise UserError(f"{path}: the shard is damaged ({first_line(error)}); delete it") from error
         return episodes
@@ -70,49 +82,53 @@ class EpisodeStore:
     def write_shard(self, path: Path, span: range) -> None:
         from datasets.arrow_writer import ArrowWriter
 
-        engine, schema = start_engine(self.engine), self._schema()
+        engine = start_engine(self.engine)
         with atomic(path) as scratch, ArrowWriter(path=str(scratch)) as writer, Path(os.devnull).open("w") as nowhere:
             for index in span:
                 # A watchdog outside the interpreter, so that it also ends a hang inside the engine.
                 faulthandler.dump_traceback_later(self.engine.timeout + GRACE_SECONDS, exit=True, file=nowhere)
                 try:
-                    writer.write(rows.to_row(simulation.make_episode(self.seed, self.split, index, schema, engine)))
+                    writer.write(self.make_row(index, engine))
                 finally:
                     faulthandler.cancel_dump_traceback_later()
             writer.finalize()
+
+
+@dataclass(frozen=True, kw_only=True)
+class EpisodeStore(Store[Episode]):
+    """Of one schema in one split."""
+
+    split: Split
+    schema: str = catalog.TABLETOP.name
+    schema_file: str = ""
+
+    def generator(self) -> tuple[str, list[Path]]:
+        return f"{self.schema}-{self.split}", [self._schema().file]
+
+    def make_row(self, index: int, engine: Engine) -> dict[str, Any]:
+        return rows.to_row(simulation.make_episode(self.seed, self.split, index, self._schema(), engine))
+
+    def read_row(self, row: dict[str, Any]) -> Episode:
+        return rows.from_row(row)
 
     def _schema(self) -> catalog.Schema:
         return catalog.by_name(self.schema_file)[self.schema]
 
 
-def fill(stores: Sequence[EpisodeStore], workers: int | None = None) -> None:
+def fill(stores: Sequence[Store[Any]], workers: int | None = None) -> None:
     """Simulate the shards that are missing."""
     missing = [(store, path, span) for store in stores for path, span in store.shards().items() if not path.exists()]
     if not missing:
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = workers or (1 if stores[0].engine.name == "isaacsim" else cores)  # Isaac Sim takes a whole GPU
-    pool = ProcessPoolExecutor(min(workers, len(missing)), multiprocessing.get_context("spawn"), _follow_parent)
+    jobs, sizes = (
+        [partial(store.write_shard, path, span) for store, path, span in missing],
+        [len(m[2]) for m in missing],
+    )
+    workers = workers or (1 if stores[0].engine.name == "isaacsim" else cores())  # Isaac Sim takes a whole GPU
     try:
-        with progress(None, "simulate", total=sum(len(span) for _, _, span in missing), unit="episode") as bar:
-            jobs = {pool.submit(store.write_shard, path, span): span for store, path, span in missing}
-            for job in as_completed(jobs):
-                job.result()
-                bar.update(len(jobs[job]))
+        with progress(None, "simulate", total=sum(sizes), unit="episode") as bar:
+            for done in in_workers(jobs, workers):
+                bar.update(sizes[done])
     except BrokenProcessPool as error:
         cause = f"a simulation worker died, or hung for {stores[0].engine.timeout:g} s (engine.timeout)"
         raise UserError(f"{cause}; finished shards are kept, so run the command again") from error
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _follow_parent() -> None:
-    """A worker ends quietly on Ctrl-C, and does not outlive a parent that was killed."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=watch, daemon=True).start()

@@ -42,10 +42,10 @@ class Checkpoint:
         self.step += 1
         self.sums = {name: self.sums.get(name, 0.0) + loss for name, loss in sorted(losses.items())}
 
-    def end_line(self, rate: float) -> dict[str, float]:
+    def end_line(self, rate: float, watched: dict[str, float]) -> dict[str, float]:
         steps = self.step - (self.lines[-1]["step"] if self.lines else 0)
         means, self.sums = {name: total / steps for name, total in self.sums.items()}, {}
-        self.lines.append({"version": VERSION, "step": self.step, "rate": rate, "losses": means})
+        self.lines.append({"version": VERSION, "step": self.step, "rate": rate, "losses": means} | watched)
         return means
 
     def totals(self) -> list[float]:

@@ -26,6 +26,15 @@ def gaps(states: Tensor) -> Tensor:
     return length(position[..., None, :, :] - position[..., None, :])[..., 0] - size - size.mT
 
 
+def approach(offset: Tensor, velocity: Tensor, touching: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """For two balls on straight paths: when they are nearest, how near, and when they touch, or else are nearest."""
+    speed = length(velocity)
+    nearest_in = (-dot(offset, velocity) / (speed**2 + 1e-6)).clamp(min=0)
+    nearest = length(offset + nearest_in * velocity)
+    touch_in = nearest_in - (F.relu(touching**2 - nearest**2) + 1e-12).sqrt() / (speed + 1e-3)
+    return nearest_in, nearest, touch_in.clamp(min=0)
+
+
 @dataclass(frozen=True)
 class PairGeometry:
     """Entry [..., i, j] is how j stands and moves as seen from i."""
@@ -46,9 +55,7 @@ def pair_geometry(states: Tensor, step: Tensor) -> PairGeometry:
     distance, speed, touching = length(offset), length(velocity), reach(own) + reach(other)
 
     # As balls on straight paths: the gap now, at its least, and at its least within the step.
-    nearest_in = (-dot(offset, velocity) / (speed**2 + 1e-6)).clamp(min=0)
-    nearest = length(offset + nearest_in * velocity)
-    touch_in = (nearest_in - (F.relu(touching**2 - nearest**2) + 1e-12).sqrt() / (speed + 1e-3)).clamp(min=0)
+    nearest_in, nearest, touch_in = approach(offset, velocity, touching)
     normal = _unit(offset + torch.minimum(touch_in, 2 * step) * velocity)
     room = (
         torch.cat([distance, nearest, length(offset + torch.minimum(nearest_in, step) * velocity)], dim=-1) - touching

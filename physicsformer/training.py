@@ -30,6 +30,7 @@ from physicsformer.schedule import LOG_STEPS, Schedule, seed_torch, stream
 from physicsformer.weights import trainable
 
 Draw = Callable[[np.random.Generator, range], Any]  # to a micro-batch, from the running numbers of its examples
+Watch = Callable[[int], dict[str, float]]  # from the steps done, to what else the log should hold
 
 
 class Optimization:
@@ -82,7 +83,9 @@ class Trainer:
     seed: int
     tracker: str = ""  # one of accelerate's, which then gets the losses too
 
-    def train(self, name: str, objective: nn.Module, draw: Draw, schedule: Schedule) -> None:
+    def train(
+        self, name: str, objective: nn.Module, draw: Draw, schedule: Schedule, watch: Watch | None = None
+    ) -> None:
         """On Ctrl-C it finishes the step, saves, and raises KeyboardInterrupt."""
         run = Optimization(objective, draw, schedule, self.seed, name)
         saved = Checkpoint(self.folder / name, run.weights, run.adamw)
@@ -97,8 +100,9 @@ class Trainer:
                 saved.add(dict(losses))
                 bar.update()
                 if saved.step % LOG_STEPS == 0 or saved.step == schedule.steps:
-                    means = saved.end_line(schedule.rate_at(saved.step - 1))
-                    track(means, saved.step)
+                    watched = watch(saved.step) if watch else {}
+                    means = saved.end_line(schedule.rate_at(saved.step - 1), watched)
+                    track(means | watched, saved.step)
                     bar.set_postfix(loss=sum(means.values()), refresh=False)
                     over = schedule.is_over(saved.step, saved.totals())
                 if over or any(stops) or time.monotonic() > saved.due:

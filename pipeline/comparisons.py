@@ -8,9 +8,10 @@ from physicsformer.adapter import saving
 from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
 from physicsformer.core.runs import Run
+from physicsformer.data.store import cache_folder
 from physicsformer.eval import prompted, repliers
 from physicsformer.eval.findings import Baseline, Log
-from physicsformer.pipeline import stages, stores
+from physicsformer.pipeline import stages
 from physicsformer.pipeline.study import Study
 
 from physicsformer.observing import observe
@@ -39,7 +40,7 @@ def language_baseline(study: Study, how: Prompting) -> None:
         items = _pool(study, how)
         identity = how.model, how.endpoint or precision
         replies = repliers.cached_replies(
-            replier, identity, [item.prompt for item in items], stores.cache_folder() / "replies"
+            replier, identity, [item.prompt for item in items], cache_folder() / "replies"
         )
         return Baseline(how.model, how.pool, [item.marked(reply) for item, reply in zip(items, replies, strict=True)])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from physicsformer.adapter import saving
 from physicsformer.core.config import override
-from physicsformer.core.errors import UserError, nearest
+from physicsformer.core.errors import UserError
 from physicsformer.core.runs import Run
 from physicsformer.pipeline.presets import PRESETS, RunConfig
 
@@ -17,18 +17,9 @@ from physicsformer.training import find_tracker
 def resolve(
     preset: str | None, folder: Path | None, file: Path | None = None, settings: Sequence[str] = ()
 ) -> tuple[Run, RunConfig]:
-    """A run that exists goes on with its own config; `file` and `settings` apply on top."""
-    if preset is not None and preset not in PRESETS:
-        raise UserError(f"--preset {preset}: not one of {', '.join(PRESETS)}; {nearest(preset, PRESETS)}")
-    run = Run(folder or Path("runs", preset or "quick"))
-    start = run.config(RunConfig) if run.record.exists() else PRESETS[preset or "quick"]()
-    if preset not in (None, start.preset):
-        raise UserError(
-            f"{run.record}: started with the preset {start.preset}, not {preset}; pass --run for a new folder"
-        )
+    run = Run.named(folder, preset)
+    start = run.starting_config(RunConfig, PRESETS, preset)
     config = override(start, file, settings)
-    if config.preset != start.preset:
-        raise UserError(f"preset={config.preset}: choose a preset with --preset")
     if config.adapter.kind != start.adapter.kind:  # the other adapter has its own recipe
         other = PRESETS[start.preset](config.adapter.kind)
         config = override(start.model_copy(update={"align": other.align, "protocol": other.protocol}), file, settings)

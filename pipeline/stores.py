@@ -1,8 +1,6 @@
 """Which simulated episodes a run needs."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from physicsformer.data.episode import Episode
 from physicsformer.data.schemas.catalog import CROWDED, TABLETOP, Schema, curriculum
@@ -13,13 +11,8 @@ from physicsformer.pipeline.presets import RunConfig
 from physicsformer.processes import on_main
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("PHYSICSFORMER_CACHE") or Path.home() / ".cache" / "physicsformer")
-
-
 def store(config: RunConfig, split: Split, count: int, schema: Schema = TABLETOP) -> EpisodeStore:
     return EpisodeStore(
-        cache=cache_folder(),
         seed=config.seed,
         split=split,
         count=count,

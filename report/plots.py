@@ -18,8 +18,14 @@ def panels(count: int, width: float = 3.6, height: float = 3.0, columns: int = 4
 
 
 def bars(labels: Sequence[str], series: Mapping[str, Sequence[Cell]], unit: str, log: bool = False) -> Figure:
-    """A group of horizontal bars for each label. A missing value leaves a gap."""
     figure, [ax] = panels(1, 9, 1.2 + 0.2 * len(labels) * (len(series) + 0.6))
+    draw_bars(ax, labels, series, unit, log)
+    figure.legend(loc="outside upper center", ncols=4, frameon=False)
+    return figure
+
+
+def draw_bars(ax: Axes, labels: Sequence[str], series: Mapping[str, Sequence[Cell]], unit: str, log: bool) -> None:
+    """A group of horizontal bars for each label. A missing value leaves a gap."""
     height = 0.8 / len(series)
     for k, (name, cells) in enumerate(series.items()):
         values, errors = _values(cells)
@@ -29,8 +35,6 @@ def bars(labels: Sequence[str], series: Mapping[str, Sequence[Cell]], unit: str,
     ax.set(
         yticks=range(len(labels)), yticklabels=list(map(_plain, labels)), xlabel=unit, ylim=(len(labels) - 0.5, -0.5)
     )
-    figure.legend(loc="outside upper center", ncols=4, frameon=False)
-    return figure
 
 
 def lines(

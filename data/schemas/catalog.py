@@ -1,15 +1,13 @@
 """The schemas by name and level, and those that users add from a file of their own."""
 
 import runpy
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from physicsformer.core.errors import UserError, first_line
+from physicsformer.core.errors import UserError, blaming
 from physicsformer.data.episode import Setup
 from physicsformer.data.schemas import colliding as c
 from physicsformer.data.schemas import falling as f
@@ -57,7 +55,7 @@ class Schema:
         return Path(self.build.__code__.co_filename)
 
     def setup(self, rng: np.random.Generator) -> Setup:
-        with _blaming(self.file):
+        with blaming(self.file):
             setup = self.build(rng)
         if not isinstance(setup, Setup):
             raise UserError(f"{self.file}: {self.name} must end with `return layout.setup()`")
@@ -87,21 +85,10 @@ def by_name(file: str = "") -> dict[str, Schema]:
 def _read(file: str) -> list[Schema]:
     if not Path(file).is_file():
         raise UserError(f"{file}: no such schema file")
-    with _blaming(Path(file)):
+    with blaming(Path(file)):
         levels = runpy.run_path(file).get("SCHEMAS")
     if not isinstance(levels, dict) or not all(
         hasattr(build, "__code__") and level in range(1, len(LEVELS) + 1) for build, level in levels.items()
     ):
         raise UserError(f"{file}: must set SCHEMAS = {{function: level}}, with levels from 1 to {len(LEVELS)}")
     return [Schema(build, level) for build, level in levels.items()]
-
-
-@contextmanager
-def _blaming(file: Path) -> Iterator[None]:
-    """A fault in a schema's code, as one line."""
-    try:
-        yield
-    except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) == file]
-        place = f"{file}, line {lines[-1]}" if lines else file
-        raise UserError(f"{place}: {type(error).__name__}: {first_line(error)}") from error
