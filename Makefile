@@ -6,7 +6,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 STAGE = $(if $(DATA),"$(DATA)") --preset $(PRESET) --run "$(RUN)" $(ARGS)
-FOLDERS := core data adapter eval report pipeline cli checkpoints
+FOLDERS := core data adapter eval report physlang pipeline cli checkpoints
 
 # Without --multi_gpu, accelerate starts one process whatever it is asked for, even where there is no GPU.
 ifeq ($(PROCESSES),1)
@@ -17,7 +17,7 @@ LAUNCH := GLOO_SOCKET_IFNAME=$(if $(filter Darwin,$(shell uname)),lo0,lo) $(BIN)
     -m physicsformer.cli
 endif
 
-.PHONY: run simulate pretrain align eval-heldout ablate report bench setup test verify lint
+.PHONY: run simulate pretrain align eval-heldout ablate report physlang bench setup test verify lint
 .NOTPARALLEL:
 
 run align: $(READY)
@@ -32,6 +32,11 @@ eval-heldout: $(READY)
 
 ablate report: $(READY)
 	$(BIN)/physicsformer $@ $(STAGE)
+
+# Its models are small, so each process trains whole ones. Unless PROCESSES is given, there is one for each core.
+physlang: override DATA :=
+physlang: $(READY)
+	$(BIN)/physicsformer $@ $(STAGE) $(if $(filter-out file,$(origin PROCESSES)),--processes $(PROCESSES))
 
 bench: $(READY)
 	$(BIN)/physicsformer bench $(if $(DATA),"$(DATA)") $(ARGS)

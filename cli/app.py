@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import nullcontext, redirect_stdout
 
-from physicsformer.cli import benchmarks, datasets, evidence, scenes, scoring, training
+from physicsformer.cli import benchmarks, datasets, evidence, physlang, scenes, scoring, training
 from physicsformer.cli.options import grouped
 from physicsformer.core.errors import UserError
 from physicsformer.core.memory import keep_freed_memory
@@ -24,6 +24,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "align": training.align,
     "ablate": evidence.ablate,
     "report": evidence.report,
+    "physlang": physlang.physlang,
     "bench": benchmarks.bench,
     "download": datasets.download,
     "check-data": datasets.check_data,

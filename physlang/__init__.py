@@ -1,0 +1,1 @@
+"""PhysLang: do words steer a world model?"""
