@@ -53,7 +53,7 @@ def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) 
         return type(config).model_validate(tree)
     except ValidationError as error:
         fault = error.errors()[0]
-        key = ".".join(map(str, fault["loc"]))
+        key = ".".join(part for part in fault["loc"] if isinstance(part, str))  # without a place in a list
         place = f"{changes[key][1]}: {key}={changes[key][0]}" if key in changes else key
         valid = re.findall(r"'(.*?)'", fault["msg"]) if fault["type"] == "literal_error" else []
         hint = f"; {nearest(str(fault['input']), valid)}" if valid else ""

@@ -80,18 +80,21 @@ class Store(ABC, Generic[E]):
         return episodes
 
     def write_shard(self, path: Path, span: range) -> None:
-        from datasets.arrow_writer import ArrowWriter
+        """With Arrow itself, since each worker would spend a second importing `datasets`."""
+        import pyarrow as pa
 
-        engine = start_engine(self.engine)
-        with atomic(path) as scratch, ArrowWriter(path=str(scratch)) as writer, Path(os.devnull).open("w") as nowhere:
+        engine, made = start_engine(self.engine), []
+        with Path(os.devnull).open("w") as nowhere:
             for index in span:
                 # A watchdog outside the interpreter, so that it also ends a hang inside the engine.
                 faulthandler.dump_traceback_later(self.engine.timeout + GRACE_SECONDS, exit=True, file=nowhere)
                 try:
-                    writer.write(self.make_row(index, engine))
+                    made.append(self.make_row(index, engine))
                 finally:
                     faulthandler.cancel_dump_traceback_later()
-            writer.finalize()
+        table = pa.Table.from_pylist(made)
+        with atomic(path) as scratch, scratch.open("wb") as file, pa.ipc.new_stream(file, table.schema) as writer:
+            writer.write_table(table)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,7 +20,8 @@ def obedience(predicted: np.ndarray, future: np.ndarray) -> tuple[list[float], l
     The first list says whether the two predictions lie closer to their own futures than to each other's, in summed
     squares. The second asks it of each prediction alone, which an error that both share can spoil.
     """
-    (first, second), (own, other) = (np.stack([x[0::2], x[1::2]]).astype(float) for x in (predicted, future))
+    predicted, future = predicted.astype(float), future.astype(float)
+    first, second, own, other = predicted[0::2], predicted[1::2], future[0::2], future[1::2]
     ends_apart = np.linalg.norm(own[:, -1] - other[:, -1], axis=-1).max(axis=-1) > APART
     second = np.where(np.abs(first - second).max(axis=(1, 2, 3), keepdims=True) < SAME, first, second)
 

@@ -4,7 +4,7 @@ Shapes: B batch, T frames, N slots, F numbers of a block, D width.
 """
 
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 import transformers
@@ -91,10 +91,16 @@ class Mamba(nn.Module):
 
 def _mamba_block(version: Literal[1, 2]) -> nn.Module:
     """One layer of transformers' model, with its own start and norms. Its table of tokens goes unused."""
-    shape = {"vocab_size": 3, "hidden_size": WIDTH, "num_hidden_layers": 1, "conv_kernel": 4, "expand": 2}
+    shape: dict[str, Any] = {
+        "vocab_size": 3,
+        "hidden_size": WIDTH,
+        "num_hidden_layers": 1,
+        "conv_kernel": 4,
+        "expand": 2,
+    }
     if version == 1:
         return transformers.MambaModel(transformers.MambaConfig(**shape, state_size=16, use_cache=False))
-    heads = {"num_heads": HEADS, "head_dim": 2 * WIDTH // HEADS, "n_groups": 1}
+    heads: dict[str, Any] = {"num_heads": HEADS, "head_dim": 2 * WIDTH // HEADS, "n_groups": 1}
     return transformers.Mamba2Model(
         transformers.Mamba2Config(**shape, **heads, state_size=64, chunk_size=CONTEXT, use_cache=False)
     )

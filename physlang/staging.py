@@ -26,7 +26,7 @@ ONSETS = 5, 50  # its steps 10 to 100
 
 def dropped(rng: np.random.Generator, rules: Sequence[Rule], engine: Engine) -> RuledEpisode:
     """Three to six blocks are thrown from the air, over an open floor. At least one has the rule's colour."""
-    rule, count = rules[rng.integers(len(rules))], int(rng.integers(3, MOST_BLOCKS + 1))
+    rule, count = rules[int(rng.integers(len(rules)))], int(rng.integers(3, MOST_BLOCKS + 1))
     while pdist(positions := rng.uniform([-2.5, -2.5, 1.5], [2.5, 2.5, 5], (count, 3))).min() < 3**0.5 * EDGES[1]:
         pass
     world = World(

@@ -162,7 +162,8 @@ def by_object_count(findings: Findings, full: Log) -> tuple[dict[int, Log], dict
     """The scenes as they are, and with distractors."""
     counts = findings.get("objects", dict[int, int]) or {}
     natural = {n: [q for q in full if counts[q.scene_index] == n] for n in sorted(set(counts.values()))}
-    return natural, {int(n): log for n, log in findings.all("crowds", Log).items()}
+    crowded = findings.all("crowds", Log)
+    return natural, {int(n): crowded[n] for n in sorted(crowded, key=int)}
 
 
 def _crowds(findings: Findings, full: Log) -> Table:

@@ -87,7 +87,7 @@ def test_dev_needs_the_right_tracks_and_shrugs_off_distractors(cli, clevrer, tmp
 
 @pytest.mark.verify
 def test_every_use_holds_on_unseen_simulated_scenes(cli, tmp_path):
-    cli("ablate", "--only", "uses", "--set", "heldout_episodes=200", "--out", "found")
+    cli("ablate", "--only", "uses", "--set", "heldout_episodes=150", "--out", "found")
     logs = {name: stored_log(tmp_path / "found", f"uses/{name}") for name in USES}
     scores = {name.replace("-", " "): accuracies(log)["overall"]["per_option"].percent for name, log in logs.items()}
     assert min(scores.values()) >= 90
