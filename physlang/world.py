@@ -3,7 +3,7 @@
 Shapes: T frames, N blocks.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -94,5 +94,5 @@ def _walls(closed: bool) -> tuple[list[Body], np.ndarray]:
 
 def _box(color: str, half: np.ndarray, mass: float, friction: float, fixed: bool = False) -> Body:
     x, y, z = half.tolist()
-    shape = {"color": color, "material": "rubber", "shape": "cube"}
-    return Body(**shape, extents=(x, y, z), mass=mass, friction=friction, restitution=RESTITUTION, fixed=fixed)
+    body = Body(color=color, material="rubber", shape="cube", extents=(x, y, z), restitution=RESTITUTION)
+    return replace(body, mass=mass, friction=friction, fixed=fixed)
