@@ -99,6 +99,7 @@ def pretrain(encoder: EncoderConfig, config: PretrainConfig, material: Material,
         sightings = Sightings([*material.tabletop, *material.crowded], trainer.seed)
         trainer.train("seeing", SeeingObjective(model.seeing), sightings.draw, config.seeing)
         model.knows_table.fill_(True)
+    if material.tabletop and config.events.steps:
         glimpses = Glimpses(model, [episode for episode in material.tabletop if episode.exits_without], trainer.seed)
         trainer.train("events", EventsObjective(model.events), glimpses.draw, config.events)
     return model
