@@ -20,7 +20,7 @@ class Estimate:
     digits: int = 1
 
     def __str__(self) -> str:
-        return "{:.{n}f} [{:.{n}f}, {:.{n}f}]".format(self.value, self.low, self.high, n=self.digits)
+        return "{:z.{n}f} [{:z.{n}f}, {:z.{n}f}]".format(self.value, self.low, self.high, n=self.digits)
 
 
 Cell = str | int | float | Estimate | None
