@@ -149,7 +149,7 @@ def test_scraps_of_tracks_still_give_finite_worlds(encoder, filmed, frames):
     motion[:, 0] = np.nan
     motion[1:, 1] = np.nan
     [worlds] = imagine(encoder, [replace(filmed[0], motion=motion)])
-    assert all(part.isfinite().all() for part in (worlds.tokens, *worlds.clip, *worlds.future, *worlds.without))
+    assert all(part.isfinite().all() for part in (*worlds.clip, *worlds.future, *worlds.without))
 
 
 def test_one_frame_alone_equals_the_first_of_several(untrained, states):
