@@ -48,7 +48,7 @@ def _side_by_side(table: Table, drawn: Sequence[tuple[list[str], str, bool]]) ->
 def _curves(standings: Standings) -> Figure:
     def line(model: str, split: str) -> tuple[list[float], list]:
         epochs, errors = np.array([seed.curves[split] for seed in standings.scores[model]]).T
-        return epochs[:, 0].tolist(), [over_seeds(standings.scale * seeds, 4) for seeds in errors]
+        return epochs[:, 0].tolist(), [over_seeds(standings.scale * seeds) for seeds in errors]
 
     by_split = {split: {model: line(model, split) for model in standings.trained} for split in ("train", "heldout")}
     return plots.lines(by_split, "epochs", standings.unit, log=True)

@@ -34,12 +34,14 @@ def obedience(predicted: np.ndarray, future: np.ndarray) -> tuple[list[float], l
     return together.tolist(), alone.tolist()
 
 
-def over_seeds(values: Sequence[float] | np.ndarray, digits: int) -> Estimate | float:
-    """The mean, with Student's interval where the seeds differ."""
+def over_seeds(values: Sequence[float] | np.ndarray, digits: int | None = None) -> Estimate | float:
+    """The mean, with Student's interval where the seeds differ. Without `digits`, it shows three significant ones."""
     mean = float(np.mean(values))
     if not np.ptp(values):
         return mean
     half = float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
+    if digits is None:
+        digits = max(0, 2 - math.floor(math.log10(abs(mean) or 1)))
     return Estimate(mean, mean - half, mean + half, digits)
 
 

@@ -53,7 +53,7 @@ class Standings:
         shifted = splits[2:]
         ours = {
             model: [
-                *(over_seeds(self.errors(model, split), 4) for split in splits),
+                *(over_seeds(self.errors(model, split)) for split in splits),
                 *(self.rise(model, split, "train") for split in shifted),
             ]
             for model in self.scores
@@ -67,7 +67,7 @@ class Standings:
         as_published = ["train", "shuffled", "wrong"] if self.variant == "published" else []
         ours = {
             model: [
-                *(over_seeds(self.errors(model, split), 4) for split in as_published),
+                *(over_seeds(self.errors(model, split)) for split in as_published),
                 *([self.rise(model, "shuffled", "train")] if as_published else []),
                 *(self.rise(model, told, "heldout") for told in TOLD_OTHERWISE),
             ]

@@ -90,3 +90,4 @@ def test_an_interval_over_three_seeds_is_students():
     found = over_seeds([1, 2, 3], 1)
     assert (found.low, found.value, found.high) == pytest.approx((-0.484, 2, 4.484), abs=1e-3)
     assert over_seeds([2], 1) == 2
+    assert str(over_seeds([0.00041, 0.00042, 0.00043])) == "0.000420 [0.000395, 0.000445]"
