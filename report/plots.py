@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 from physicsformer.report.sheets import Cell, Estimate
 
 
@@ -35,6 +36,10 @@ def draw_bars(ax: Axes, labels: Sequence[str], series: Mapping[str, Sequence[Cel
     ax.set(
         yticks=range(len(labels)), yticklabels=list(map(_plain, labels)), xlabel=unit, ylim=(len(labels) - 0.5, -0.5)
     )
+    if log:  # whole decades give two labels at least, and those in between would overlap
+        low, high = np.log10(ax.get_xlim())
+        ax.set_xlim(10 ** np.floor(low), 10 ** np.ceil(high))
+        ax.xaxis.set_minor_formatter(NullFormatter())
 
 
 def lines(
