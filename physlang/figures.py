@@ -1,6 +1,5 @@
 """The paper's figures, drawn from one variant's tables."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -52,4 +51,4 @@ def _curves(standings: Standings) -> Figure:
         return epochs[:, 0].tolist(), [over_seeds(standings.scale * seeds) for seeds in errors]
 
     by_split = {split: {model: line(model, split) for model in standings.trained} for split in ("train", "heldout")}
-    return plots.lines(by_split, "epochs", textwrap.fill(standings.unit, 20), log=True)
+    return plots.lines(by_split, "epochs", standings.unit, log=True)

@@ -1,5 +1,6 @@
 """Plots for a report. Labels may hold users' text, so none is read as mathematics."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -53,7 +54,7 @@ def lines(
             ax.errorbar(
                 places, values, errors, marker="o" if len(places) < 12 else "", markersize=4, label=_plain(name)
             )
-        ax.set(title=_plain(title), xlabel=x, ylabel=y, yscale="log" if log else "linear")
+        ax.set(title=_plain(title), xlabel=x, ylabel=textwrap.fill(y, 20), yscale="log" if log else "linear")
         ax.tick_params(axis="x", labelsize=8)
     if (
         len(entries := dict(pair[::-1] for ax in axes for pair in zip(*ax.get_legend_handles_labels(), strict=True)))
