@@ -6,7 +6,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 STAGE = $(if $(DATA),"$(DATA)") --preset $(PRESET) --run "$(RUN)" $(ARGS)
-FOLDERS := core data adapter eval report physlang pipeline cli checkpoints
+FOLDERS := core data query adapter eval report physlang pipeline cli checkpoints
 
 # Without --multi_gpu, accelerate starts one process whatever it is asked for, even where there is no GPU.
 ifeq ($(PROCESSES),1)
@@ -52,7 +52,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	@rm -rf .typing && mkdir -p .typing/physicsformer
-	@for path in physicsformer/*.py $(FOLDERS); do ln -s "../../$$path" .typing/physicsformer/; done
+	@for path in physicsformer/* $(FOLDERS); do ln -s "../../$$path" .typing/physicsformer/; done
 	cd .typing && ../$(BIN)/mypy --config-file ../pyproject.toml --cache-dir ../.mypy_cache -p physicsformer
 
 setup: $(READY)

@@ -9,14 +9,15 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 import torch.nn.functional as F
-from physicsformer.adapter.coupled import CoupledLM
-from physicsformer.core.config import Config
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
-from physicsformer.processes import Precision
-from physicsformer.schedule import Schedule, seed_torch, stream
-from physicsformer.training import Draw, Trainer
+from physicsformer.adapter.prefix_lm import PrefixLM
+from physicsformer.core.config import Config
+from physicsformer.training.precision import Precision
+from physicsformer.training.schedule import Schedule
+from physicsformer.training.seeding import seed_torch, stream
+from physicsformer.training.trainer import Draw, Trainer
 
 Phase = Literal["phase1", "phase2", "phase3"]
 
@@ -39,7 +40,7 @@ class AlignConfig(Config):
 
 
 def run_phases(
-    model: CoupledLM[Any],
+    model: PrefixLM[Any],
     config: AlignConfig,
     trainer: Trainer,
     plan: Callable[[Phase], tuple[nn.Module, Draw, Schedule]],

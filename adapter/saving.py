@@ -12,22 +12,23 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub
-from physicsformer.adapter.coupled import AdapterConfig, CoupledLM
-from physicsformer.adapter.language import LanguageConfig, LanguageModel, quiet_hub
-from physicsformer.adapter.model import GroundedLM
-from physicsformer.adapter.pooled import PooledLM
+from pydantic import NonNegativeInt
+from torch import Tensor
+
+from physicsformer.adapter.grounded.model import GroundedLM
+from physicsformer.adapter.language.model import LanguageConfig, LanguageModel, quiet_hub
+from physicsformer.adapter.pooled.model import PooledLM
+from physicsformer.adapter.prefix_lm import AdapterConfig, PrefixLM
 from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.core.files import Format, read_json, validate
 from physicsformer.core.provenance import provenance
 from physicsformer.core.runs import RUN, Run
-from pydantic import NonNegativeInt
-from torch import Tensor
-
-from physicsformer import curves
-from physicsformer.model import EncoderConfig, PhysicsFormer
-from physicsformer.processes import Precision, accelerator
-from physicsformer.weights import prefixed, read_tensors, restore, under, write_tensors
+from physicsformer.model.encoder import EncoderConfig, PhysicsFormer
+from physicsformer.training import curves
+from physicsformer.training.distributed import accelerator
+from physicsformer.training.precision import Precision
+from physicsformer.training.weights import prefixed, read_tensors, restore, under, write_tensors
 
 ENCODER = Format("physicsformer-encoder", 1)
 MODEL = Format("physicsformer-model", 1)
@@ -77,11 +78,11 @@ def _is_model(folder: Path) -> bool:
     return read_json(folder / CONFIG, dict[str, Any]).get("format") == MODEL.name
 
 
-def build_model(encoder: PhysicsFormer, adapter: AdapterConfig, language: LanguageModel) -> CoupledLM[Any]:
+def build_model(encoder: PhysicsFormer, adapter: AdapterConfig, language: LanguageModel) -> PrefixLM[Any]:
     return (GroundedLM if adapter.kind == "grounded" else PooledLM)(encoder, adapter, language)
 
 
-def save_model(model: CoupledLM[Any], folder: Path, run: Config, labelled_scenes: Sequence[int] = ()) -> None:
+def save_model(model: PrefixLM[Any], folder: Path, run: Config, labelled_scenes: Sequence[int] = ()) -> None:
     tensors = _own_weights(model)
     for number, lora in enumerate(model.merged):
         tensors |= prefixed(f"lora.{number}", lora)
@@ -103,7 +104,7 @@ def read_record(folder: Path) -> ModelRecord:
     return validate(folder / CONFIG, MODEL.read(folder / CONFIG), ModelRecord)
 
 
-def load_model(folder: Path, precision: Precision = "float32") -> CoupledLM[Any]:
+def load_model(folder: Path, precision: Precision = "float32") -> PrefixLM[Any]:
     record, tensors = read_record(folder), read_tensors(folder / WEIGHTS)
     model = build_model(PhysicsFormer(record.encoder), record.adapter, LanguageModel(record.language))
     model.tuned, model.language.precision = record.tuned, precision
@@ -145,7 +146,7 @@ def find_model(source: str | Path | None) -> Path:
         raise UserError(f"{source}: no such folder, nor can the Hub supply it ({first_line(error)})") from error
 
 
-def _own_weights(model: CoupledLM[Any]) -> dict[str, Tensor]:
+def _own_weights(model: PrefixLM[Any]) -> dict[str, Tensor]:
     """A tied output head is the word embeddings, and `named_parameters` gives it once."""
     own = {name: tensor for name, tensor in model.state_dict().items() if not name.startswith("language.")}
     return own | (prefixed("language", dict(model.language.named_parameters())) if model.tuned else {})

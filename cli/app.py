@@ -6,12 +6,13 @@ import sys
 from collections.abc import Callable
 from contextlib import nullcontext, redirect_stdout
 
+from typer import Typer
+
 from physicsformer.cli import benchmarks, datasets, evidence, physlang, scenes, scoring, training
 from physicsformer.cli.options import grouped
 from physicsformer.core.errors import UserError
 from physicsformer.core.memory import keep_freed_memory
 from physicsformer.core.progress import speaks
-from typer import Typer
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "ask": scenes.ask,

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from physicsformer.cli import options as o
 from typer import Option
+
+from physicsformer.cli import options as o
 
 ONLY_HELP = "gpu, scoring, alignment, pretraining, ask, cores, predict, predict-scale or simulate-scale; repeatable."
 

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
+from typer import Argument, Option
+
 from physicsformer.cli import options as o
 from physicsformer.core.errors import UserError
-from typer import Argument, Option
 
 Folder = Annotated[Path, Argument(metavar="DIR")]
 
@@ -25,8 +26,8 @@ def download(
 
 def check_data(folder: Folder, tracks: o.TrackFlags) -> None:
     """Read all of a DATA folder, and say what it holds and what is missing."""
-    from physicsformer.data.clevrer.folder import DataFolder
-    from physicsformer.data.clevrer.inventory import take_inventory
+    from physicsformer.data.readers.folder import DataFolder
+    from physicsformer.data.readers.inventory import take_inventory
 
     inventory = take_inventory(DataFolder(folder, tracks.recording()))
     print(

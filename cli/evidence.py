@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
+from typer import Option
+
 from physicsformer.cli import options as o
 from physicsformer.cli.scoring import Out
 from physicsformer.core.errors import UserError
-from typer import Option
 
 if TYPE_CHECKING:
-    from physicsformer.pipeline.study import Study
+    from physicsformer.pipeline.study.study import Study
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def ablate(
         raise UserError("--endpoint, --pool and --pool-size describe a baseline; name one with --baseline")
 
     from physicsformer.core.files import only_writer
-    from physicsformer.pipeline import analyses, comparisons
+    from physicsformer.pipeline.study import analyses, comparisons
     from physicsformer.report import evidence
 
     study = _open(how, run, tracks, data, split, out)
@@ -82,8 +83,8 @@ def report(
 ) -> None:
     """Write all of `ablate`'s findings as one HTML page, computing those that are missing."""
     from physicsformer.core.files import only_writer
-    from physicsformer.pipeline import analyses
-    from physicsformer.pipeline.reporting import write_report
+    from physicsformer.pipeline.study import analyses
+    from physicsformer.pipeline.study.reporting import write_report
 
     study = _open(how, run, tracks, data, split, out)
     chosen = analyses.choose(only or (), study)
@@ -95,6 +96,6 @@ def report(
 def _open(
     how: o.ScoreFlags, run: o.RunFlags, tracks: o.TrackFlags, data: Path | None, split: o.Split, out: Path | None
 ) -> "Study":
-    from physicsformer.pipeline.study import Study
+    from physicsformer.pipeline.study.study import Study
 
     return Study.open(how.subject(run), data, tracks.recording(), split, out)

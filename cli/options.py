@@ -12,8 +12,8 @@ from typer import Argument, Option
 
 if TYPE_CHECKING:
     from physicsformer.core.runs import Run
-    from physicsformer.data.clevrer.tracks import Recording
     from physicsformer.data.engines.choice import EngineConfig
+    from physicsformer.data.readers.tracks import Recording
     from physicsformer.pipeline.evaluation import Subject
     from physicsformer.pipeline.presets import RunConfig
 
@@ -141,7 +141,7 @@ class TrackFlags:
     view: Annotated[Literal["clevrer", "overhead"], Option(help="The camera behind the tracks.")] = "clevrer"
 
     def recording(self) -> "Recording":
-        from physicsformer.data.clevrer.tracks import Recording
+        from physicsformer.data.readers.tracks import Recording
 
         frame_time = Recording.frame_time if self.frame_time is None else self.frame_time
         return Recording(frame_time=frame_time, object_size=self.object_size, view=self.view)

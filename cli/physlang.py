@@ -4,8 +4,9 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-from physicsformer.cli import options as o
 from typer import Option
+
+from physicsformer.cli import options as o
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,10 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
+from typer import Argument, Option
+
 from physicsformer.cli import options as o
 from physicsformer.core.errors import UserError
-from typer import Argument, Option
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,9 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-from physicsformer.cli import options as o
 from typer import Argument, Option
+
+from physicsformer.cli import options as o
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ def score(
     from physicsformer.report.tables import accuracy_table
 
     subject = how.subject(run)
-    results, out = evaluate_into(subject, subject.exam(data, tracks.recording(), split), out)
+    results, out = evaluate_into(subject, subject.question_set(data, tracks.recording(), split), out)
     print(accuracy_table(results))
     log.info("The results and the per-question log are in %s", out)
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
 from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.files import decode, read_bytes
-from pydantic import BaseModel, ConfigDict, ValidationError
 
 
 class Config(BaseModel):

@@ -11,8 +11,9 @@ from typing import Any, Protocol, TypeVar
 
 import charset_normalizer
 from filelock import FileLock, Timeout
-from physicsformer.core.errors import UserError
 from pydantic import TypeAdapter, ValidationError
+
+from physicsformer.core.errors import UserError
 
 T = TypeVar("T")
 

@@ -7,6 +7,7 @@ visible part, and a half-hidden object therefore seems to move away, most of all
 from dataclasses import dataclass, replace
 
 import numpy as np
+
 from physicsformer.data.scene import Body, Scene, View, motion_from_tracks
 
 IMAGE_SIZE = np.array([480, 320])
@@ -23,7 +24,7 @@ _DISC -= _DISC.mean()
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Projection:
     """How CLEVRER's camera sees N objects over T frames."""
 
     shift: np.ndarray  # [T, N, 2], from the true floor position to that of the visible part's centroid
@@ -31,11 +32,11 @@ class Sighting:
     framed: np.ndarray  # [T, N], whether the object is wholly inside the image
 
 
-def sight(tracks: np.ndarray, bodies: tuple[Body, ...]) -> Sighting:
+def project(tracks: np.ndarray, bodies: tuple[Body, ...]) -> Projection:
     """Draw each object at `tracks` [T, N, 2] as a disc in the image, nearer ones on top."""
     tracks = np.minimum(tracks, [NEAREST_X, np.inf])
-    centres = _project(FLOOR_TO_IMAGE, tracks)
-    pixels_per_unit = np.linalg.norm(_project(FLOOR_TO_IMAGE, tracks + np.array([0, 1])) - centres, axis=-1)
+    centres = _apply_homography(FLOOR_TO_IMAGE, tracks)
+    pixels_per_unit = np.linalg.norm(_apply_homography(FLOOR_TO_IMAGE, tracks + np.array([0, 1])) - centres, axis=-1)
     radii = pixels_per_unit * [OUTLINE[body.shape] * body.extents[0] for body in bodies]
     framed = ((centres > radii[..., None]) & (centres < IMAGE_SIZE - radii[..., None])).all(axis=-1)
 
@@ -54,9 +55,9 @@ def sight(tracks: np.ndarray, bodies: tuple[Body, ...]) -> Sighting:
     centroids = centres[frame, body] + np.stack([moved.real, moved.imag], axis=-1)
 
     shift, visible = np.zeros(tracks.shape), np.ones(tracks.shape[:2])
-    shift[frame, body] = _project(IMAGE_TO_FLOOR, centroids) - tracks[frame, body]
+    shift[frame, body] = _apply_homography(IMAGE_TO_FLOOR, centroids) - tracks[frame, body]
     visible[frame, body] = shown.mean(axis=1)
-    return Sighting(shift, visible, framed)
+    return Projection(shift, visible, framed)
 
 
 def film(scene: Scene, view: View, rng: np.random.Generator) -> Scene:
@@ -66,8 +67,8 @@ def film(scene: Scene, view: View, rng: np.random.Generator) -> Scene:
         return replace(scene, bodies=bodies)
     tracks = scene.tracks
     if view == "clevrer":
-        sighting = sight(tracks, bodies)
-        tracks, seen = tracks + sighting.shift, sighting.framed & (sighting.visible >= 0.2)
+        projection = project(tracks, bodies)
+        tracks, seen = tracks + projection.shift, projection.framed & (projection.visible >= 0.2)
         noise = rng.uniform(0.002, 0.008)
     else:
         seen = np.abs(tracks).max(axis=-1) < rng.uniform(3, 12)
@@ -86,6 +87,6 @@ def draw_view(rng: np.random.Generator) -> View:
     return "clevrer" if draw < 0.7 else "overhead" if draw < 0.88 else "exact"
 
 
-def _project(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _apply_homography(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
     u, v, scale = homography[:, :2] @ points.reshape(-1, 2).T + homography[:, 2:]
     return np.stack([u / scale, v / scale], axis=-1).reshape(points.shape)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+
 from physicsformer.data import table
 from physicsformer.data.scene import Body, Forces, Scene
 

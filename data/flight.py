@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+
 from physicsformer.data.scene import Body, Forces
 
 _SPEEDS = np.geomspace(200, 1e-5, 4000)

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+
 from physicsformer.data import state
 from physicsformer.data.episode import Episode
 from physicsformer.data.scene import Body, Forces, Scene

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+
 from physicsformer.data import state
 
 # How the motion was observed: true states, CLEVRER's camera, or a camera from which nothing hides anything.

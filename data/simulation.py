@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+
 from physicsformer.core.errors import UserError
 from physicsformer.data import state, table
 from physicsformer.data.engines import physx

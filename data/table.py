@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+
 from physicsformer.data.scene import Body, Forces
 
 FRAME_TIME = 0.028

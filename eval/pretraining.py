@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from accelerate.utils import send_to_device
+from torch import Tensor
+
 from physicsformer.core.progress import progress
 from physicsformer.data import state
 from physicsformer.data.questions.facts import TYPES
 from physicsformer.data.scene import Scene
 from physicsformer.eval.metrics import Figure, figure
-from torch import Tensor
-
-from physicsformer.curriculum import OPENING, Syllabus
-from physicsformer.model import PhysicsFormer
-from physicsformer.steps import cut, stack_conditions
-from physicsformer.trunk import GRAVITY, STEP
+from physicsformer.model.encoder import PhysicsFormer
+from physicsformer.model.trunk import GRAVITY, STEP
+from physicsformer.pretrain.curriculum import OPENING, CurriculumDataset
+from physicsformer.pretrain.transition_dataset import cut, stack_conditions
 
 log = logging.getLogger(__name__)
 
@@ -49,15 +49,15 @@ class PretrainReport:
 
 
 @torch.no_grad()
-def assess(model: PhysicsFormer, syllabus: Syllabus) -> PretrainReport:
-    device, held_out = model.device, np.flatnonzero(syllabus.held_out)
+def assess(model: PhysicsFormer, dataset: CurriculumDataset) -> PretrainReport:
+    device, held_out = model.device, np.flatnonzero(dataset.held_out)
     errors, named, answered = [], 0, defaultdict(list)
     rolling = device.type != "cpu" or sum(weight.numel() for weight in model.parameters()) <= MOST_WEIGHTS_ON_A_CPU
     if not rolling:
         log.warning("warning: this encoder is too large to roll out on a CPU, so its report has no rollouts")
     for picks in progress(np.split(held_out, range(BATCH, len(held_out), BATCH)), "assess", unit="batch"):
-        errors += rollout_errors(model, [syllabus.episodes[e].scene for e in picks]).tolist() if rolling else []
-        states, conditions, schemas, queries = send_to_device(syllabus.openings(picks), device)
+        errors += rollout_errors(model, [dataset.episodes[e].scene for e in picks]).tolist() if rolling else []
+        states, conditions, schemas, queries = send_to_device(dataset.openings(picks), device)
         tokens = model.trunk(states, conditions)
         named += int((model.naming(tokens).argmax(dim=1) == schemas).sum())
         guesses = model.answering(tokens, queries).argmax(dim=1)
@@ -65,7 +65,7 @@ def assess(model: PhysicsFormer, syllabus: Syllabus) -> PretrainReport:
             answered[kind].append((guess, answer))
 
     taught: dict[int, Counter[int]] = defaultdict(Counter)
-    for sample in (s for e, samples in syllabus.samples.items() if not syllabus.held_out[e] for s in samples):
+    for sample in (s for e, samples in dataset.samples.items() if not dataset.held_out[e] for s in samples):
         taught[sample.type][sample.answer] += 1
     questions = {}
     for kind, rows in sorted(answered.items()):
@@ -76,8 +76,8 @@ def assess(model: PhysicsFormer, syllabus: Syllabus) -> PretrainReport:
         )
 
     rollouts = {}
-    for level in np.unique(syllabus.levels).tolist() if rolling else ():
-        own = np.array(errors)[syllabus.levels[held_out] == level]
+    for level in np.unique(dataset.levels).tolist() if rolling else ():
+        own = np.array(errors)[dataset.levels[held_out] == level]
         ours, ballistic, frozen = own.mean(axis=0).tolist()
         rollouts[level] = LevelError(ours, ballistic, frozen, len(own))
     return PretrainReport(rollouts, figure(named, len(held_out)), questions)

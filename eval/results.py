@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from physicsformer.adapter.coupled import Judgement
+from physicsformer.adapter.prefix_lm import Judgement
 from physicsformer.core.files import Format, write_json, write_text
 from physicsformer.data.questions.question import Question
 from physicsformer.eval.metrics import Figure, MarkedChoice, MarkedQuestion

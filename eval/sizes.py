@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from physicsformer.adapter.coupled import CoupledLM
 from torch import nn
+
+from physicsformer.adapter.prefix_lm import PrefixLM
 
 # The paper states the first, third and last; its adapter is what is left.
 PAPER_MILLIONS = {"encoder": 50, "adapter": 39, "language model": 82, "all": 171}
 
 
-def parameter_counts(model: CoupledLM[Any]) -> dict[str, tuple[float, float]]:
+def parameter_counts(model: PrefixLM[Any]) -> dict[str, tuple[float, float]]:
     """In millions: ours, and the paper's."""
 
     def count(module: nn.Module) -> float:

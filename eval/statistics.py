@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import stats
+
 from physicsformer.eval.metrics import OVERALL, MarkedQuestion
 from physicsformer.eval.paper import GROUPS
-from scipy import stats
 
 RESAMPLES = 2000
 BINS = 10

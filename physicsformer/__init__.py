@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from physicsformer.data.scene import Scene
     from physicsformer.data.schemas.layout import Layout
     from physicsformer.eval.results import Results
+    from physicsformer.inference.trajectories import Trajectories
     from physicsformer.pipeline.api import Model, read_scene
     from physicsformer.pipeline.asking import Answer
-    from physicsformer.trajectories import Trajectories
 
 __all__ = ["Answer", "Layout", "Model", "Results", "Scene", "Trajectories", "UserError", "read_scene"]
 
@@ -23,7 +23,7 @@ _HOMES = {
     "Model": "pipeline.api",
     "Results": "eval.results",
     "Scene": "data.scene",
-    "Trajectories": "trajectories",
+    "Trajectories": "inference.trajectories",
     "UserError": "core.errors",
     "read_scene": "pipeline.api",
 }

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import torch
+
 from physicsformer.core.config import override
 from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.progress import progress
@@ -21,9 +22,8 @@ from physicsformer.physlang.tables import Standings
 from physicsformer.physlang.words import Lexicon
 from physicsformer.report.page import write_page
 from physicsformer.report.sheets import Table
-
-from physicsformer.processes import accelerator
-from physicsformer.training import find_tracker
+from physicsformer.training.distributed import accelerator
+from physicsformer.training.trainer import find_tracker
 
 FREE_KEYS = ("variants", "models", "model_file", "seeds", "tracker", "engine.python", "engine.timeout")
 

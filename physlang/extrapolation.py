@@ -4,10 +4,11 @@ Shapes: B batch, H frames ahead, N slots.
 """
 
 import torch
+from torch import Tensor, nn
+
 from physicsformer.physlang import states
 from physicsformer.physlang.words import Words
 from physicsformer.physlang.world import FRAME_TIME, HORIZON
-from torch import Tensor, nn
 
 RECENT = 5  # frames
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
+
 from physicsformer.physlang.metrics import over_seeds
 from physicsformer.physlang.tables import Standings
 from physicsformer.report import plots

@@ -9,6 +9,8 @@ import numpy as np
 import torch
 import transformers
 from accelerate.utils import send_to_device
+from torch import Tensor, nn
+
 from physicsformer.core.memory import keep_freed_memory
 from physicsformer.physlang import models, states
 from physicsformer.physlang.metrics import obedience
@@ -17,13 +19,12 @@ from physicsformer.physlang.scores import Marks, Scores
 from physicsformer.physlang.splits import SPLITS, Variant
 from physicsformer.physlang.windows import Episodes, Windows
 from physicsformer.physlang.words import Lexicon
-from torch import Tensor, nn
-
-from physicsformer.checkpoint import read_log
-from physicsformer.processes import accelerator
-from physicsformer.schedule import LOG_STEPS, shuffled
-from physicsformer.training import Trainer
-from physicsformer.weights import trainable
+from physicsformer.training.checkpoint import read_log
+from physicsformer.training.distributed import accelerator
+from physicsformer.training.schedule import LOG_STEPS
+from physicsformer.training.seeding import shuffled
+from physicsformer.training.trainer import Trainer
+from physicsformer.training.weights import trainable
 
 STAGE = "training"
 

@@ -7,8 +7,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from physicsformer.report.sheets import Estimate
 from scipy import stats
+
+from physicsformer.report.sheets import Estimate
 
 APART = 0.05  # metres between twins' final positions
 SAME = 1e-4  # metres; rounding can make one input give two outputs, by its place in a batch

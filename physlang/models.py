@@ -8,6 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 
 import torch
+from torch import nn
+
 from physicsformer.core.errors import UserError, blaming
 from physicsformer.core.files import read_bytes
 from physicsformer.physlang import networks
@@ -15,7 +17,6 @@ from physicsformer.physlang.extrapolation import Extrapolation
 from physicsformer.physlang.steered import SteeredPhysicsFormer
 from physicsformer.physlang.words import Words
 from physicsformer.physlang.world import CONTEXT, HORIZON, MOST_BLOCKS
-from torch import nn
 
 Build = Callable[[int, int], nn.Module]  # from the numbers of a block and the width of a word
 

@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 import torch
 import transformers
+from torch import Tensor, nn
+
 from physicsformer.physlang.words import Words
 from physicsformer.physlang.world import CONTEXT, HORIZON, MOST_BLOCKS
-from torch import Tensor, nn
 
 DROPOUT, LAYERS, HEADS = 0.2, 2, 4
 RECURRENT_WIDTH, WIDTH = 256, 128

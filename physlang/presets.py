@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
 
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
 from physicsformer.core.config import Config
 from physicsformer.data.engines.choice import EngineConfig
 from physicsformer.physlang.splits import SPLITS, SplitStore, Variant
 from physicsformer.physlang.words import ReaderConfig
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
-
-from physicsformer.schedule import Schedule
+from physicsformer.training.schedule import Schedule
 
 WARMUP_SHARE = 0.3  # as in a one-cycle schedule
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+
 from physicsformer.data.engines.choice import Engine
 from physicsformer.data.store import Store
 from physicsformer.physlang import staging

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.distance import pdist
+from scipy.spatial.transform import Rotation
+
 from physicsformer.data.engines.choice import Engine
 from physicsformer.physlang.rules import COLORS, FRICTION, GRAVITIES, Rule, gravity_at
 from physicsformer.physlang.world import (
@@ -16,8 +19,6 @@ from physicsformer.physlang.world import (
     World,
     start_of,
 )
-from scipy.spatial.distance import pdist
-from scipy.spatial.transform import Rotation
 
 EDGES = 0.08, 0.35
 FRAMES = 250  # the paper's 500 steps

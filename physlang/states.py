@@ -8,10 +8,11 @@ Shapes: B batch, T frames, N slots, F numbers of a block.
 
 import numpy as np
 import torch
+from torch import Tensor
+
 from physicsformer.physlang.rules import COLORS, mass_and_friction
 from physicsformer.physlang.splits import Variant
 from physicsformer.physlang.world import FRAME_TIME, MOST_BLOCKS, RuledEpisode
-from torch import Tensor
 
 POSITION, VELOCITY, MOTION, LOOKS, SIZE = slice(0, 3), slice(3, 6), slice(0, 6), slice(6, None), slice(-1, None)
 FEATURES: dict[Variant, int] = {"published": 9, "repaired": 10}

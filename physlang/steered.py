@@ -7,16 +7,16 @@ Shapes: B batch, N slots, D width, K directions.
 
 import torch
 import torch.nn.functional as F
+from torch import Tensor, nn
+
+from physicsformer.model.heads.dynamics import real_pairs
+from physicsformer.model.layers import MASK_VALUE, Block, mlp
+from physicsformer.model.pair_features import CUBE_REACH, approach
+from physicsformer.model.vectors import dot, length
 from physicsformer.physlang import states
 from physicsformer.physlang.extrapolation import steady_acceleration, times_ahead
 from physicsformer.physlang.words import Words
 from physicsformer.physlang.world import FRAME_TIME, HORIZON
-from torch import Tensor, nn
-
-from physicsformer.blocks import HIDDEN, Block, mlp
-from physicsformer.geometry import CUBE_REACH, approach
-from physicsformer.stepping import real_pairs
-from physicsformer.vectors import dot, length
 
 WIDTH, PAIR_WIDTH, HEADS, LAYERS = 64, 64, 4, 2
 OWN_FEATURES, PAIR_FEATURES = 12, 10
@@ -40,7 +40,7 @@ class WordAttention(nn.Module):
 
     def forward(self, x: Tensor, colors: Tensor, words: Words) -> Tensor:
         """`x` [B, N, D] and one-hot `colors` [B, N, 3] to [B, N, D]."""
-        padding = ~words.mask[:, None] * HIDDEN
+        padding = ~words.mask[:, None] * MASK_VALUE
         names = F.normalize(colors @ (words.colors - words.colors.mean(dim=0)), dim=-1)
         naming = SHARPNESS * (names @ F.normalize(words.tokens, dim=-1).mT - self.threshold) + padding
         keys, values = self.keys_and_values(self.dropout(self.norm(words.tokens))).chunk(2, dim=-1)

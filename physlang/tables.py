@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
 from physicsformer.physlang import paper
 from physicsformer.physlang.metrics import APART, over_seeds, paired_test
 from physicsformer.physlang.scores import Scores

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
+
 from physicsformer.physlang import states
 from physicsformer.physlang.rules import ALL_RULES, PAPER_RULES
 from physicsformer.physlang.splits import SplitStore, Telling
 from physicsformer.physlang.words import Lexicon, Words, tell
 from physicsformer.physlang.world import CONTEXT, HORIZON
-from torch import Tensor
-
-from physicsformer.schedule import stream
+from physicsformer.training.seeding import stream
 
 TEST_WINDOWS = 2  # of an episode that has more than one
 TEST_BATCH = 50

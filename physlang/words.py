@@ -12,13 +12,14 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 import transformers
-from physicsformer.adapter.language import commit_of, quiet_hub
+from pydantic import Field
+from torch import Tensor
+
+from physicsformer.adapter.language.model import commit_of, quiet_hub
 from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.physlang.rules import ALL_RULES, COLORS, Rule
 from physicsformer.physlang.splits import Telling
-from pydantic import Field
-from torch import Tensor
 
 
 class ReaderConfig(Config):

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from scipy.spatial.transform import Rotation
+
 from physicsformer.data import state
 from physicsformer.data.engines.choice import Engine
 from physicsformer.data.episode import Setup
 from physicsformer.data.scene import Body, Forces
 from physicsformer.physlang.rules import Rule, gravity_at, mass_and_friction
-from scipy.spatial.transform import Rotation
 
 FRAME_TIME = 0.02  # every second one of the paper's steps
 CONTEXT, HORIZON = 20, 10  # frames

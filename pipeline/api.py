@@ -5,19 +5,18 @@ from pathlib import Path
 from typing import Literal, Self, get_args
 
 from physicsformer.adapter import saving
-from physicsformer.adapter.coupled import Judging, Scorer
+from physicsformer.adapter.prefix_lm import Judging, Scorer
 from physicsformer.core.errors import UserError
 from physicsformer.data import table
-from physicsformer.data.clevrer.tracks import Recording
 from physicsformer.data.questions.mentions import find_object
+from physicsformer.data.readers.tracks import Recording
 from physicsformer.data.scene import Scene
 from physicsformer.eval.results import Results
+from physicsformer.inference.trajectories import Trajectories, trajectories
+from physicsformer.inference.worlds import imagine
 from physicsformer.pipeline import asking, scoring
-from physicsformer.pipeline.exams import folder_exam
+from physicsformer.pipeline.question_sets import folder_questions
 from physicsformer.pipeline.scenes import find_scene
-
-from physicsformer.trajectories import Trajectories, trajectories
-from physicsformer.worlds import imagine
 
 
 def read_scene(
@@ -73,5 +72,7 @@ class Model:
         ):
             raise UserError("split is heldout or all, protocol is clip or frame, and scorer is generate or likelihood")
         recording = Recording(frame_time=frame_time, object_size=object_size, view=view)
-        exam = folder_exam(Path(data), recording, split, protocol or self._record.run["protocol"], labelled=True)
-        return scoring.evaluate(self._network, self._record, exam, Judging(scorer))
+        question_set = folder_questions(
+            Path(data), recording, split, protocol or self._record.run["protocol"], labelled=True
+        )
+        return scoring.evaluate(self._network, self._record, question_set, Judging(scorer))

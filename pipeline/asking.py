@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from physicsformer.adapter.coupled import CoupledLM, Judgement
-from physicsformer.adapter.model import GroundedLM
+
+from physicsformer.adapter.grounded.model import GroundedLM
+from physicsformer.adapter.prefix_lm import Judgement, PrefixLM
 from physicsformer.core.errors import UserError
 from physicsformer.data.limits import MAX_CHOICES
 from physicsformer.data.questions.generate import YES
 from physicsformer.data.questions.question import Claim, Kind, Words
 from physicsformer.data.questions.screening import Screened, screen_choice, screen_question
 from physicsformer.data.scene import Scene
-
-from physicsformer.cautions import cautions
-from physicsformer.worlds import Worlds, imagine
+from physicsformer.inference.distribution_shift import shift_warnings
+from physicsformer.inference.worlds import Worlds, imagine
 
 World = Literal["clip", "future", "counterfactual"]
 Moment = Literal["contact", "closest approach", "first seen", "exit", "nearest the edge"]
@@ -83,12 +83,12 @@ def screen(scene: Scene, question: str, choices: Sequence[str] = ()) -> Inquiry:
     return Inquiry(scene, question, screened, tuple(zip(choices, claims, strict=True)))
 
 
-def ask(model: CoupledLM[Any], inquiry: Inquiry) -> Answer:
+def ask(model: PrefixLM[Any], inquiry: Inquiry) -> Answer:
     if not isinstance(model, GroundedLM):
         raise UserError("a `pooled` model points at no evidence, so it cannot be asked; `predict` and `eval` take it")
     scene, screened = inquiry.scene, inquiry.screened
     [worlds] = imagine(model.encoder, [scene])
-    warnings = cautions(scene, worlds) + _check_effect(scene, worlds, screened.effect)
+    warnings = shift_warnings(scene, worlds) + _check_effect(scene, worlds, screened.effect)
     stated = ((YES, screened.claim(screened.event)),) if screened.event else inquiry.choices
     choices = stated or _candidates(scene, worlds, screened)
     [[judgements]] = model.judge([worlds], [[Words(inquiry.question, tuple(text for text, _ in choices))]])
@@ -149,17 +149,17 @@ def _evidence(scene: Scene, worlds: Worlds, claim: Claim) -> Evidence:
     frame = scene.first_frame + int(tracked.argmax(axis=0)[0])
     world: World = "clip"
     if len(claim.event) == 2 or claim.kind != "explanatory":
-        meetings, pair = worlds.clip, (claim.event[0], claim.event[-1])
+        pair_events, pair = worlds.clip, (claim.event[0], claim.event[-1])
         if claim.removed is not None:
-            world, meetings = "counterfactual", worlds.without.at(claim.removed)
+            world, pair_events = "counterfactual", worlds.without.at(claim.removed)
         # A pair collides only once, so a contact in the clip is the evidence that it will not collide next.
         elif claim.kind == "predictive" and worlds.clip.chance[pair] <= 0.5:
-            world, meetings = "future", worlds.future
-        if meetings.chance[pair] > 0.5:
+            world, pair_events = "future", worlds.future
+        if pair_events.chance[pair] > 0.5:
             moment = "contact" if len(claim.event) == 2 else "exit"
         else:
             moment = "closest approach" if len(claim.event) == 2 else "nearest the edge"
-        frame = scene.frame_at(float(meetings.time[pair]))
+        frame = scene.frame_at(float(pair_events.time[pair]))
     return Evidence(
         objects=tuple(names[i] for i in claim.event),
         effect=tuple(names[i] for i in claim.effect),

@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from physicsformer.adapter import saving
-from physicsformer.adapter.coupled import CoupledLM, Judging, Scorer
+from physicsformer.adapter.prefix_lm import Judging, PrefixLM, Scorer
 from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import require_writable, validate
 from physicsformer.core.runs import Run
-from physicsformer.data.clevrer.folder import Split
-from physicsformer.data.clevrer.tracks import Recording
+from physicsformer.data.readers.folder import Split
+from physicsformer.data.readers.tracks import Recording
 from physicsformer.eval.results import Results, write_submission
-from physicsformer.pipeline.exams import Exam, folder_exam, heldout_episodes, simulated_exam
+from physicsformer.inference.observation import Protocol
 from physicsformer.pipeline.presets import RunConfig
+from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, heldout_episodes, simulated_questions
 from physicsformer.pipeline.resolving import resolve
 from physicsformer.pipeline.scoring import evaluate, judge
-
-from physicsformer.observing import Protocol
-from physicsformer.processes import Precision, on_main
+from physicsformer.training.distributed import on_main
+from physicsformer.training.precision import Precision
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,18 +59,22 @@ class Subject:
         return saving.read_record(self.folder)
 
     @cached_property
-    def model(self) -> CoupledLM[Any]:
+    def model(self) -> PrefixLM[Any]:
         return saving.load_model(self.folder, self.scoring.precision)
 
-    def exam(self, data: Path | None, recording: Recording, split: Split | None) -> Exam:
+    def question_set(self, data: Path | None, recording: Recording, split: Split | None) -> QuestionSet:
         if data:
-            return folder_exam(data, recording, split, self.protocol, labelled=True)
-        return simulated_exam(heldout_episodes(self.config), self.config.seed, self.protocol)
+            return folder_questions(data, recording, split, self.protocol, labelled=True)
+        return simulated_questions(heldout_episodes(self.config), self.config.seed, self.protocol)
 
-    def home(self, command: str, exam: Exam) -> Path:
-        """The default folder for what `command` finds on `exam`."""
-        source = "simulated" if exam.data == "simulated" else f"{Path(exam.source).resolve().name}-{exam.split}"
-        name = "-".join([source, exam.protocol, *["likelihood"] * (self.scoring.scorer == "likelihood")])
+    def home(self, command: str, question_set: QuestionSet) -> Path:
+        """The default folder for what `command` finds on `question_set`."""
+        source = (
+            "simulated"
+            if question_set.data == "simulated"
+            else f"{Path(question_set.source).resolve().name}-{question_set.split}"
+        )
+        name = "-".join([source, question_set.protocol, *["likelihood"] * (self.scoring.scorer == "likelihood")])
         return (self.run.folder if self.run else Path("runs")) / command / name
 
 
@@ -99,17 +103,17 @@ def choose_subject(
 
 
 def predict(subject: Subject, data: Path, recording: Recording, out: Path) -> None:
-    exam = folder_exam(data, recording, "all", subject.protocol)
-    if out.exists() and any(out.samefile(file) for file in exam.inputs):
+    question_set = folder_questions(data, recording, "all", subject.protocol)
+    if out.exists() and any(out.samefile(file) for file in question_set.inputs):
         raise UserError(f"{out}: one of the input files, which the predictions would replace")
     require_writable(out)
-    judged = judge(subject.model, exam, subject.judging)
+    judged = judge(subject.model, question_set, subject.judging)
     on_main(lambda: write_submission(out, judged))
 
 
-def evaluate_into(subject: Subject, exam: Exam, out: Path | None) -> tuple[Results, Path]:
-    folder = out or subject.home("eval", exam)
+def evaluate_into(subject: Subject, question_set: QuestionSet, out: Path | None) -> tuple[Results, Path]:
+    folder = out or subject.home("eval", question_set)
     require_writable(folder / "results.json")
-    results = evaluate(subject.model, subject.record, exam, subject.judging)
+    results = evaluate(subject.model, subject.record, question_set, subject.judging)
     on_main(lambda: results.save(folder))
     return results, folder

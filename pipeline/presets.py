@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
-from physicsformer.adapter.coupled import AdapterConfig, AdapterKind
-from physicsformer.adapter.language import LanguageConfig
+from pydantic import NonNegativeInt, PositiveInt
+
+from physicsformer.adapter.language.model import LanguageConfig
 from physicsformer.adapter.phases import AlignConfig
+from physicsformer.adapter.prefix_lm import AdapterConfig, AdapterKind
 from physicsformer.core.config import Config
 from physicsformer.data.engines.choice import EngineConfig
 from physicsformer.data.schemas import layout
-from pydantic import NonNegativeInt, PositiveInt
-
-from physicsformer.model import EncoderConfig
-from physicsformer.observing import Protocol
-from physicsformer.pretraining import PretrainConfig
-from physicsformer.schedule import Plateau, Schedule
-from physicsformer.trunk import TrunkConfig
+from physicsformer.inference.observation import Protocol
+from physicsformer.model.encoder import EncoderConfig
+from physicsformer.model.trunk import TrunkConfig
+from physicsformer.pretrain.stages import PretrainConfig
+from physicsformer.training.schedule import Plateau, Schedule
 
 
 class RunConfig(Config):

@@ -9,9 +9,8 @@ from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
 from physicsformer.core.runs import Run
 from physicsformer.pipeline.presets import PRESETS, RunConfig
-
-from physicsformer.processes import accelerator, on_main
-from physicsformer.training import find_tracker
+from physicsformer.training.distributed import accelerator, on_main
+from physicsformer.training.trainer import find_tracker
 
 
 def resolve(

@@ -4,13 +4,14 @@ from importlib import resources
 from pathlib import Path
 
 import numpy as np
+
 from physicsformer.core.errors import UserError
 from physicsformer.data import camera, table
 from physicsformer.data.clevrer.annotations import read_annotation
-from physicsformer.data.clevrer.folder import DataFolder
-from physicsformer.data.clevrer.tracks import Recording, read_tracks
 from physicsformer.data.engines.choice import EngineConfig, start_engine
 from physicsformer.data.episode import Episode
+from physicsformer.data.readers.folder import DataFolder
+from physicsformer.data.readers.tracks import Recording, read_tracks
 from physicsformer.data.scene import Scene
 from physicsformer.data.schemas.catalog import Schema, by_name
 from physicsformer.data.simulation import make_episode

@@ -7,11 +7,10 @@ from physicsformer.adapter import saving
 from physicsformer.core.errors import UserError
 from physicsformer.data.questions.mentions import find_object
 from physicsformer.data.scene import Scene
+from physicsformer.inference.distribution_shift import shift_warnings
+from physicsformer.inference.trajectories import trajectories
+from physicsformer.inference.worlds import imagine
 from physicsformer.report.pictures import draw_worlds
-
-from physicsformer.cautions import cautions
-from physicsformer.trajectories import trajectories
-from physicsformer.worlds import imagine
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +21,7 @@ def show(scene: Scene, model: str | None, without: str | None, out: Path) -> Non
     if not encoder.knows_table:
         raise UserError(f"{model}: its encoder was not trained on the table, so it cannot roll a scene out")
     [worlds] = imagine(encoder, [scene])
-    for caution in cautions(scene, worlds):
-        log.warning("warning: %s", caution)
+    for warning in shift_warnings(scene, worlds):
+        log.warning("warning: %s", warning)
     counterfactual = None if removed is None else trajectories(scene, worlds, removed)
     draw_worlds(out, scene, trajectories(scene, worlds), counterfactual)

@@ -7,39 +7,38 @@ from pathlib import Path
 from typing import Any
 
 from physicsformer.adapter import saving
-from physicsformer.adapter.coupled import CoupledLM
-from physicsformer.adapter.grounded_training import align_grounded
-from physicsformer.adapter.language import LanguageModel
-from physicsformer.adapter.lessons import prepare_lessons
-from physicsformer.adapter.model import GroundedLM
-from physicsformer.adapter.pooled import PooledLM
-from physicsformer.adapter.pooled_training import align_pooled, prepare_examples
+from physicsformer.adapter.grounded.dataset import prepare_scenes
+from physicsformer.adapter.grounded.model import GroundedLM
+from physicsformer.adapter.grounded.training import align_grounded
+from physicsformer.adapter.language.model import LanguageModel
+from physicsformer.adapter.pooled.model import PooledLM
+from physicsformer.adapter.pooled.training import align_pooled, prepare_examples
+from physicsformer.adapter.prefix_lm import PrefixLM
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import Format, validate
 from physicsformer.core.progress import in_batches
 from physicsformer.core.provenance import provenance
 from physicsformer.core.runs import Run
-from physicsformer.data.clevrer.tracks import Recording
 from physicsformer.data.questions.generate import heldout_quiz
 from physicsformer.data.questions.question import Quiz
+from physicsformer.data.readers.tracks import Recording
 from physicsformer.data.schemas.catalog import CROWDED, TABLETOP
 from physicsformer.data.store import fill
 from physicsformer.eval.pretraining import PretrainReport, assess
 from physicsformer.eval.sizes import parameter_counts
+from physicsformer.inference.worlds import SCENES_PER_BATCH, imagine
+from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline import stores
-from physicsformer.pipeline.exams import Exam, folder_exam
 from physicsformer.pipeline.presets import RunConfig
+from physicsformer.pipeline.question_sets import QuestionSet, folder_questions
 from physicsformer.pipeline.resolving import claimed
+from physicsformer.pretrain import stages as pretraining
+from physicsformer.pretrain.curriculum import CurriculumDataset
 from physicsformer.report.text import size_table
-
-from physicsformer import pretraining
-from physicsformer.curriculum import Syllabus
-from physicsformer.curves import save_curves
-from physicsformer.model import PhysicsFormer
-from physicsformer.processes import accelerator, on_main
-from physicsformer.schedule import seed_torch, stream
-from physicsformer.training import Trainer
-from physicsformer.worlds import SCENES_PER_BATCH, imagine
+from physicsformer.training.curves import save_curves
+from physicsformer.training.distributed import accelerator, on_main
+from physicsformer.training.seeding import seed_torch, stream
+from physicsformer.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
@@ -67,24 +66,24 @@ def _reuse_encoder(run: Run, config: RunConfig) -> None:
     on_main(lambda: saving.save_encoder(encoder, run.encoder))
 
 
-def pretraining_material(config: RunConfig) -> pretraining.Material:
+def pretraining_data(config: RunConfig) -> pretraining.PretrainingData:
     needed = stores.for_pretraining(config)
     made = dict(zip(needed, stores.load(list(needed.values())), strict=True))
     tabletop, crowded = made.pop(TABLETOP), made.pop(CROWDED)
-    return pretraining.Material(
-        Syllabus(made, config.pretrain.questions, stream(config.seed, "questions")), tabletop, crowded
+    return pretraining.PretrainingData(
+        CurriculumDataset(made, config.pretrain.questions, stream(config.seed, "questions")), tabletop, crowded
     )
 
 
 def _pretrain(run: Run, config: RunConfig) -> None:
     if not config.pretrain.curriculum and not config.pretrain.tabletop_episodes:
         raise UserError("pretrain.curriculum is off and pretrain.tabletop_episodes is 0, which leaves nothing to learn")
-    material, trainer = pretraining_material(config), Trainer(run.pretraining, config.seed, config.tracker)
+    material, trainer = pretraining_data(config), Trainer(run.pretraining, config.seed, config.tracker)
     encoder = pretraining.pretrain(config.encoder, config.pretrain, material, trainer)
 
     def save() -> None:
         about = {"data": "simulated", "seed": config.seed, "config": config.model_dump(), **asdict(provenance())}
-        REPORT.write(run.report, asdict(assess(encoder, material.syllabus)) | about)
+        REPORT.write(run.report, asdict(assess(encoder, material.dataset)) | about)
         saving.save_encoder(encoder, run.encoder)
 
     on_main(save)
@@ -107,13 +106,13 @@ def align(run: Run, config: RunConfig) -> None:
     log.info("The model is in %s", run.model)
 
 
-def build_model(config: RunConfig, encoder: PhysicsFormer) -> CoupledLM[Any]:
+def build_model(config: RunConfig, encoder: PhysicsFormer) -> PrefixLM[Any]:
     language = LanguageModel(config.language)
     seed_torch(stream(config.seed, "adapter"))
     return saving.build_model(encoder, config.adapter, language)
 
 
-def _align(model: CoupledLM[Any], config: RunConfig, real: Exam | None, trainer: Trainer) -> None:
+def _align(model: PrefixLM[Any], config: RunConfig, real: QuestionSet | None, trainer: Trainer) -> None:
     episodes = [episode for part in stores.load(stores.for_alignment(config)) for episode in part]
     if isinstance(model, PooledLM):
         quizzes = real or [
@@ -129,12 +128,12 @@ def _align(model: CoupledLM[Any], config: RunConfig, real: Exam | None, trainer:
             return zip(worlds, (quiz.questions for quiz in part), strict=True)
 
         labelled = list(in_batches(with_worlds, real or [], SCENES_PER_BATCH, "read"))
-        align_grounded(model, config.align, prepare_lessons(model.encoder, episodes, config.seed), labelled, trainer)
+        align_grounded(model, config.align, prepare_scenes(model.encoder, episodes, config.seed), labelled, trainer)
 
 
-def _real_questions(config: RunConfig) -> Exam | None:
+def _real_questions(config: RunConfig) -> QuestionSet | None:
     data = config.align.data
-    return folder_exam(Path(data), Recording(), "train", config.protocol, labelled=True) if data else None
+    return folder_questions(Path(data), Recording(), "train", config.protocol, labelled=True) if data else None
 
 
 def _require_table(config: RunConfig, knows_table: bool) -> None:

@@ -7,8 +7,7 @@ from physicsformer.data.schemas.catalog import CROWDED, TABLETOP, Schema, curric
 from physicsformer.data.simulation import Split
 from physicsformer.data.store import EpisodeStore, fill
 from physicsformer.pipeline.presets import RunConfig
-
-from physicsformer.processes import on_main
+from physicsformer.training.distributed import on_main
 
 
 def store(config: RunConfig, split: Split, count: int, schema: Schema = TABLETOP) -> EpisodeStore:

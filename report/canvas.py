@@ -5,6 +5,7 @@ from pathlib import Path
 
 from matplotlib.animation import PillowWriter
 from matplotlib.figure import Figure
+
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import atomic
 

@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Polygon
+from scipy.spatial import ConvexHull
+from scipy.spatial.transform import Rotation
+
 from physicsformer.data import state
 from physicsformer.data.engines.jobs import wedge_corners
 from physicsformer.data.scene import Body, Scene
 from physicsformer.report.canvas import INKS, is_animated, save_animation, save_still
-from scipy.spatial import ConvexHull
-from scipy.spatial.transform import Rotation
 
 # Its rows point right, up, and towards the viewer.
 CAMERA = Rotation.from_euler("zx", [-20, -65], degrees=True).as_matrix()

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from physicsformer.eval import mistakes, paper
-from physicsformer.eval.findings import About, Baseline, Findings, Log
+from physicsformer.eval import paper
+from physicsformer.eval.analysis import errors
+from physicsformer.eval.analysis.findings import About, Baseline, Findings, Log
+from physicsformer.eval.analysis.probes import TARGETS, Probed
 from physicsformer.eval.metrics import METRICS, OVERALL, accuracies
-from physicsformer.eval.probes import TARGETS, Probed
 from physicsformer.eval.statistics import by_type, calibration, chance, compare
 from physicsformer.report.sheets import Cell, Estimate, Table
 
@@ -245,7 +246,7 @@ def _probes(probed: list[Probed]) -> Iterator[Table]:
 
 def _mistakes(full: Log) -> Table:
     groups, rows = by_type(full), list[list[Cell]]()
-    for level, count in (("verdict", mistakes.wrong_verdicts), ("pick", mistakes.wrong_picks)):
+    for level, count in (("verdict", errors.wrong_verdicts), ("pick", errors.wrong_picks)):
         counted = {group: count(log) for group, log in groups.items()}
         rows += [
             [level, kind, *(counted[group][kind] for group in groups)] for kind, _ in counted[OVERALL].most_common()

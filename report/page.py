@@ -9,6 +9,7 @@ from pathlib import Path
 
 import jinja2
 from matplotlib.figure import Figure
+
 from physicsformer.core.files import write_text
 from physicsformer.eval.metrics import MarkedQuestion
 from physicsformer.report.sheets import Table

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Rectangle
-from physicsformer.data.scene import Body, Scene
-from physicsformer.report.canvas import INKS, is_animated, save_animation, save_still
 
-from physicsformer.trajectories import Contact, Trajectories
+from physicsformer.data.scene import Body, Scene
+from physicsformer.inference.trajectories import Contact, Trajectories
+from physicsformer.report.canvas import INKS, is_animated, save_animation, save_still
 
 GIF_FRAMES = 45
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
+
 from physicsformer.report.text import aligned
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

@@ -11,18 +11,19 @@ import pytest
 import tokenizers
 import torch
 import transformers
+
 from physicsformer.adapter import saving
-from physicsformer.adapter.coupled import AdapterConfig
-from physicsformer.adapter.language import LanguageConfig, LanguageModel
-from physicsformer.adapter.model import GroundedLM
-from physicsformer.adapter.pooled import PooledLM
+from physicsformer.adapter.grounded.model import GroundedLM
+from physicsformer.adapter.language.model import LanguageConfig, LanguageModel
+from physicsformer.adapter.pooled.model import PooledLM
+from physicsformer.adapter.prefix_lm import AdapterConfig
 from physicsformer.cli.app import log, main
 from physicsformer.core.files import validate
 from physicsformer.data import camera
 from physicsformer.data.clevrer.export import question_entries, track_rows
-from physicsformer.data.questions.generate import Examiner, heldout_quiz
+from physicsformer.data.questions.generate import QuestionGenerator, heldout_quiz
 from physicsformer.data.simulation import make_episode
-from physicsformer.eval.findings import ANALYSIS, Log
+from physicsformer.eval.analysis.findings import ANALYSIS, Log
 from physicsformer.pipeline.presets import smoke
 
 ROOT = Path(__file__).parents[1]
@@ -70,7 +71,7 @@ def encoder():
 def tiny_lm(tmp_path_factory, episodes):
     """The folder of a random two-layer GPT-2, with a tokenizer fitted to our questions."""
     rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("tiny-lm")
-    questions = [Examiner(episode).practice(rng, 2, 0.5) for episode in episodes * 10]
+    questions = [QuestionGenerator(episode).practice(rng, 2, 0.5) for episode in episodes * 10]
     pieces = tokenizers.ByteLevelBPETokenizer()
     texts = [
         f" {text.lower()} yes no ? {text} Options: Answer:" for q in questions for text in (q.text, q.choices[0].text)

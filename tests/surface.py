@@ -6,9 +6,9 @@ import json
 from typing import get_args
 
 import typer.main
-from physicsformer.cli.app import app
 
 import physicsformer
+from physicsformer.cli.app import app
 
 
 def choices(parameter):

@@ -3,16 +3,16 @@
 import pytest
 import torch
 import transformers
-from physicsformer.adapter import saving
-from physicsformer.adapter.grounded_training import align_grounded
-from physicsformer.adapter.language import LanguageConfig, LanguageModel
-from physicsformer.adapter.lessons import prepare_lessons
-from physicsformer.adapter.model import CHOICES_PER_SEQUENCE, GroundedLM
-from physicsformer.data.questions.question import Words
-from physicsformer.pipeline.presets import smoke
 
-from physicsformer.training import Trainer
-from physicsformer.worlds import imagine
+from physicsformer.adapter import saving
+from physicsformer.adapter.grounded.dataset import prepare_scenes
+from physicsformer.adapter.grounded.model import CHOICES_PER_SEQUENCE, GroundedLM
+from physicsformer.adapter.grounded.training import align_grounded
+from physicsformer.adapter.language.model import LanguageConfig, LanguageModel
+from physicsformer.data.questions.question import Words
+from physicsformer.inference.worlds import imagine
+from physicsformer.pipeline.presets import smoke
+from physicsformer.training.trainer import Trainer
 
 FIRST = Words("What will happen next?", ("The cube hits the sphere", "The red object and the gray cylinder collide"))
 SECOND = Words("Without the cube, which event will not happen?", ("The ball hits the cylinder",))
@@ -94,7 +94,7 @@ def test_each_phase_trains_its_own_parts_and_the_result_reloads(tiny_model, epis
 
     monkeypatch.setattr(Trainer, "train", watch)
     align_grounded(
-        tiny_model, smoke().align, prepare_lessons(tiny_model.encoder, episodes[:6], 0), [], Trainer(tmp_path, 0)
+        tiny_model, smoke().align, prepare_scenes(tiny_model.encoder, episodes[:6], 0), [], Trainer(tmp_path, 0)
     )
     assert changed == {
         "warmup": {"grounding"},
@@ -164,7 +164,7 @@ def test_a_tokenizer_never_joins_a_question_to_its_choice(tiny_model, worlds):
 
 def test_bf16_trains_and_merges_without_losing_the_lora(tiny_model, episodes, worlds, tmp_path):
     recipe = smoke().align.model_copy(update={"precision": "bf16"})
-    align_grounded(tiny_model, recipe, prepare_lessons(tiny_model.encoder, episodes[:4], 0), [], Trainer(tmp_path, 0))
+    align_grounded(tiny_model, recipe, prepare_scenes(tiny_model.encoder, episodes[:4], 0), [], Trainer(tmp_path, 0))
     assert {weight.dtype for weight in tiny_model.parameters()} == {torch.float32}
     assert all(weight.isfinite().all() and weight.any() for weight in tiny_model.merged[0].values())
     halved = scores(tiny_model, worlds[0], FIRST)

@@ -5,20 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from test_simulation import arrange
+
 from physicsformer.data import state, table
 from physicsformer.data.episode import Setup
-from physicsformer.data.questions.generate import Examiner
+from physicsformer.data.questions.generate import QuestionGenerator
 from physicsformer.data.questions.mentions import find_object, phrases
 from physicsformer.data.questions.question import Choice, Question, Quiz
 from physicsformer.data.simulation import run_setup
-from physicsformer.eval import controls, crowding, mechanism, mistakes, oracles, probes, shortcuts
+from physicsformer.eval.analysis import attribution, controls, distractors, errors, oracles, probes
+from physicsformer.eval.baselines.straight_lines import straight_lines
+from physicsformer.eval.baselines.text_only import text_only
 from physicsformer.eval.metrics import MarkedChoice, MarkedQuestion, accuracies
 from physicsformer.eval.statistics import calibration, chance, compare, fisher
-from test_simulation import arrange
-
-from physicsformer.glimpses import true_events
-from physicsformer.observing import observe
-from physicsformer.worlds import imagine, worlds_of
+from physicsformer.inference.observation import observe
+from physicsformer.inference.worlds import imagine, worlds_of
+from physicsformer.pretrain.frame_dataset import true_events
 
 
 def marked(scene, number, *choices, text="What will happen?"):
@@ -88,23 +90,23 @@ def test_saliency_falls_on_the_one_group_that_a_model_reads(tiny_pooled, quizzes
         "perceive",
         lambda seen: [s.states[..., state.VELOCITY].sum() * torch.arange(64.0) / 99 for s in seen],
     )
-    assert mechanism.saliency(tiny_pooled, quizzes[:2], observed) == dict.fromkeys(mechanism.FEATURE_GROUPS, 0) | {
+    assert attribution.saliency(tiny_pooled, quizzes[:2], observed) == dict.fromkeys(attribution.FEATURE_GROUPS, 0) | {
         "velocity": 100
     }
 
 
 @pytest.mark.parametrize("protocol", ["clip", "frame"])
 def test_saliency_reaches_through_rollouts_and_not_what_is_unknown(tiny_model, quizzes, protocol):
-    shares = mechanism.saliency(tiny_model, quizzes[:1], [observe(tiny_model.encoder, quizzes[0].scene, protocol)])
+    shares = attribution.saliency(tiny_model, quizzes[:1], [observe(tiny_model.encoder, quizzes[0].scene, protocol)])
     assert min(shares["position"], shares["velocity"], shares["colour"]) > 0 == shares["friction"]
     assert sum(shares.values()) == pytest.approx(100)
 
 
 def test_the_cosine_is_one_only_if_the_prefix_ignores_the_physics(tiny_pooled, quizzes):
     observed = [observe(tiny_pooled.encoder, quiz.scene, "frame") for quiz in quizzes[:2]]
-    assert mechanism.prefix_cosine(tiny_pooled, quizzes[:2], observed) < 0.99
+    assert attribution.prefix_cosine(tiny_pooled, quizzes[:2], observed) < 0.99
     torch.nn.init.zeros_(tiny_pooled.projector[0].weight)
-    assert mechanism.prefix_cosine(tiny_pooled, quizzes[:2], observed) == pytest.approx(1, abs=1e-4)
+    assert attribution.prefix_cosine(tiny_pooled, quizzes[:2], observed) == pytest.approx(1, abs=1e-4)
 
 
 def test_each_control_changes_what_it_says_and_no_more(encoder, filmed):
@@ -133,7 +135,7 @@ def test_straight_lines_pass_through_what_would_have_stopped_them(encoder):
         Question(id=1, text="What will not happen without the cube?", choices=(Choice(id=0, text=texts[1]),)),
         Question(id=2, text="What will happen next?", choices=(Choice(id=0, text=texts[3]),)),
     ]
-    judged = shortcuts.straight_lines(Quiz(0, scene, tuple(asked)), observe(encoder, scene, "clip"))
+    judged = straight_lines(Quiz(0, scene, tuple(asked)), observe(encoder, scene, "clip"))
     assert [[j.probability for j in question] for question in judged.judgements] == [[1, 1, 0], [0], [0.5]]
 
 
@@ -144,10 +146,8 @@ def test_the_text_only_model_finds_a_rule_in_the_words_and_none_in_noise(episode
         def relabelled(questions):
             return tuple(replace(q, choices=tuple(replace(c, correct=rule(c)) for c in q.choices)) for q in questions)
 
-        training = relabelled(q for episode in episodes * 4 for q in Examiner(episode).examine(rng))
-        judged = shortcuts.text_only(
-            training, [replace(quiz, questions=relabelled(quiz.questions)) for quiz in quizzes]
-        )
+        training = relabelled(q for episode in episodes * 4 for q in QuestionGenerator(episode).examine(rng))
+        judged = text_only(training, [replace(quiz, questions=relabelled(quiz.questions)) for quiz in quizzes])
         return accuracies(q for scene in judged for q in scene.marked())["overall"]["per_option"].percent
 
     assert accuracy(lambda choice: "with" in choice.text) == 100
@@ -158,7 +158,9 @@ def test_distractors_touch_nothing_in_any_world_and_make_no_phrase_ambiguous(enc
     for episode, quiz in zip(episodes[:6], quizzes[:6], strict=True):
         rng, own = np.random.default_rng(0), [body.name for body in quiz.scene.bodies]
         [worlds] = imagine(encoder, [quiz.scene])
-        crowded = crowding.crowd(quiz, observe(encoder, quiz.scene, "clip"), worlds.positions[..., :2].numpy(), 15, rng)
+        crowded = distractors.crowd(
+            quiz, observe(encoder, quiz.scene, "clip"), worlds.positions[..., :2].numpy(), 15, rng
+        )
         bodies = crowded.scene.bodies
         assert (len(bodies), bool(crowded.questions)) == (15, True)
         for phrase in (p for q in crowded.questions for text in (q.text, *q.words().choices) for p in phrases(text)):
@@ -192,13 +194,13 @@ def test_errors_are_sorted_by_kind():
         marked(0, 2, (True, 0.2, hit), text="What will not happen?"),
         marked(0, 3, (True, 0.2, hit), text="What will happen if the cube is not there?"),
     ]
-    assert mistakes.wrong_picks(log) == {mistakes.PAIR_SWAP: 1, "wrong kind of event": 1}
-    assert mistakes.wrong_verdicts(log) == {"missed what holds": 2, "affirmed what does not hold": 3}
+    assert errors.wrong_picks(log) == {errors.PAIR_SWAP: 1, "wrong kind of event": 1}
+    assert errors.wrong_verdicts(log) == {"missed what holds": 2, "affirmed what does not hold": 3}
 
 
 def test_true_values_replace_a_stages_own(encoder, episodes):
     wrong_film = controls.swapped_tracks(episodes[0].clip(128))
-    [worlds] = worlds_of(encoder, [observe(encoder, wrong_film, "clip", oracles.true_sighting(episodes[0]))])
+    [worlds] = worlds_of(encoder, [observe(encoder, wrong_film, "clip", oracles.true_contacts(episodes[0]))])
     fixed, truth = oracles.true_worlds(worlds, episodes[0]), true_events(episodes[0])
     assert torch.equal((worlds.clip.chance > 0.5).triu(1), truth.clip.bool().triu(1))
     assert not torch.equal(worlds.without.chance > 0.5, truth.without.bool())

@@ -9,15 +9,15 @@ import huggingface_hub
 import numpy as np
 import pytest
 from conftest import blocks, tracks_table
-from physicsformer.data import camera
-from physicsformer.data.simulation import run_setup
 from PIL import Image
 from test_simulation import arrange
 
 import physicsformer
 from physicsformer import Model, UserError, read_scene
-from physicsformer.cautions import cautions
-from physicsformer.worlds import imagine
+from physicsformer.data import camera
+from physicsformer.data.simulation import run_setup
+from physicsformer.inference.distribution_shift import shift_warnings
+from physicsformer.inference.worlds import imagine
 
 # In the simulation behind the example, the sphere hits the brown cylinder (frame 30), which hits the green one (40).
 # The sphere then hits the cube (55), which meets the purple cylinder (138). Without the brown cylinder, the sphere hits
@@ -131,7 +131,7 @@ def test_motion_unlike_the_training_data_gets_a_warning(encoder, example):
         "inside one another": replace(example, motion=example.motion / 10, view="overhead"),
     }
     for (warning, scene), worlds in zip(scenes.items(), imagine(encoder, list(scenes.values())), strict=True):
-        assert warning in " ".join(cautions(scene, worlds))
+        assert warning in " ".join(shift_warnings(scene, worlds))
 
 
 @pytest.mark.parametrize(("name", "flags", "panels"), [("a.png", [], 2), ("b.GIF", ["--without", "brown cylinder"], 3)])

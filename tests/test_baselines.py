@@ -5,7 +5,8 @@ import json
 import threading
 
 import pytest
-from physicsformer.eval.prompted import parse
+
+from physicsformer.eval.baselines.prompted import parse
 
 KEY = "sk-planted-secret"
 

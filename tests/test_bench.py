@@ -3,12 +3,12 @@
 import json
 
 import pytest
+
+from physicsformer import UserError
 from physicsformer.core.config import override
 from physicsformer.pipeline.bench import full_size, steps
 from physicsformer.pipeline.bench.timing import Ratio, interleaved
 from physicsformer.pipeline.presets import paper
-
-from physicsformer import UserError
 
 
 def test_sides_take_turns_and_must_agree():

@@ -6,21 +6,22 @@ from collections import defaultdict
 import numpy as np
 import pytest
 import torch
+
+from physicsformer import Layout
 from physicsformer.data import state
 from physicsformer.data.questions.facts import ANSWERS, TYPES, Facts
 from physicsformer.data.schemas.catalog import by_name, curriculum
 from physicsformer.data.simulation import make_episode, run_setup
 from physicsformer.eval.pretraining import assess, rollout_errors
+from physicsformer.model.encoder import EncoderConfig
+from physicsformer.model.heads.outcome import what_if_loss
+from physicsformer.model.pair_features import pair_geometry
 from physicsformer.pipeline.presets import paper, smoke
-
-from physicsformer import Layout, intervention
-from physicsformer.curriculum import Syllabus
-from physicsformer.geometry import pair_geometry
-from physicsformer.model import EncoderConfig
-from physicsformer.outcomes import what_if_loss
-from physicsformer.pretraining import Material, pretrain
-from physicsformer.steps import Steps, as_tracked
-from physicsformer.training import Trainer
+from physicsformer.pretrain import intervention
+from physicsformer.pretrain.curriculum import CurriculumDataset
+from physicsformer.pretrain.stages import PretrainingData, pretrain
+from physicsformer.pretrain.transition_dataset import TransitionDataset, as_tracked
+from physicsformer.training.trainer import Trainer
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +30,8 @@ def made():
 
 
 @pytest.fixture(scope="module")
-def syllabus(made):
-    return Syllabus(made, 41 * 150, np.random.default_rng(0))
+def dataset(made):
+    return CurriculumDataset(made, 41 * 150, np.random.default_rng(0))
 
 
 def test_the_paper_preset_has_the_papers_counts():
@@ -41,9 +42,9 @@ def test_the_paper_preset_has_the_papers_counts():
     )
 
 
-def test_no_question_type_has_a_constant_answer(syllabus):
+def test_no_question_type_has_a_constant_answer(dataset):
     answers = defaultdict(set)
-    for sample in (sample for samples in syllabus.samples.values() for sample in samples):
+    for sample in (sample for samples in dataset.samples.values() for sample in samples):
         answers[list(TYPES)[sample.type]].add(sample.answer)
     assert [name for name in TYPES if len(answers[name]) < 2] == []
     assert set().union(*answers.values()) <= set(range(ANSWERS))
@@ -69,13 +70,13 @@ def test_answers_on_a_scene_whose_story_is_known():
     assert {key: TYPES[key[0]](facts, *key[1:]) for key in expected} == expected
 
 
-def test_levels_are_cumulative_and_never_draw_a_held_out_episode(syllabus):
+def test_levels_are_cumulative_and_never_draw_a_held_out_episode(dataset):
     for level in range(1, 14):
-        drawn = syllabus.odds(level) > 0
-        assert set(syllabus.levels[drawn]) == set(range(1, min(level, 11) + 1))
-        assert not syllabus.held_out[drawn].any()
-    assert not syllabus.held_out[syllabus.twins].any()
-    twenty = Syllabus(
+        drawn = dataset.odds(level) > 0
+        assert set(dataset.levels[drawn]) == set(range(1, min(level, 11) + 1))
+        assert not dataset.held_out[drawn].any()
+    assert not dataset.held_out[dataset.twins].any()
+    twenty = CurriculumDataset(
         {schema: [make_episode(0, "pretrain", 1, schema)] * 20 for schema in curriculum()[:2]},
         1,
         np.random.default_rng(0),
@@ -83,8 +84,8 @@ def test_levels_are_cumulative_and_never_draw_a_held_out_episode(syllabus):
     assert twenty.held_out.mean() == 0.1
 
 
-def test_each_level_adds_its_objectives(syllabus, episodes, tmp_path):
-    pretrain(EncoderConfig(), smoke().pretrain, Material(syllabus, episodes), Trainer(tmp_path, seed=0))
+def test_each_level_adds_its_objectives(dataset, episodes, tmp_path):
+    pretrain(EncoderConfig(), smoke().pretrain, PretrainingData(dataset, episodes), Trainer(tmp_path, seed=0))
     logged = {
         path.parent.name: set(json.loads(path.read_text().splitlines()[0])["losses"])
         for path in tmp_path.glob("*/*.jsonl")
@@ -96,7 +97,9 @@ def test_each_level_adds_its_objectives(syllabus, episodes, tmp_path):
 
 
 def test_a_runs_contacts_are_those_that_change_its_velocities(episodes):
-    batch = as_tracked(Steps(episodes, EncoderConfig()).draw(np.random.default_rng(0), np.arange(24).repeat(10)))
+    batch = as_tracked(
+        TransitionDataset(episodes, EncoderConfig()).draw(np.random.default_rng(0), np.arange(24).repeat(10))
+    )
     jolted = (batch.following - batch.states)[..., state.VELOCITY].norm(dim=-1) > 0.2
     assert jolted.sum() > 50
     assert batch.touching.any(dim=-1)[jolted].all()
@@ -145,9 +148,9 @@ def test_the_ballistic_baseline_is_right_until_something_touches(encoder):
     assert frozen > 3
 
 
-def test_the_shipped_encoder_knows_every_level(encoder, syllabus, monkeypatch):
-    monkeypatch.setattr(syllabus, "held_out", np.ones_like(syllabus.held_out))  # it has seen none of these
-    report = assess(encoder, syllabus)
+def test_the_shipped_encoder_knows_every_level(encoder, dataset, monkeypatch):
+    monkeypatch.setattr(dataset, "held_out", np.ones_like(dataset.held_out))  # it has seen none of these
+    report = assess(encoder, dataset)
     assert [level for level, error in report.rollouts.items() if error.model < error.ballistic] == list(range(1, 12))
     assert report.schema.percent >= 90
     assert list(report.questions) == list(TYPES)

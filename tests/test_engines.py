@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import ROOT
+from test_schemas import Story, happened
+
+from physicsformer import UserError
 from physicsformer.data.engines import choice, physx, worker
 from physicsformer.data.engines.remote import RemoteEngine
 from physicsformer.data.schemas.catalog import TABLETOP, curriculum
 from physicsformer.data.simulation import make_episode
 from physicsformer.data.store import EpisodeStore
-from test_schemas import Story, happened
-
-from physicsformer import UserError
 
 
 def test_sapien_passes_its_checks(cli):

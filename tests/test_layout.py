@@ -9,7 +9,7 @@ import zipfile
 import pytest
 from conftest import ROOT
 
-LAYERS = ["core", "data", "physicsformer", "adapter", "eval", "report", "physlang", "pipeline", "cli"]
+LAYERS = ["core", "data", "physicsformer", "query", "adapter", "eval", "report", "physlang", "pipeline", "cli"]
 
 
 def layer_of(module):

@@ -1,6 +1,7 @@
 import pytest
-from physicsformer.eval.metrics import Figure, MarkedChoice, MarkedQuestion, accuracies, figure
 from scipy.stats import binomtest
+
+from physicsformer.eval.metrics import Figure, MarkedChoice, MarkedQuestion, accuracies, figure
 
 
 def question(kind, *choices):

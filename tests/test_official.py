@@ -9,9 +9,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from conftest import COMMAND, annotation_json, questions_json
-from physicsformer.data.clevrer.tracks import Recording
+
+from physicsformer.data.readers.tracks import Recording
 from physicsformer.pipeline.bench.timing import spend
-from physicsformer.pipeline.exams import folder_exam
+from physicsformer.pipeline.question_sets import folder_questions
 
 ZIP, QUESTIONS = "annotations/validation/annotation_validation.zip", "questions/validation.json"
 
@@ -99,10 +100,10 @@ def test_check_data_says_what_is_there_and_what_is_not(cli, refusal, official):
 
 
 def test_a_zip_reads_as_its_unpacked_folders(official):
-    zipped = [quiz.scene.motion for quiz in folder_exam(official, Recording(), "all", "clip")]
+    zipped = [quiz.scene.motion for quiz in folder_questions(official, Recording(), "all", "clip")]
     zipfile.ZipFile(official / ZIP).extractall(official / "anywhere")
     (official / ZIP).unlink()
-    for motion, quiz in zip(zipped, folder_exam(official, Recording(), "all", "clip"), strict=True):
+    for motion, quiz in zip(zipped, folder_questions(official, Recording(), "all", "clip"), strict=True):
         assert np.array_equal(motion, quiz.scene.motion)
 
 
@@ -127,5 +128,5 @@ def test_a_folder_of_the_official_size_loads_and_splits(tmp_path, episodes, quiz
     spent = spend([*COMMAND, "check-data", folder])
     print(f"check-data read every frame of it in {spent.seconds:.0f} s and {spent.gigabytes:.2f} GB")
     assert "21,378 questions on 5,000 scenes" in spent.output
-    assert folder_exam(folder, Recording(), "train", "frame").indices == list(range(10000, 14499))
-    assert folder_exam(folder, Recording(), None, "frame").indices == list(range(14499, 15000))
+    assert folder_questions(folder, Recording(), "train", "frame").indices == list(range(10000, 14499))
+    assert folder_questions(folder, Recording(), None, "frame").indices == list(range(14499, 15000))

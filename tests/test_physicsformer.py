@@ -7,20 +7,20 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from test_simulation import arrange
+
 from physicsformer.data import camera, state, table
 from physicsformer.data.questions.truth import history, in_clip
 from physicsformer.data.simulation import run_setup
-from test_simulation import arrange
-
-from physicsformer import geometry, vectors
-from physicsformer.blocks import rope
-from physicsformer.cleaning import clean, resample
-from physicsformer.model import EncoderConfig, PhysicsFormer
-from physicsformer.observing import observe
-from physicsformer.rollout import roll_out
-from physicsformer.trajectories import trajectories
-from physicsformer.trunk import conditions
-from physicsformer.worlds import imagine
+from physicsformer.inference.observation import observe
+from physicsformer.inference.rollout import roll_out
+from physicsformer.inference.state_estimation import clean, resample
+from physicsformer.inference.trajectories import trajectories
+from physicsformer.inference.worlds import imagine
+from physicsformer.model import batching, pair_features
+from physicsformer.model.encoder import EncoderConfig, PhysicsFormer
+from physicsformer.model.layers import rope
+from physicsformer.model.trunk import conditions
 
 CONDITIONS = torch.tensor([conditions(0.112, table.FORCES)])
 
@@ -185,7 +185,7 @@ def test_from_one_frame_the_head_finds_most_collisions_and_exits(encoder, episod
 
 def test_the_accelerators_rollout_gives_the_cpus_worlds(encoder, filmed, monkeypatch):
     skipping = imagine(encoder, filmed[:2])
-    for module in (vectors, geometry):
+    for module in (batching, pair_features):
         monkeypatch.setattr(module, "skips_work", lambda tensor: False)
     for one, other in zip(skipping, imagine(encoder, filmed[:2]), strict=True):
         torch.testing.assert_close(one.positions, other.positions, atol=2e-3, rtol=0, equal_nan=True)

@@ -9,6 +9,7 @@ import time
 import pandas as pd
 import pytest
 from conftest import COMMAND, blocks
+
 from physicsformer.physlang import benchmark
 
 SMOKE = "physlang", "--preset", "smoke", "--processes", "1"

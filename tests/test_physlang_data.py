@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.spatial.transform import Rotation
+
 from physicsformer.data.engines.physx import simulate
 from physicsformer.physlang import states
 from physicsformer.physlang.presets import PRESETS
@@ -12,7 +14,6 @@ from physicsformer.physlang.rules import ALL_RULES, COLORS, GRAVITIES, PAPER_RUL
 from physicsformer.physlang.splits import SPLITS, make_episode
 from physicsformer.physlang.words import tell
 from physicsformer.physlang.world import CONTEXT, FRAME_TIME, RESTITUTION, ROOM, ROOM_CENTRE, World, start_of
-from scipy.spatial.transform import Rotation
 
 G = 9.81
 MASSES = {"heavy": 15, "light": 0.05}

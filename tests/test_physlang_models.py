@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+
 from physicsformer.physlang import paper, states
 from physicsformer.physlang.metrics import obedience, over_seeds, paired_test
 from physicsformer.physlang.models import BUILT_IN

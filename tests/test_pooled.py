@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+
 from physicsformer.adapter import saving
-from physicsformer.adapter.coupled import Judging
-from physicsformer.adapter.pooled_training import align_pooled, draw_examples, fit_threshold, prepare_examples
-from physicsformer.adapter.prompts import matches, scoring_stream, write_prompt
+from physicsformer.adapter.pooled.prompts import matches, scoring_stream, write_prompt
+from physicsformer.adapter.pooled.training import align_pooled, draw_examples, fit_threshold, prepare_examples
+from physicsformer.adapter.prefix_lm import Judging
 from physicsformer.data.questions.question import Choice, Question, Words
 from physicsformer.eval.metrics import MarkedChoice, MarkedQuestion
+from physicsformer.inference.observation import observe
 from physicsformer.pipeline.presets import smoke
-
-from physicsformer.observing import observe
-from physicsformer.schedule import Schedule
-from physicsformer.training import Trainer
+from physicsformer.training.schedule import Schedule
+from physicsformer.training.trainer import Trainer
 
 ASKED = Words("What will happen next?", ("The cube hits the sphere", "The red object and the gray cylinder collide"))
 LONG = Words("Without the cube, which event will not happen? " * 3, ("The ball hits the cylinder", "No", "Yes"))
@@ -24,7 +24,7 @@ LONG = Words("Without the cube, which event will not happen? " * 3, ("The ball h
 
 @pytest.fixture
 def pooled(tiny_pooled, filmed):
-    return tiny_pooled.perceive([observe(tiny_pooled.encoder, scene, "frame") for scene in filmed[:2]])
+    return tiny_pooled.encode([observe(tiny_pooled.encoder, scene, "frame") for scene in filmed[:2]])
 
 
 @torch.no_grad()
@@ -115,7 +115,7 @@ def test_the_threshold_separates_what_can_be_separated(tiny_pooled, quizzes, mon
 def test_a_frozen_encoder_with_dropout_encodes_one_input_one_way(tiny_pooled, filmed, monkeypatch):
     monkeypatch.setattr(tiny_pooled.encoder.trunk.blocks[0].dropout, "p", 0.5)
     observed = [observe(tiny_pooled.encoder, filmed[0], "frame")]
-    assert torch.equal(tiny_pooled.train().perceive(observed)[0], tiny_pooled.perceive(observed)[0])
+    assert torch.equal(tiny_pooled.train().encode(observed)[0], tiny_pooled.encode(observed)[0])
 
 
 def test_a_reused_encoder_is_aligned_and_scored_under_frame(cli, refusal, tiny_saved, tiny_lm, tracks_folder, tmp_path):

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from conftest import COMMAND
+
 from physicsformer.pipeline.presets import paper
 
 

@@ -12,9 +12,9 @@ from functools import partial
 import pytest
 import torch
 from conftest import COMMAND, ROOT
-from physicsformer.data.clevrer.export import write_folder
 
-from physicsformer.weights import read_tensors
+from physicsformer.data.clevrer.export import write_folder
+from physicsformer.training.weights import read_tensors
 
 LAUNCH = [
     sys.executable,

@@ -5,13 +5,14 @@ import re
 
 import numpy as np
 import pytest
+
 from physicsformer.core.errors import UserError
 from physicsformer.data import table
-from physicsformer.data.clevrer.questions import read_questions
-from physicsformer.data.questions.generate import Examiner, Style
+from physicsformer.data.questions.generate import QuestionGenerator, Style
 from physicsformer.data.questions.mentions import MENTION
 from physicsformer.data.questions.screening import is_negated, screen_choice, screen_question
 from physicsformer.data.questions.truth import is_cause
+from physicsformer.data.readers.questions import read_questions
 
 BODIES = tuple(table.body(*name.split()) for name in ("red rubber sphere", "gray metal cube", "red metal cylinder"))
 
@@ -50,15 +51,15 @@ def test_simulated_questions_use_clevrers_templates_and_all_of_them(clevrer, epi
         ("predictive", False),
         *((kind, no) for kind in ("explanatory", "counterfactual") for no in (False, True)),
     ]
-    ours = [Examiner(e).ask(kind, rng, Style(negated=no)) for e in episodes * 8 for kind, no in styles]
+    ours = [QuestionGenerator(e).ask(kind, rng, Style(negated=no)) for e in episodes * 8 for kind, no in styles]
     real = [q for questions in read_questions(clevrer / "dev" / "questions.json").values() for q in questions]
     assert templates(filter(None, ours)) == templates(real)
 
 
 def test_every_wording_of_the_grammar_is_screened_as_it_was_meant(episodes):
     rng, labels = np.random.default_rng(0), []
-    for examiner in [Examiner(episode) for episode in episodes] * 150:
-        question, bodies = examiner.practice(rng, 2, 0.4, mix=(0.2, 0.8, 0)), examiner.episode.scene.bodies
+    for generator in [QuestionGenerator(episode) for episode in episodes] * 150:
+        question, bodies = generator.practice(rng, 2, 0.4, mix=(0.2, 0.8, 0)), generator.episode.scene.bodies
         screened = screen_question(question.text, bodies)
         assert screened.negated == question.negated == is_negated(question.text), question.text
         for choice in question.choices:
@@ -76,10 +77,11 @@ def test_held_out_wordings_ask_the_same_things_in_words_that_training_never_uses
         return re.sub(r"\W+", " ", MENTION.sub("X", text.lower())).strip()
 
     rng = np.random.default_rng(0)
-    trained = set(map(template, texts(Examiner(episode).practice(rng, 2, 0.4) for episode in episodes * 150)))
+    trained = set(map(template, texts(QuestionGenerator(episode).practice(rng, 2, 0.4) for episode in episodes * 150)))
     for k, episode in enumerate(episodes):
         plain, reworded = (
-            Examiner(episode).examine(np.random.default_rng(k), Style(wording=w)) for w in ("clevrer", "held-out")
+            QuestionGenerator(episode).examine(np.random.default_rng(k), Style(wording=w))
+            for w in ("clevrer", "held-out")
         )
         assert [(c.claim, c.correct) for q in plain for c in q.choices] == [
             (c.claim, c.correct) for q in reworded for c in q.choices
@@ -93,9 +95,9 @@ def test_an_exit_is_the_first_frame_outside_the_view_after_one_inside():
 
 
 def test_not_flips_every_label(episodes):
-    examiner = Examiner(episodes[0])
+    generator = QuestionGenerator(episodes[0])
     plain, negated = (
-        examiner.ask("counterfactual", np.random.default_rng(1), Style(negated=no)) for no in (False, True)
+        generator.ask("counterfactual", np.random.default_rng(1), Style(negated=no)) for no in (False, True)
     )
     assert " not " in negated.text
     assert [c.correct for c in plain.choices] == [not c.correct for c in negated.choices]

@@ -8,9 +8,9 @@ import pytest
 from conftest import annotation_json, tracks_table
 from hypothesis import given
 from hypothesis import strategies as st
-from physicsformer.data import state
 
 from physicsformer import UserError, read_scene
+from physicsformer.data import state
 
 HEADER = "frame,object,color,material,shape,x,y\n"
 ROW = "0,a,red,metal,cube,0.5,1\n"

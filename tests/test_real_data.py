@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT, stored_log
-from physicsformer.data.clevrer.tracks import Recording
-from physicsformer.data.questions.screening import screen_choice, screen_question
-from physicsformer.eval.metrics import accuracies
-from physicsformer.eval.statistics import by_type, calibration, compare
-from physicsformer.pipeline.diagnosis import USES
-from physicsformer.pipeline.exams import folder_exam
 
 from physicsformer import Model, UserError
+from physicsformer.data.questions.screening import screen_choice, screen_question
+from physicsformer.data.readers.tracks import Recording
+from physicsformer.eval.metrics import accuracies
+from physicsformer.eval.statistics import by_type, calibration, compare
+from physicsformer.pipeline.question_sets import folder_questions
+from physicsformer.pipeline.study.diagnosis import USES
 
 CARD = "checkpoints/base/README.md"
 
@@ -108,8 +108,13 @@ def test_the_independent_scorer_gives_our_figures(dev, clevrer, cli):
 
 @pytest.mark.verify
 def test_ask_without_choices_agrees_with_predict(model, dev, clevrer):
-    exam, predicted, agreed, refused = folder_exam(clevrer / "dev", Recording(), "all", "clip"), verdicts(dev), [], 0
-    for quiz in exam:
+    question_set, predicted, agreed, refused = (
+        folder_questions(clevrer / "dev", Recording(), "all", "clip"),
+        verdicts(dev),
+        [],
+        0,
+    )
+    for quiz in question_set:
         bodies = quiz.scene.bodies
         for question in quiz.questions:
             try:

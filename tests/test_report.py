@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 import torch
 from conftest import stored_log
+from playwright.sync_api import sync_playwright
+
 from physicsformer.adapter import saving
 from physicsformer.pipeline.presets import smoke
-from physicsformer.pipeline.study import Study
+from physicsformer.pipeline.study.study import Study
 from physicsformer.report.sheets import Estimate, Table
-from playwright.sync_api import sync_playwright
 
 HOSTILE = "<img src=x onerror=alert(1)><script>document.title='run'</script> $x^ & \\input{a}"
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
+
 from physicsformer.data import state
 from physicsformer.data.schemas.catalog import LEVELS, curriculum
 from physicsformer.data.simulation import make_episode
-from scipy.spatial.transform import Rotation
 
 
 class Story:

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.integrate import solve_ivp
+
 from physicsformer.data import camera, state, table
 from physicsformer.data.episode import Setup
 from physicsformer.data.flight import glide
 from physicsformer.data.simulation import run_setup
-from scipy.integrate import solve_ivp
 
 
 def arrange(*objects):
@@ -85,12 +86,12 @@ def test_scenes_resemble_clevrers(episodes):
 def test_the_camera_pushes_a_hidden_object_back_and_leaves_the_nearer_one():
     spheres = (table.body("red", "metal", "sphere"),) * 2
     in_line, side_by_side, outside = [[0.4, 0], [0, 0]], [[0, 0.2], [0, -0.21]], [[0, 3], [-7, 0]]
-    sighting = camera.sight(np.array([in_line, side_by_side, outside], float), spheres)
-    assert sighting.shift[0, 1, 0] < -0.05
-    assert sighting.visible[0].tolist() == [1, pytest.approx(0.7, abs=0.2)]
-    assert not sighting.shift[0, 0].any()
-    assert not sighting.shift[1].any()
-    assert sighting.framed.all(axis=1).tolist() == [True, True, False]
+    projection = camera.project(np.array([in_line, side_by_side, outside], float), spheres)
+    assert projection.shift[0, 1, 0] < -0.05
+    assert projection.visible[0].tolist() == [1, pytest.approx(0.7, abs=0.2)]
+    assert not projection.shift[0, 0].any()
+    assert not projection.shift[1].any()
+    assert projection.framed.all(axis=1).tolist() == [True, True, False]
 
 
 def test_a_filmed_scene_keeps_only_positions(filmed):

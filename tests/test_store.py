@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from conftest import blocks
+from PIL import Image
+
+from physicsformer import UserError
 from physicsformer.data import rows, store
 from physicsformer.data.engines.choice import EngineConfig
 from physicsformer.data.schemas.catalog import by_name
 from physicsformer.data.simulation import make_episode
 from physicsformer.data.store import EpisodeStore, fill
-from PIL import Image
-
-from physicsformer import UserError
 
 MISBEHAVING = """
 import os, time

@@ -6,16 +6,18 @@ import signal
 import numpy as np
 import pytest
 import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from physicsformer import UserError
 from physicsformer.core.config import override
 from physicsformer.core.files import atomic
 from physicsformer.pipeline.presets import smoke
 from physicsformer.pipeline.resolving import claimed, resolve
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
-from physicsformer import UserError, checkpoint
-from physicsformer.schedule import Plateau, Schedule, shuffled
-from physicsformer.training import Optimization, Trainer
-from physicsformer.weights import read_tensors
+from physicsformer.training import checkpoint
+from physicsformer.training.schedule import Plateau, Schedule
+from physicsformer.training.seeding import shuffled
+from physicsformer.training.trainer import Optimization, Trainer
+from physicsformer.training.weights import read_tensors
 
 
 class Regression(torch.nn.Module):

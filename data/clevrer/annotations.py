@@ -3,13 +3,14 @@
 from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import Field
+from typing_extensions import TypedDict
+
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import Readable, read_json, validate
 from physicsformer.data import state, table, words
 from physicsformer.data.limits import MAX_COORDINATE, require_within_limits
 from physicsformer.data.scene import Scene
-from pydantic import Field
-from typing_extensions import TypedDict
 
 _Number = Annotated[float, Field(allow_inf_nan=False, ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 _Vector = tuple[_Number, _Number, _Number]

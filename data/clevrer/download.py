@@ -8,6 +8,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 import requests
+
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.core.files import only_writer
 from physicsformer.core.progress import progress

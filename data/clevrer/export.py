@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from physicsformer.core.files import atomic, write_json
 from physicsformer.data.questions.question import Question, Quiz
 from physicsformer.data.scene import Scene

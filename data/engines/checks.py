@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+
 from physicsformer.data import state
 from physicsformer.data.engines.choice import Engine
 from physicsformer.data.schemas.layout import FRAME_TIME, GRAVITY, Layout

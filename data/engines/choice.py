@@ -8,12 +8,13 @@ from importlib.metadata import version
 from typing import Literal
 
 import numpy as np
+from pydantic import PositiveFloat
+
 from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError
 from physicsformer.data.engines import physx
 from physicsformer.data.engines.remote import RemoteEngine
 from physicsformer.data.episode import Setup
-from pydantic import PositiveFloat
 
 Engine = Callable[[Setup], tuple[np.ndarray, np.ndarray]]  # to the motion [T, N, 13] and the contacts [C, 3]
 

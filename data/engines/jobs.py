@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+
 from physicsformer.data import state
 from physicsformer.data.engines.worker import Job
 from physicsformer.data.episode import Setup

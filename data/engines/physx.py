@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.data import state
 from physicsformer.data.engines import jobs

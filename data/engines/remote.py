@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+
 from physicsformer.core.errors import UserError
 from physicsformer.data.engines import jobs, usd, worker
 from physicsformer.data.episode import Setup

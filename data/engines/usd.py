@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable
 
+from scipy.spatial.transform import Rotation
+
 from physicsformer.data import state
 from physicsformer.data.engines import jobs
 from physicsformer.data.episode import Setup
 from physicsformer.data.scene import Body
-from scipy.spatial.transform import Rotation
 
 PLANAR = {"lockedPosAxis": 0b100, "lockedRotAxis": 0b011}  # a bit for each of x, y and z, from the lowest
 
@@ -42,7 +43,7 @@ def stage_text(setup: Setup) -> str:
 def _body(setup: Setup, index: int) -> list[str]:
     body, start = setup.bodies[index], setup.start[index]
     material = _prim(
-        "Material",
+        "PretrainingData",
         f"material{index}",
         ["PhysicsMaterialAPI"],
         f"float physics:staticFriction = {body.friction}",

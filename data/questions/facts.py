@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+
 from physicsformer.data import state
 from physicsformer.data.episode import Episode
 from physicsformer.data.schemas.layout import FLOOR

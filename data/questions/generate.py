@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+
 from physicsformer.data import camera, table
 from physicsformer.data.episode import Episode
 from physicsformer.data.questions import truth
@@ -32,7 +33,7 @@ class Style:
 
 
 @dataclass(frozen=True)
-class Examiner:
+class QuestionGenerator:
     """Asks about the first `clip_frames` frames of an episode."""
 
     episode: Episode
@@ -138,5 +139,5 @@ def heldout_quiz(
     frames: int = table.CLIP_FRAMES,
 ) -> Quiz:
     """By default, a whole clip through CLEVRER's camera, with questions in CLEVRER's wording."""
-    questions = Examiner(episode, frames).examine(rng, style)
+    questions = QuestionGenerator(episode, frames).examine(rng, style)
     return Quiz(index, camera.film(episode.clip(frames), view, rng), questions)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 import numpy as np
+
 from physicsformer.data import words
 from physicsformer.data.questions.grammar import FILLERS, OTHER, RULES
-from physicsformer.data.questions.loose import LOOSE_RULES
+from physicsformer.data.questions.paraphrases import LOOSE_RULES
 from physicsformer.data.questions.rewording import HELD_OUT_RULES
 from physicsformer.data.scene import Body
 

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+
 from physicsformer.core.errors import UserError, blaming
 from physicsformer.data.episode import Setup
 from physicsformer.data.schemas import colliding as c

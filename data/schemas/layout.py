@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import TypedDict, Unpack
 
 import numpy as np
+from scipy.spatial.transform import Rotation
+
 from physicsformer.core.errors import UserError
 from physicsformer.data import state
 from physicsformer.data.episode import Setup
 from physicsformer.data.limits import MAX_OBJECTS
 from physicsformer.data.scene import Body, Forces
-from scipy.spatial.transform import Rotation
 
 GRAVITY = 9.81
 FRAMES, FRAME_TIME = 128, 1 / 60

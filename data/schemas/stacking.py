@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
+
 from physicsformer.data.episode import Setup
 from physicsformer.data.schemas.layout import Layout
 

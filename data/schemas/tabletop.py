@@ -8,6 +8,7 @@ import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
+
 from physicsformer.data import state, table
 from physicsformer.data.episode import Setup
 from physicsformer.data.flight import glide

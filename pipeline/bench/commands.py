@@ -57,7 +57,7 @@ def predict(work: Workload) -> Iterator[Ratio]:
     runs = [spend(command) for _ in range(work.repeats)]
     whole, inside = [run.seconds for run in runs], [float(run.output) for run in runs]
     yield Ratio(
-        f"`predict` on {len(work.exam)} scenes",
+        f"`predict` on {len(work.question_set)} scenes",
         "its time in the language model",
         "s",
         whole,
@@ -89,7 +89,7 @@ def cores(work: Workload) -> Iterator[Ratio]:
 
 
 def predict_scale(work: Workload) -> Iterator[Ratio]:
-    quizzes = list(work.exam[: work.scenes])
+    quizzes = list(work.question_set[: work.scenes])
     folders = [work.written(f"times-{n}", quizzes, n * work.scenes) for n in (1, SCALE)]
 
     def scores(folder: Path) -> list[float]:

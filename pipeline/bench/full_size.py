@@ -12,25 +12,25 @@ import tokenizers
 import torch
 import torch.nn.functional as F
 import transformers
-from physicsformer.adapter.language import LanguageConfig, LanguageModel, quiet_hub
-from physicsformer.adapter.pooled import PooledLM
-from physicsformer.adapter.pooled_training import TextObjective
-from physicsformer.adapter.prompts import Prompt, stack_prompts
-from physicsformer.data import state
-from physicsformer.data.scene import Forces
-from physicsformer.pipeline.bench.timing import Ratio, interleaved, timed
-from physicsformer.pipeline.presets import RunConfig
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from physicsformer.curriculum import WHAT_IF_LEVEL, LevelBatch, LevelObjective
-from physicsformer.model import PhysicsFormer
-from physicsformer.processes import accelerator
-from physicsformer.schedule import Schedule
-from physicsformer.steps import StepBatch
-from physicsformer.training import Draw, Optimization
-from physicsformer.trunk import conditions
+from physicsformer.adapter.language.model import LanguageConfig, LanguageModel, quiet_hub
+from physicsformer.adapter.pooled.model import PooledLM
+from physicsformer.adapter.pooled.prompts import Prompt, stack_prompts
+from physicsformer.adapter.pooled.training import TextObjective
+from physicsformer.data import state
+from physicsformer.data.scene import Forces
+from physicsformer.model.encoder import PhysicsFormer
+from physicsformer.model.trunk import conditions
+from physicsformer.pipeline.bench.timing import Ratio, interleaved, timed
+from physicsformer.pipeline.presets import RunConfig
+from physicsformer.pretrain.curriculum import WHAT_IF_LEVEL, LevelBatch, LevelObjective
+from physicsformer.pretrain.transition_dataset import TransitionBatch
+from physicsformer.training.distributed import accelerator
+from physicsformer.training.schedule import Schedule
+from physicsformer.training.trainer import Draw, Optimization
 
 DISTILGPT2: dict[str, Any] = {"n_layer": 6}  # the rest of its shape is GPT-2's
 OBJECTS = 12  # a micro-batch of the curriculum is padded to about this many
@@ -116,7 +116,7 @@ def _episodes(config: RunConfig, rng: np.random.Generator, numbers: range) -> Le
     states[..., state.ORIENTATION], states[..., state.FIXED] = F.normalize(states[..., state.ORIENTATION], dim=-1), 0
     touching = (torch.rand(*states[:, 1:].shape[:3], OBJECTS) < 0.05).triu(1)
     settings = torch.tensor([conditions(config.encoder.step_time, Forces())] * len(numbers))
-    return LevelBatch(StepBatch(states[:, :-1], settings, states[:, 1:], touching | touching.mT))
+    return LevelBatch(TransitionBatch(states[:, :-1], settings, states[:, 1:], touching | touching.mT))
 
 
 def _questions(config: RunConfig, vocabulary: int, rng: np.random.Generator, numbers: range) -> Any:

@@ -1,9 +1,10 @@
 """The baseline: transformers as it comes, with one sequence for each choice and logits for the whole vocabulary."""
 
 import transformers
-from physicsformer.adapter.language import LanguageModel, quiet_hub
-from physicsformer.adapter.packing import unpack
 from torch import Tensor
+
+from physicsformer.adapter.language.model import LanguageModel, quiet_hub
+from physicsformer.adapter.language.tree_mask import unpack
 
 
 class PlainLanguageModel(LanguageModel):

@@ -6,24 +6,24 @@ from functools import partial
 from typing import Any
 
 import torch
+
 from physicsformer.adapter import saving
-from physicsformer.adapter.grounded_training import VerdictObjective, draw_verdicts
-from physicsformer.adapter.lessons import prepare_lessons
-from physicsformer.adapter.model import GroundedLM
-from physicsformer.adapter.packing import PADDING, visibility
+from physicsformer.adapter.grounded.dataset import prepare_scenes
+from physicsformer.adapter.grounded.model import GroundedLM
+from physicsformer.adapter.grounded.training import VerdictObjective, draw_verdicts
+from physicsformer.adapter.language.tree_mask import PADDING, visibility
 from physicsformer.core.config import override
 from physicsformer.data.questions.question import Words
+from physicsformer.inference.worlds import Worlds, imagine
 from physicsformer.pipeline import stages
 from physicsformer.pipeline.bench.plain import PlainLanguageModel
 from physicsformer.pipeline.bench.timing import Ratio, interleaved, timed
 from physicsformer.pipeline.bench.workload import Workload
-from physicsformer.pipeline.exams import heldout_episodes
-
-from physicsformer.curriculum import WHAT_IF_LEVEL, LevelObjective
-from physicsformer.pretraining import Levels
-from physicsformer.schedule import seed_torch, stream
-from physicsformer.training import Optimization
-from physicsformer.worlds import Worlds, imagine
+from physicsformer.pipeline.question_sets import heldout_episodes
+from physicsformer.pretrain.curriculum import WHAT_IF_LEVEL, LevelObjective
+from physicsformer.pretrain.stages import LevelSampler
+from physicsformer.training.seeding import seed_torch, stream
+from physicsformer.training.trainer import Optimization
 
 SCENES = 24
 MATRIX = 2048
@@ -38,7 +38,7 @@ def _both(work: Workload) -> tuple[Any, Any]:
 
 def scoring(work: Workload) -> Iterator[Ratio]:
     ours, plain = _both(work)
-    quizzes = list(work.exam[:SCENES])
+    quizzes = list(work.question_set[:SCENES])
     worlds, asked = (
         imagine(ours.encoder, [q.scene for q in quizzes]),
         [[q.words() for q in z.questions] for z in quizzes],
@@ -84,12 +84,12 @@ def _operations(model: GroundedLM, worlds: Worlds, asked: list[Words]) -> int:
 
 def alignment(work: Workload) -> Iterator[Ratio]:
     config, models = work.config, _both(work)
-    lessons, runs = prepare_lessons(models[0].encoder, heldout_episodes(config, count=SCENES), config.seed), []
+    training_scenes, runs = prepare_scenes(models[0].encoder, heldout_episodes(config, count=SCENES), config.seed), []
     for model in models:
         seed_torch(stream(config.seed, "phase2 lora"))
         model.projector.requires_grad_(True)
         model.language.add_lora()
-        draw = partial(draw_verdicts, model, config.align, lessons, "phase2")
+        draw = partial(draw_verdicts, model, config.align, training_scenes, "phase2")
         runs.append(
             Optimization(VerdictObjective(model, "phase2", 0), draw, config.align.phase2, config.seed, "phase2")
         )
@@ -100,7 +100,7 @@ def alignment(work: Workload) -> Iterator[Ratio]:
 def pretraining(work: Workload) -> Iterator[Ratio]:
     few = {"episodes": 2, "questions": 800, "tabletop_episodes": TABLE_EPISODES, "crowded_episodes": 2}
     config = override(work.config, settings=[f"pretrain.{key}={value}" for key, value in few.items()])
-    draw = Levels(stages.pretraining_material(config), config.encoder, config.pretrain).draw(WHAT_IF_LEVEL)
+    draw = LevelSampler(stages.pretraining_data(config), config.encoder, config.pretrain).draw(WHAT_IF_LEVEL)
     encoder, batches = saving.load_encoder(work.model).requires_grad_(True), {}
 
     def remembering(rng: Any, numbers: range) -> Any:

@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 import torch
+
 from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.files import Format, require_writable
 from physicsformer.core.provenance import provenance
@@ -19,8 +20,7 @@ from physicsformer.pipeline.bench.workload import Workload
 from physicsformer.pipeline.evaluation import Subject
 from physicsformer.pipeline.presets import paper
 from physicsformer.report.text import aligned
-
-from physicsformer.processes import accelerator
+from physicsformer.training.distributed import accelerator
 
 log = logging.getLogger(__name__)
 

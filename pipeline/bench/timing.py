@@ -11,6 +11,7 @@ from typing import Any
 
 import psutil
 import torch
+
 from physicsformer.core.errors import UserError
 
 

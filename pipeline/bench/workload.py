@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from physicsformer.data.clevrer.export import write_folder
-from physicsformer.data.clevrer.tracks import Recording
 from physicsformer.data.questions.question import Quiz
-from physicsformer.pipeline.exams import Exam, folder_exam, heldout_episodes, simulated_exam
+from physicsformer.data.readers.tracks import Recording
 from physicsformer.pipeline.presets import RunConfig
+from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, heldout_episodes, simulated_questions
 
 QUESTIONS = (1, 2)  # on each simulated scene in turn, as on CLEVRER's tracked ones
 
@@ -27,13 +27,13 @@ class Workload:
     def folder(self) -> Path:
         if self.data:
             return self.data
-        simulated = simulated_exam(heldout_episodes(self.config), self.config.seed, "clip")
+        simulated = simulated_questions(heldout_episodes(self.config), self.config.seed, "clip")
         fewer = [replace(quiz, questions=quiz.questions[-QUESTIONS[k % 2] :]) for k, quiz in enumerate(simulated)]
         return self.written("simulated", fewer, len(fewer))
 
     @cached_property
-    def exam(self) -> Exam:
-        return folder_exam(self.folder, Recording(), "all", "clip")
+    def question_set(self) -> QuestionSet:
+        return folder_questions(self.folder, Recording(), "all", "clip")
 
     def written(self, name: str, quizzes: Sequence[Quiz], scenes: int) -> Path:
         """A folder of `scenes` scenes, which go round `quizzes` as often as that takes."""

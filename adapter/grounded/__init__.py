@@ -1,0 +1,1 @@
+"""The adapter that points at objects and reads their events."""

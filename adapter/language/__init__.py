@@ -1,0 +1,1 @@
+"""The language model: loading it, its masks and its LoRAs."""

@@ -1,0 +1,102 @@
+"""Aligning the `pooled` adapter as the paper does: language-model loss on the text of a correct choice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from physicsformer.adapter.phases import AlignConfig, Phase, run_phases, usage_loss
+from physicsformer.adapter.pooled.model import PooledLM
+from physicsformer.adapter.pooled.prompts import Continuations, stack_prompts, write_prompt
+from physicsformer.core.errors import UserError
+from physicsformer.core.progress import in_batches
+from physicsformer.data.questions.question import Question, Quiz
+from physicsformer.inference.observation import Protocol, observe
+from physicsformer.inference.worlds import SCENES_PER_BATCH
+from physicsformer.training.distributed import shared
+from physicsformer.training.schedule import Schedule
+from physicsformer.training.seeding import shuffled, stream
+from physicsformer.training.trainer import Draw, Trainer
+
+THRESHOLD_QUESTIONS = 200
+
+
+@dataclass(frozen=True)
+class Example:
+    pooled: Tensor
+    zeroed: Tensor  # the same, of the scene's states set to zero
+    question: Question
+
+
+@torch.no_grad()
+def prepare_examples(model: PooledLM, quizzes: Sequence[Quiz], protocol: Protocol) -> list[Example]:
+    """The encoder is frozen, so each scene is encoded once. A question with no correct choice has no text to learn."""
+
+    def encode(indices: Sequence[int]) -> list[list[Example]]:
+        part = [quizzes[k] for k in indices]
+        observed = [observe(model.encoder, quiz.scene, protocol) for quiz in part]
+        zeroed = [replace(scene, states=torch.zeros_like(scene.states)) for scene in observed]
+        return [
+            [Example(real.clone(), zero.clone(), q) for q in quiz.questions if any(c.correct for c in q.choices)]
+            for quiz, real, zero in zip(part, model.encode(observed), model.encode(zeroed), strict=True)
+        ]
+
+    scenes = shared(lambda share: list(in_batches(encode, share, SCENES_PER_BATCH, "encode")), range(len(quizzes)))
+    if not (examples := [example for scene in scenes for example in scene]):
+        raise UserError("no question to train on has a correct choice")
+    return examples
+
+
+def align_pooled(model: PooledLM, config: AlignConfig, examples: Sequence[Example], trainer: Trainer) -> None:
+    def plan(phase: Phase) -> tuple[nn.Module, Draw, Schedule]:
+        objective = TextObjective(model, config.usage_weight if phase == "phase3" else 0)
+        draw = partial(draw_examples, model, examples, trainer.seed, phase)
+        return objective, draw, getattr(config, phase).for_examples(len(examples))
+
+    run_phases(model, config, trainer, plan)
+    order = stream(trainer.seed, "threshold").permutation(len(examples))
+    fit_threshold(model, [examples[k] for k in order[:THRESHOLD_QUESTIONS]])
+
+
+def draw_examples(
+    model: PooledLM, examples: Sequence[Example], seed: int, phase: Phase, rng: np.random.Generator, numbers: range
+) -> tuple[Tensor, Tensor, Continuations]:
+    """Each epoch shuffles the questions and their choices, and picks one of the correct choices anew."""
+    drawn, prompts = [examples[k] for k in shuffled(numbers, len(examples), seed, phase)], []
+    for question in (example.question for example in drawn):
+        correct = [choice.text for choice in question.choices if choice.correct]
+        prompts.append(write_prompt(model.language, question.words(), rng, [correct[rng.integers(len(correct))]]))
+    return torch.stack([e.pooled for e in drawn]), torch.stack([e.zeroed for e in drawn]), stack_prompts(prompts)
+
+
+class TextObjective(nn.Module):
+    def __init__(self, model: PooledLM, usage_weight: float) -> None:
+        super().__init__()
+        self.model, self.usage_weight = model, usage_weight
+
+    def forward(self, batch: tuple[Tensor, Tensor, Continuations]) -> dict[str, Tensor]:
+        pooled, zeroed, prompts = batch
+        prefix = self.model.prefix(pooled)
+        losses = {"text": -self.model(prefix, prompts).mean()}
+        if self.usage_weight:
+            losses["zeroed"] = usage_loss(prefix.flatten(1), self.model.prefix(zeroed).flatten(1), self.usage_weight)
+        return losses
+
+
+@torch.no_grad()
+def fit_threshold(model: PooledLM, examples: Sequence[Example]) -> None:
+    """The cut that gets the most of these choices right."""
+
+    def score(part: Sequence[Example]) -> list[Tensor]:
+        logits = model.logits([e.pooled for e in part], [[e.question.words()] for e in part]).cpu()
+        return [own.clone() for own in logits.split([len(e.question.choices) for e in part])]
+
+    model.threshold.zero_(), model.spread.fill_(1)
+    scores, order = torch.cat(shared(lambda share: list(in_batches(score, share, 4, "threshold")), examples)).sort()
+    correct = torch.tensor([bool(choice.correct) for e in examples for choice in e.question.choices])[order]
+    best = int((1 - 2 * correct.long()).cumsum(dim=0).argmax())
+    model.threshold.copy_(scores[best : best + 2].mean())
+    model.spread.copy_(scores.std(correction=0).clamp(min=1e-3))

@@ -1,0 +1,1 @@
+"""Users' files: tracks, scene files, questions and DATA folders."""

@@ -1,0 +1,1 @@
+"""Simpler ways to answer, to set beside the model."""

@@ -1,0 +1,1 @@
+"""From tracks to states, and from states to worlds and their events."""

@@ -1,0 +1,117 @@
+"""From noisy tracks to states. Cleaning yields no contacts and nothing after the clip.
+
+Each track is fitted, robustly, as one unbroken path of free flights that may bend at the frames given.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from physicsformer.data import camera, state
+from physicsformer.data.flight import glide
+from physicsformer.data.scene import Body, Forces, Scene, motion_from_tracks
+
+NOISE = 0.012  # a typical error of position; larger ones count for less and less
+KICK = 1.0  # a typical change of velocity at a contact: all that is known of a flight with no rows
+DOUBTFUL_SHIFT = 0.05  # a row that occlusion moved this far counts half
+NUDGE = 0.05  # of speed, for derivatives; a body too slow to slide has none at its own speed
+ITERATIONS = 4
+
+
+def resample(scene: Scene, frame_time: float) -> Scene:
+    """The same clip at another frame time, ending at the same moment. A frame with no row near it stays unknown."""
+    if np.isclose(scene.frame_time, frame_time):
+        return scene
+    old = (np.arange(scene.frames) - (scene.frames - 1)) * scene.frame_time
+    new = np.arange(-int(1e-6 - old[0] / frame_time), 1) * frame_time
+    tracks = np.full((len(new), len(scene.bodies), 2), np.nan)
+    for i, track in enumerate(scene.tracks.swapaxes(0, 1)):
+        if (seen := ~np.isnan(track[:, 0])).any():
+            near = np.abs(new[:, None] - old[seen]).min(axis=1) < 0.51 * frame_time
+            tracks[near, i] = np.stack([np.interp(new[near], old[seen], axis) for axis in track[seen].T], axis=-1)
+    return replace(scene, motion=motion_from_tracks(tracks, scene.bodies), frame_time=frame_time)
+
+
+def clean(scene: Scene, bends: list[list[int]]) -> Scene:
+    """Positions and velocities at every frame, for each object that was seen at all."""
+    if scene.view == "exact":
+        return scene
+    raw = scene.tracks.astype(np.float64)
+    tracks, trust, positions = raw, np.ones(raw.shape[:2]), raw
+    fits = [_Fit(body, scene.forces, scene.frame_time, raw[:, i], bends[i]) for i, body in enumerate(scene.bodies)]
+    for _ in range(ITERATIONS):
+        if scene.view == "clevrer":
+            tracks, trust = _undo_occlusion(raw, positions, scene.bodies)
+        positions = np.stack([fit.improve(tracks[:, i], trust[:, i]) for i, fit in enumerate(fits)], axis=1)
+    motion = motion_from_tracks(positions, scene.bodies)
+    motion[..., state.VELOCITY] = np.pad(np.stack([fit.velocities() for fit in fits], axis=1), [(0, 0), (0, 0), (0, 1)])
+    return replace(scene, motion=motion)
+
+
+def _undo_occlusion(raw: np.ndarray, positions: np.ndarray, bodies: tuple[Body, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Take out the shift that the camera would give objects at `positions`, and trust shifted rows less."""
+    shift = camera.project(positions, bodies).shift
+    return raw - shift, 1 / (1 + (shift**2).sum(axis=-1) / DOUBTFUL_SHIFT**2)
+
+
+class _Fit:
+    """One object's path: a position at its first row, and a velocity at the start of each flight."""
+
+    def __init__(self, body: Body, forces: Forces, frame_time: float, track: np.ndarray, bends: list[int]) -> None:
+        self.body, self.forces = body, forces
+        self.seen = ~np.isnan(track[:, 0])
+        first = int(self.seen.argmax())
+        # A contact found at a frame happened, on average, half a frame earlier.
+        starts = np.array([first, *sorted({bend - 0.5 for bend in bends if bend > first})])
+        elapsed = np.arange(len(track))[:, None] - starts
+        self.flight = np.maximum((elapsed >= 0).sum(axis=1) - 1, 0)
+        earliest, latest = np.r_[-np.inf, np.zeros(len(starts) - 1)], np.r_[np.diff(starts), np.inf]
+        self.elapsed = np.clip(elapsed, earliest, latest) * frame_time  # [T, flights], time spent in each so far
+        self.origin, self.launches = np.zeros(2), np.zeros((len(starts), 2))
+        self.fitted = False
+
+    def improve(self, track: np.ndarray, trust: np.ndarray) -> np.ndarray:
+        """Take a reweighted Gauss-Newton step, and return the positions [T, 2]."""
+        if not self.seen.any():
+            return track
+        if not self.fitted:
+            self._solve(track, trust, self.elapsed[..., None, None] * np.eye(2), np.zeros_like(track))
+            self.fitted = True
+        offsets, slopes = self._offsets()
+        errors = ((track - self.origin - offsets) ** 2).sum(axis=-1)
+        self._solve(track, trust / np.sqrt(1 + errors / NOISE**2), slopes, offsets)
+        return self.origin + self._offsets()[0]
+
+    def velocities(self) -> np.ndarray:
+        speeds, headings = self._polar()
+        velocities = glide(self.body, self.forces, speeds, self.elapsed)[1][..., None] * headings
+        return velocities[np.arange(len(self.flight)), self.flight] if self.fitted else velocities[:, 0] * np.nan
+
+    def _polar(self) -> tuple[np.ndarray, np.ndarray]:
+        speeds = np.maximum(np.linalg.norm(self.launches, axis=-1), 1e-4)
+        return speeds, self.launches / speeds[:, None]
+
+    def _offsets(self) -> tuple[np.ndarray, np.ndarray]:
+        """The path [T, 2] from the origin, and its derivative [T, flights, 2, 2] by each flight's velocity."""
+        speeds, headings = self._polar()
+        distance, further = (glide(self.body, self.forces, speeds + more, self.elapsed)[0] for more in (0, NUDGE))
+        along = headings[:, :, None] * headings[:, None]
+        lengthwise = (further - distance) / NUDGE
+        sideways = np.where(speeds > NUDGE, distance / speeds, lengthwise)
+        slopes = lengthwise[..., None, None] * along + sideways[..., None, None] * (np.eye(2) - along)
+        return distance @ headings, slopes
+
+    def _solve(self, track: np.ndarray, weights: np.ndarray, slopes: np.ndarray, offsets: np.ndarray) -> None:
+        count, flights = int(self.seen.sum()), len(self.launches)
+        by_velocity = slopes[self.seen].transpose(0, 2, 1, 3).reshape(count, 2, 2 * flights)
+        design = np.concatenate([np.broadcast_to(np.eye(2), (count, 2, 2)), by_velocity], axis=-1).reshape(
+            2 * count, -1
+        )
+        weighted = design.T * np.repeat(weights[self.seen], 2)
+        changes = np.kron(np.diff(np.eye(flights), axis=0), np.eye(2))
+        prior = (NOISE / KICK) ** 2 * (changes.T @ changes + 0.1 * np.eye(2 * flights))
+        curvature, pull = weighted @ design, weighted @ (track - self.origin - offsets)[self.seen].ravel()
+        curvature[2:, 2:] += prior
+        pull[2:] -= prior @ self.launches.ravel()
+        step = np.linalg.solve(curvature, pull)
+        self.origin, self.launches = self.origin + step[:2], self.launches + step[2:].reshape(-1, 2)

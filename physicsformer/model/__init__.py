@@ -1,0 +1,1 @@
+"""The encoder: the trunk, its heads and the contact detector."""

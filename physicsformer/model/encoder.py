@@ -1,0 +1,51 @@
+"""PhysicsFormer: the trunk, its heads and the contact detector."""
+
+import torch
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from physicsformer.core.config import Config
+from physicsformer.data import table
+from physicsformer.model.contact_detector import ContactDetector, DetectorConfig
+from physicsformer.model.heads.dynamics import DynamicsHead, Step
+from physicsformer.model.heads.frame import FrameHead, FrameHeadConfig
+from physicsformer.model.heads.outcome import OutcomeHead
+from physicsformer.model.heads.qa import QAHead
+from physicsformer.model.heads.schema import SchemaHead
+from physicsformer.model.trunk import Trunk, TrunkConfig
+
+
+class EncoderConfig(Config):
+    trunk: TrunkConfig = TrunkConfig()
+    seeing: DetectorConfig = DetectorConfig()
+    events: FrameHeadConfig = FrameHeadConfig()
+    step_time: PositiveFloat = 4 * table.FRAME_TIME  # how far ahead one step looks
+    context: PositiveInt = 1  # steps that the trunk sees at once
+
+    def stride(self, frame_time: float) -> int:
+        """The frames in one step."""
+        return max(round(self.step_time / frame_time), 1)
+
+
+class PhysicsFormer(nn.Module):
+    knows_table: Tensor  # whether the detector and the `frame` head are trained
+
+    def __init__(self, config: EncoderConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.trunk = Trunk(config.trunk)
+        self.stepping = DynamicsHead(config.trunk)
+        self.naming = SchemaHead(config.trunk)
+        self.answering = QAHead(config.trunk)
+        self.outcome = OutcomeHead(config.trunk)
+        self.seeing = ContactDetector(config.seeing)
+        self.events = FrameHead(config.events)
+        self.register_buffer("knows_table", torch.tensor(False))
+
+    @property
+    def device(self) -> torch.device:
+        return self.knows_table.device
+
+    def step(self, states: Tensor, conditions: Tensor, touching: Tensor | None = None) -> Step:
+        """Each frame of `states` [B, T, N, 35], one step on."""
+        return self.stepping(states, conditions, self.trunk(states, conditions), touching)

@@ -1,0 +1,1 @@
+"""What `ablate` and `report` do."""

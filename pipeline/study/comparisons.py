@@ -1,0 +1,99 @@
+"""Other models on a study's questions: a language model that is told the scene, or a run trained with one change."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from physicsformer.adapter import saving
+from physicsformer.core.config import override
+from physicsformer.core.errors import UserError
+from physicsformer.core.runs import Run
+from physicsformer.data.store import cache_folder
+from physicsformer.eval.analysis.findings import Baseline, Log
+from physicsformer.eval.baselines import chat_models, prompted
+from physicsformer.inference.observation import observe
+from physicsformer.pipeline import stages
+from physicsformer.pipeline.study.study import Study
+from physicsformer.training.seeding import stream
+
+Pool = Literal["mixed", "predictive", "crowded"]
+Variant = Literal["physics-bias", "curriculum"]
+
+SWITCHES = {"physics-bias": "encoder.trunk.physics_bias=false", "curriculum": "pretrain.curriculum=false"}
+CROWD = 15
+
+
+@dataclass(frozen=True)
+class Prompting:
+    model: str
+    endpoint: str | None
+    pool: Pool
+    questions: int
+
+
+def language_baseline(study: Study, how: Prompting) -> None:
+    precision = study.subject.scoring.precision
+    chat_model = (
+        chat_models.hosted(how.model, how.endpoint) if how.endpoint else chat_models.local(how.model, precision)
+    )
+
+    def compute() -> Baseline:
+        items = _pool(study, how)
+        identity = how.model, how.endpoint or precision
+        replies = chat_models.cached_replies(
+            chat_model, identity, [item.prompt for item in items], cache_folder() / "replies"
+        )
+        return Baseline(how.model, how.pool, [item.marked(reply) for item, reply in zip(items, replies, strict=True)])
+
+    name = re.sub(r"\W+", "-", f"{how.model} {how.endpoint or ''} {how.pool} {how.questions}").strip("-")
+    study.part(f"baselines/{name[-200:]}", Baseline, compute)
+
+
+def _pool(study: Study, how: Prompting) -> list[prompted.Item]:
+    """A smaller pool is the start of a larger one, so its replies are used again."""
+    offered = [
+        (quiz, question.id)
+        for quiz in study.question_set
+        for question in quiz.questions
+        if prompted.is_fit(question) and (how.pool != "predictive" or question.type == "predictive")
+    ]
+    drawn = [offered[k] for k in stream(0, "pool").permutation(len(offered))[: how.questions]]
+    quizzes = list({quiz.scene_index: quiz for quiz, _ in drawn}.values())
+    items = []
+    for quiz in study.crowded(quizzes, CROWD) if how.pool == "crowded" else quizzes:
+        at_frame, wanted = (
+            observe(study.encoder, quiz.scene, "frame"),
+            {n for q, n in drawn if q.scene_index == quiz.scene_index},
+        )
+        items += [
+            prompted.make_item(quiz.scene_index, quiz.scene.bodies, at_frame, q)
+            for q in quiz.questions
+            if q.id in wanted
+        ]
+    if not items:
+        raise UserError(f"{study.question_set.source}: no question for the {how.pool} pool has a correct choice")
+    return items
+
+
+def training_ablation(study: Study, variant: Variant) -> None:
+    """The model's own pretraining and seed, without one thing. It resumes like any run.
+
+    `pooled` is then aligned anew. `grounded` reads any encoder's worlds, so it stays, and only the physics differs.
+    """
+    subject = study.subject
+    if subject.config.encoder_from:
+        raise UserError(
+            f"{subject.folder}: its encoder was reused, so train this ablation on {subject.config.encoder_from}"
+        )
+    config = override(subject.config, settings=[SWITCHES[variant]])
+    run = Run((subject.run.folder if subject.run else study.findings.folder) / f"without-{variant}")
+
+    def compute() -> Log:
+        stages.pretrain(run, config)
+        if config.adapter.kind == "pooled":
+            stages.align(run, config)
+        other = replace(subject, folder=run.model if config.adapter.kind == "pooled" else subject.folder)
+        other.model.encoder = saving.load_encoder(run.encoder).to(other.model.device)
+        return replace(study, subject=other).answers()
+
+    study.part(f"conditions/without-{variant}", Log, compute)

@@ -1,0 +1,110 @@
+"""What `report` does: a study's findings, plots and wrong answers on one page."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from physicsformer.core.errors import UserError
+from physicsformer.core.progress import progress
+from physicsformer.data.questions.screening import screen_question
+from physicsformer.eval import paper
+from physicsformer.eval.analysis.findings import Findings
+from physicsformer.eval.analysis.probes import TARGETS, Probed
+from physicsformer.eval.metrics import OVERALL, MarkedQuestion
+from physicsformer.inference.trajectories import trajectories
+from physicsformer.inference.worlds import imagine
+from physicsformer.pipeline.study.study import Study
+from physicsformer.report import evidence, plots
+from physicsformer.report.page import Picture, Wrong, write_page
+from physicsformer.report.pictures import tracks_figure, worlds_figure
+from physicsformer.report.sheets import Table
+from physicsformer.training.curves import read_curves
+from physicsformer.training.seeding import stream
+
+MOST_WRONG = 100
+
+
+def write_report(study: Study) -> Path:
+    findings, tables = study.findings, evidence.tables(study.findings)
+    pictures = {
+        name: Picture.of(title, figure) for name, title, figure in _plots(findings, {t.name: t for t in tables})
+    }
+    if curves := read_curves(study.subject.folder):
+        drawn = {stage: {"loss": (list(points), list(points.values()))} for stage, points in curves.items()}
+        pictures["curves"] = Picture.of("Training curves", plots.lines(drawn, "step", "loss"))
+    missed = [
+        q
+        for q in evidence.conditions(findings)["full"]
+        if 0 in q.marks()["pick_one" if q.generated is not None else "per_question"]
+    ]
+    shown = [missed[k] for k in sorted(stream(0, "wrong").permutation(len(missed))[:MOST_WRONG])]
+    wrong = [
+        Wrong(q, Picture.of(f"Scene {q.scene_index}", _picture(study, q)))
+        for q in progress(shown, "draw", unit="scene")
+    ]
+    wrong.sort(key=lambda item: item.question.question_type)
+    title = "PhysicsFormer: does the model use physics?"
+    return write_page(findings.folder, title, evidence.describe(findings.about), tables, pictures, wrong, len(missed))
+
+
+def _plots(findings: Findings, tables: dict[str, Table]) -> Iterator[tuple[str, str, Figure]]:
+    logs = evidence.conditions(findings)
+    series = {
+        name: [evidence.score(log, metric) for log in logs.values()] for metric, name in evidence.METRIC_NAMES.items()
+    }
+    quoted = [paper.TABLE_I.get(key, {}).get(OVERALL) for key in logs]
+    labels = [evidence.CONDITIONS[key] for key in logs]
+    yield (
+        "pick_one",
+        "Accuracy by condition",
+        plots.bars(labels, {**series, "the paper's pick-one": quoted}, "%, all questions"),
+    )
+
+    rows = [row for row in tables["baselines"].rows if row[2] is not None]
+    yield (
+        "baselines",
+        "Language models",
+        plots.bars([f"{r[0]}, {r[1]}" for r in rows], {"pick-one": [r[2] for r in rows]}, "%, all questions"),
+    )
+
+    if "objects" in tables:
+        both = zip(("as they are", "with distractors"), evidence.by_object_count(findings, logs["full"]), strict=True)
+        groups = {name: by_count for name, by_count in both if by_count}
+        by_metric: dict[str, dict[str, Any]] = {
+            title: {
+                name: (list(by), [evidence.score(log, metric) for log in by.values()]) for name, by in groups.items()
+            }
+            for metric, title in evidence.METRIC_NAMES.items()
+        }
+        by_metric["pick-one"]["the paper's"] = [5, 15], [paper.TABLE_I["full"][OVERALL], paper.AT_15_OBJECTS]
+        yield "objects", "Accuracy against object count", plots.lines(by_metric, "objects", "%")
+    if "saliency" in tables:
+        groups_of, ours, theirs = zip(*tables["saliency"].rows, strict=True)
+        yield (
+            "saliency",
+            "Saliency",
+            plots.bars(list(map(str, groups_of)), {"ours": ours, "the paper's": theirs}, "% of the gradient"),
+        )
+    if probed := [p for p in findings.get("probes", list[Probed]) or [] if p.fitted_on == p.tested_on == "questions"]:
+        kinds = {kind: [p for p in probed if p.encoder == kind] for kind in ("trained", "untrained")}
+        by_target = {
+            t: {k: ([p.layer for p in ps], [p.scores[t] for p in ps]) for k, ps in kinds.items()} for t in TARGETS
+        }
+        yield "probes", "Linear probes by layer", plots.lines(by_target, "layer", "score")
+
+
+def _picture(study: Study, question: MarkedQuestion) -> Figure:
+    """With the model's worlds, if its answer came from rolling the clip out."""
+    scene = study.question_set.read(question.scene_index).scene
+    if study.question_set.protocol != "clip" or study.subject.config.adapter.kind != "grounded":
+        return tracks_figure(scene)
+    try:
+        removed = screen_question(question.question, scene.bodies).removed
+    except UserError:
+        removed = None
+    [worlds] = imagine(study.encoder, [scene])
+    return worlds_figure(
+        scene, trajectories(scene, worlds), None if removed is None else trajectories(scene, worlds, removed)
+    )

@@ -1,0 +1,135 @@
+"""One model under study on one set of questions, and the ways that analyses put it to them."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+
+from physicsformer.adapter import saving
+from physicsformer.adapter.prefix_lm import Judging
+from physicsformer.core.provenance import provenance
+from physicsformer.data.questions.question import Quiz
+from physicsformer.data.readers.folder import Split
+from physicsformer.data.readers.tracks import Recording
+from physicsformer.data.scene import Scene
+from physicsformer.eval.analysis import distractors
+from physicsformer.eval.analysis.findings import About, Findings, Log
+from physicsformer.eval.results import JudgedScene
+from physicsformer.inference.observation import Observed, observe
+from physicsformer.inference.worlds import worlds_of
+from physicsformer.model.encoder import PhysicsFormer
+from physicsformer.pipeline.evaluation import Subject
+from physicsformer.pipeline.question_sets import QuestionSet
+from physicsformer.pipeline.scoring import Encode, judge, trained_on
+from physicsformer.training.seeding import stream
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Study:
+    subject: Subject
+    question_set: QuestionSet  # with whole clips under either protocol, since some analyses need them
+    findings: Findings
+
+    @classmethod
+    def open(
+        cls, subject: Subject, data: Path | None, recording: Recording, split: Split | None, out: Path | None
+    ) -> "Study":
+        whole = replace(subject, scoring=replace(subject.scoring, protocol="clip")).question_set(data, recording, split)
+        question_set = replace(whole, protocol=subject.protocol)
+        simulated = subject.config.heldout_episodes, subject.config.engine.name
+        about = About(
+            model=subject.config.preset,
+            weights=_digest([subject.folder / saving.WEIGHTS]),
+            adapter=subject.config.adapter.kind,
+            scorer=subject.judging.scorer if subject.config.adapter.kind == "pooled" else "yes/no",
+            precision=subject.scoring.precision,
+            data=question_set.data,
+            source=data.resolve().name if data else question_set.source,
+            inputs=_digest(question_set.inputs, repr(recording if data else simulated)),
+            split=question_set.split,
+            protocol=question_set.protocol,
+            scenes=len(question_set),
+            scenes_trained_on=trained_on(subject.record, question_set),
+            seed=subject.config.seed,
+        )
+        return cls(subject, question_set, Findings(out or subject.home("study", question_set), about))
+
+    @cached_property
+    def encoder(self) -> PhysicsFormer:
+        return saving.load_encoder(self.subject.folder)
+
+    def part(self, name: str, shape: type[T], compute: Callable[[], T]) -> T:
+        def announced() -> T:
+            log.info("Computing %s", name)
+            return compute()
+
+        return self.findings.ensure(name, shape, announced, asdict(provenance()))
+
+    def answers(
+        self, question_set: QuestionSet | None = None, encode: Encode | None = None, zero_prefix: bool = False
+    ) -> Log:
+        how = Judging(self.subject.judging.scorer, zero_prefix)
+        return marked(
+            judge(
+                self.subject.model,
+                self.question_set if question_set is None else question_set,
+                how,
+                encode or self.seeing(question_set=question_set),
+            )
+        )
+
+    def seeing(
+        self, change: Callable[[Observed], Observed] = lambda seen: seen, question_set: QuestionSet | None = None
+    ) -> Encode:
+        """Perceiving, with a `change` to what is observed."""
+        model, protocol = self.subject.model, (self.question_set if question_set is None else question_set).protocol
+        return lambda quizzes: model.encode([change(observe(model.encoder, q.scene, protocol)) for q in quizzes])
+
+    def observed(self, quiz: Quiz) -> Observed:
+        return observe(self.encoder, quiz.scene, self.question_set.protocol)
+
+    def sample(self, scenes: int) -> list[Quiz]:
+        return [
+            self.question_set[k]
+            for k in np.sort(stream(0, "sample").permutation(len(self.question_set))[:scenes]).tolist()
+        ]
+
+    def with_scenes(self, change: Callable[[Scene, int], Scene]) -> QuestionSet:
+        """The same questions, on scenes changed. `change` is also given a scene's place in the exam."""
+        places = {index: k for k, index in enumerate(self.question_set.indices)}
+        return replace(
+            self.question_set,
+            read=lambda i: replace(quiz := self.question_set.read(i), scene=change(quiz.scene, places[i])),
+        )
+
+    @torch.no_grad()
+    def crowded(self, quizzes: Sequence[Quiz], count: int) -> list[Quiz]:
+        observed = [observe(self.encoder, quiz.scene, "clip") for quiz in quizzes]
+        reached: list[Any] = [np.zeros((0, 2))] * len(quizzes)
+        if self.encoder.knows_table:
+            reached = [worlds.positions[..., :2].numpy() for worlds in worlds_of(self.encoder, observed)]
+        return [
+            distractors.crowd(quiz, seen, places, count, stream(0, "crowd", quiz.scene_index % 2**32))
+            for quiz, seen, places in zip(quizzes, observed, reached, strict=True)
+        ]
+
+
+def marked(scenes: Iterable[JudgedScene]) -> Log:
+    return [question for scene in scenes for question in scene.marked()]
+
+
+def _digest(files: Iterable[Path], more: str = "") -> str:
+    digest = hashlib.sha256(more.encode())
+    for file in files:
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
