@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from physicsformer.cli import options as o
+from physicsformer.cli.track_flags import TrackFlags
 from physicsformer.core.errors import UserError
 
 Folder = Annotated[Path, Argument(metavar="DIR")]
@@ -24,7 +24,7 @@ def download(
     download.download(folder, url or download.OFFICIAL_URL, train)
 
 
-def check_data(folder: Folder, tracks: o.TrackFlags) -> None:
+def check_data(folder: Folder, tracks: TrackFlags) -> None:
     """Read all of a DATA folder, and say what it holds and what is missing."""
     from physicsformer.data.readers.folder import DataFolder
     from physicsformer.data.readers.inventory import take_inventory

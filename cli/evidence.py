@@ -9,6 +9,7 @@ from typer import Option
 
 from physicsformer.cli import options as o
 from physicsformer.cli.scoring import Out
+from physicsformer.cli.track_flags import TrackFlags
 from physicsformer.core.errors import UserError
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class BaselineFlags:
 def ablate(
     how: o.ScoreFlags,
     run: o.RunFlags,
-    tracks: o.TrackFlags,
+    tracks: TrackFlags,
     other: BaselineFlags,
     data: o.Data = None,
     split: o.Split = None,
@@ -75,7 +76,7 @@ def ablate(
 def report(
     how: o.ScoreFlags,
     run: o.RunFlags,
-    tracks: o.TrackFlags,
+    tracks: TrackFlags,
     data: o.Data = None,
     split: o.Split = None,
     out: Out = None,
@@ -94,7 +95,7 @@ def report(
 
 
 def _open(
-    how: o.ScoreFlags, run: o.RunFlags, tracks: o.TrackFlags, data: Path | None, split: o.Split, out: Path | None
+    how: o.ScoreFlags, run: o.RunFlags, tracks: TrackFlags, data: Path | None, split: o.Split, out: Path | None
 ) -> "Study":
     from physicsformer.pipeline.study.study import Study
 

@@ -13,7 +13,6 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from physicsformer.core.runs import Run
     from physicsformer.data.engines.choice import EngineConfig
-    from physicsformer.data.readers.tracks import Recording
     from physicsformer.pipeline.evaluation import Subject
     from physicsformer.pipeline.presets import RunConfig
 
@@ -132,19 +131,6 @@ class ScoreFlags:
             protocol=self.protocol, scorer=self.scorer, precision=chosen_precision(self.precision) or "float32"
         )
         return choose_subject(self.model, scoring, run.preset, run.folder, run.file, run.changes())
-
-
-@dataclass
-class TrackFlags:
-    frame_time: Annotated[float | None, Option(help="Seconds between frames of tracks.  [default: 0.028]")] = None
-    object_size: Annotated[float | None, Option(help="An object's width in the tracks' units.  [default: 0.4]")] = None
-    view: Annotated[Literal["clevrer", "overhead"], Option(help="The camera behind the tracks.")] = "clevrer"
-
-    def recording(self) -> "Recording":
-        from physicsformer.data.readers.tracks import Recording
-
-        frame_time = Recording.frame_time if self.frame_time is None else self.frame_time
-        return Recording(frame_time=frame_time, object_size=self.object_size, view=self.view)
 
 
 def chosen_precision(flag: Literal["float32", "bf16"] | None) -> Literal["float32", "bf16"] | None:

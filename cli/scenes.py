@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from physicsformer.cli import options as o
+from physicsformer.cli.track_flags import TrackFlags
 from physicsformer.core.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -15,7 +16,7 @@ log = logging.getLogger(__name__)
 def ask(
     source: o.SceneSource,
     question: Annotated[str, Argument(metavar="QUESTION", help="Such as: What will happen next?")],
-    tracks: o.TrackFlags,
+    tracks: TrackFlags,
     choice: Annotated[list[str] | None, Option(metavar="TEXT", help="An event to judge; repeatable.")] = None,
     model: o.Model = None,
     scene_index: o.SceneIndex = None,
@@ -40,7 +41,7 @@ def ask(
 def show(
     source: o.SceneSource,
     out: Annotated[Path, Option(metavar="FILE", help="A .png or a .gif.")],
-    tracks: o.TrackFlags,
+    tracks: TrackFlags,
     engine: o.EngineFlags,
     without: Annotated[
         str | None, Option(metavar="OBJECT", help="Add the world without it, such as 'red cube'.")

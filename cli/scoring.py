@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from physicsformer.cli import options as o
+from physicsformer.cli.track_flags import TrackFlags
 
 log = logging.getLogger(__name__)
 
@@ -16,7 +17,7 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="[default: in the run's 
 def score(
     how: o.ScoreFlags,
     run: o.RunFlags,
-    tracks: o.TrackFlags,
+    tracks: TrackFlags,
     data: o.Data = None,
     split: o.Split = None,
     out: Out = None,
@@ -35,7 +36,7 @@ def predict(
     data: Annotated[Path, Argument(metavar="DATA", help=o.DATA_HELP)],
     out: Annotated[Path, Option(metavar="FILE", help="Where to write the predictions.")],
     how: o.ScoreFlags,
-    tracks: o.TrackFlags,
+    tracks: TrackFlags,
 ) -> None:
     """Answer every question of DATA, in CLEVRER's submission format. It needs no labels."""
     from physicsformer.pipeline import evaluation

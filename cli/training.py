@@ -4,6 +4,7 @@ from pathlib import Path
 
 from physicsformer.cli import options as o
 from physicsformer.cli.scoring import score
+from physicsformer.cli.track_flags import TrackFlags
 
 
 def run(flags: o.TrainFlags, data: o.Data = None) -> None:
@@ -20,7 +21,7 @@ def run(flags: o.TrainFlags, data: o.Data = None) -> None:
     score(
         o.ScoreFlags(),
         o.RunFlags(folder=target.folder),
-        o.TrackFlags(),
+        TrackFlags(),
         Path(config.align.data) if config.align.data else None,
     )
 

@@ -120,7 +120,7 @@ def validate(path: Readable, value: Any, shape: type[T], at: str = "") -> T:
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of stored JSON file. Raise `version` when its meaning changes, and migrate older ones in `read`."""
+    """A kind of stored JSON file. Raise `version` when it changes. Older files are read too, so new keys need defaults."""
 
     name: str
     version: int
@@ -135,6 +135,6 @@ class Format:
         content = read_json(path, dict[str, Any])
         if content.pop("format", None) != self.name:
             raise UserError(f"{path}: not a {self.name} file")
-        if (version := content.pop("version", None)) != self.version:
+        if (version := content.pop("version", None)) not in range(1, self.version + 1):
             raise UserError(f"{path}: format version {version}, but this release reads {self.version}; upgrade it")
         return content

@@ -13,8 +13,11 @@ import numpy as np
 
 from physicsformer.data import state
 
-# How the motion was observed: true states, CLEVRER's camera, or a camera from which nothing hides anything.
-View = Literal["exact", "clevrer", "overhead"]
+# How the motion was observed: true states, CLEVRER's camera, or a camera above or beside a flat world.
+View = Literal["exact", "clevrer", "overhead", "side"]
+# Whose meanings words such as "cause" and "moving" have.
+Conventions = Literal["plain", "clevrer", "craft"]
+Point = tuple[float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,10 +33,13 @@ class Body:
     restitution: float = math.nan
     fixed: bool = False
     hinged: bool = False
+    label: str = ""  # its name in the tracks; empty where it goes by its colour, material and shape
+    size: str = ""  # a word, such as "large". Any of a body's words may be empty
+    outline: tuple[Point, ...] = ()  # convex, about its centre; without one it is a disc of radius `extents[0]`
 
     @property
     def name(self) -> str:
-        return f"{self.color} {self.material} {self.shape}"
+        return self.label or f"{self.color} {self.material} {self.shape}"
 
     def as_seen(self) -> "Body":
         """Without what no camera can see."""
@@ -52,6 +58,17 @@ class Body:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Place:
+    """A fixed body or a region: all that lies within `radius` of a point, a line or a closed outline."""
+
+    name: str
+    points: tuple[Point, ...]
+    closed: bool = False
+    radius: float = 0.0
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Forces:
     """What acts on a body that touches no other: gravity, and `d|v|/dt = -drag (|v| + |v|^2) - floor_drag`."""
 
@@ -66,7 +83,7 @@ class Forces:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scene:
-    """Objects and their motion over a clip."""
+    """Objects and their motion over a clip. Lengths are in the scene's own units, which `in_source_units` undoes."""
 
     bodies: tuple[Body, ...]
     motion: np.ndarray  # [T, N, 13], the moving part of the state; NaN where unknown
@@ -75,6 +92,27 @@ class Scene:
     view: View = "exact"
     first_frame: int = 0  # the number that the source gives the first frame
     scale: float = 1.0  # the source's units of length in one of the scene's
+    origin: Point = (0.0, 0.0)  # where the scene's zero lies, in the source's units
+    times: np.ndarray | None = None  # [T], seconds from the first frame, where frames are not `frame_time` apart
+    angles: np.ndarray | None = None  # [T, N], radians from +x towards +y; NaN where unknown
+    fixed: tuple[Place, ...] = ()
+    regions: tuple[Place, ...] = ()
+    bounds: tuple[Point, ...] = ()  # the outline of what the camera sees
+    future: float | None = None  # seconds for which the world runs on, where a question does not say
+    conventions: Conventions = "clevrer"
+    warnings: tuple[str, ...] = ()  # what the reader mended, or doubts
+
+    @property
+    def frame_times(self) -> np.ndarray:
+        """[T], seconds from the first frame."""
+        return np.arange(self.frames) * self.frame_time if self.times is None else self.times
+
+    @property
+    def duration(self) -> float:
+        return float(self.frame_times[-1])
+
+    def in_source_units(self, positions: np.ndarray) -> np.ndarray:
+        return np.asarray(positions, np.float64) * self.scale + self.origin
 
     @property
     def frames(self) -> int:
@@ -108,7 +146,8 @@ class Scene:
         """Readers end with this: CLEVRER's own numbering gives answers away (objects 0 and 1 nearly always collide)."""
         starts = np.nan_to_num(self.tracks).sum(axis=0).tolist()  # orders objects that look alike
         order = sorted(range(len(self.bodies)), key=lambda i: (self.bodies[i].name, starts[i]))
-        return replace(self, bodies=tuple(self.bodies[i] for i in order), motion=self.motion[:, order])
+        angles = None if self.angles is None else self.angles[:, order]
+        return replace(self, bodies=tuple(self.bodies[i] for i in order), motion=self.motion[:, order], angles=angles)
 
 
 def motion_from_tracks(tracks: np.ndarray, bodies: tuple[Body, ...]) -> np.ndarray:

@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from physicsformer.data.schemas.layout import Layout
     from physicsformer.eval.results import Results
     from physicsformer.inference.trajectories import Trajectories
-    from physicsformer.pipeline.api import Model, read_scene
+    from physicsformer.pipeline.api import Model
     from physicsformer.pipeline.asking import Answer
+    from physicsformer.pipeline.scenes import read_scene
 
 __all__ = ["Answer", "Layout", "Model", "Results", "Scene", "Trajectories", "UserError", "read_scene"]
 
@@ -25,7 +26,7 @@ _HOMES = {
     "Scene": "data.scene",
     "Trajectories": "inference.trajectories",
     "UserError": "core.errors",
-    "read_scene": "pipeline.api",
+    "read_scene": "pipeline.scenes",
 }
 
 

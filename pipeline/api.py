@@ -16,19 +16,6 @@ from physicsformer.inference.trajectories import Trajectories, trajectories
 from physicsformer.inference.worlds import imagine
 from physicsformer.pipeline import asking, scoring
 from physicsformer.pipeline.question_sets import folder_questions
-from physicsformer.pipeline.scenes import find_scene
-
-
-def read_scene(
-    source: str | Path,
-    *,
-    scene_index: int | None = None,
-    frame_time: float = table.FRAME_TIME,
-    object_size: float | None = None,
-    view: Literal["clevrer", "overhead"] = "clevrer",
-) -> Scene:
-    """Read a tracks file, an annotation, a scene of a DATA folder, `"tabletop"` or `"example"`."""
-    return find_scene(source, scene_index, Recording(frame_time=frame_time, object_size=object_size, view=view))
 
 
 class Model:

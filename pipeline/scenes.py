@@ -2,6 +2,7 @@
 
 from importlib import resources
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,18 @@ from physicsformer.data.schemas.catalog import Schema, by_name
 from physicsformer.data.simulation import make_episode
 
 EXAMPLE = "example"
+
+
+def read_scene(
+    source: str | Path,
+    *,
+    scene_index: int | None = None,
+    frame_time: float = table.FRAME_TIME,
+    object_size: float | None = None,
+    view: Literal["clevrer", "overhead"] = "clevrer",
+) -> Scene:
+    """Read a tracks file, an annotation, a scene of a DATA folder, `"tabletop"` or `"example"`."""
+    return find_scene(source, scene_index, Recording(frame_time=frame_time, object_size=object_size, view=view))
 
 
 def find_scene(source: str | Path, index: int | None, recording: Recording) -> Scene:

@@ -1,0 +1,34 @@
+"""One sampled world, in the user's units and in seconds from the clip's start.
+
+Shapes: S steps, N objects.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+SCENE = -1  # in place of a region's index: the scene's bounds
+
+
+class Event(NamedTuple):
+    """`other` indexes the scene's bodies for a collision, its fixed bodies for a contact, and else its regions."""
+
+    time: float
+    kind: Literal["collision", "contact", "enter", "leave", "start", "stop"]
+    object: int
+    other: int = SCENE
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """From the clip's start to some time after its end. An absent object's states are NaN."""
+
+    times: np.ndarray  # [S]
+    positions: np.ndarray  # [S, N, 2]
+    velocities: np.ndarray  # [S, N, 2]
+    angles: np.ndarray  # [S, N]
+    moving: np.ndarray  # [S, N], by the scene's conventions
+    in_view: np.ndarray  # [S, N], present and inside the bounds, if there are any
+    masses: np.ndarray  # [N]; only their ratios mean anything, unless the user gave one
+    events: tuple[Event, ...]  # in order of time; a pair that meets again is there again
