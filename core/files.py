@@ -120,7 +120,7 @@ def validate(path: Readable, value: Any, shape: type[T], at: str = "") -> T:
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of stored JSON file. Raise `version` when it changes. Older files are read too, so new keys need defaults."""
+    """A kind of stored JSON file. Raise `version` when it changes. Older ones are read too: give new keys defaults."""
 
     name: str
     version: int
