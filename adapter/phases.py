@@ -47,9 +47,9 @@ def run_phases(
 ) -> None:
     def with_lora(phase: Phase) -> None:
         seed_torch(stream(trainer.seed, f"{phase} lora"))
-        model.language.add_lora()
+        lora = model.language.add_lora()
         trainer.train(phase, *plan(phase))
-        model.merged.append(model.language.merge_lora())
+        model.merged.append(lora.merge())
 
     model.language.precision = config.precision
     trainer.train("phase1", *plan("phase1"))

@@ -15,7 +15,7 @@ import transformers
 from pydantic import Field
 from torch import Tensor
 
-from physicsformer.adapter.language.model import commit_of, quiet_hub
+from physicsformer.adapter.language.loading import commit_of, quiet_hub
 from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.physlang.rules import ALL_RULES, COLORS, Rule

@@ -9,7 +9,7 @@ from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
 from physicsformer.core.runs import Run
 from physicsformer.pipeline.presets import PRESETS, RunConfig
-from physicsformer.training.distributed import accelerator, on_main
+from physicsformer.training.distributed import on_main, processes
 from physicsformer.training.trainer import find_tracker
 
 
@@ -45,5 +45,5 @@ def claimed(run: Run, config: RunConfig) -> Iterator[None]:
         return not started.isdisjoint([key, key.split(".")[0]])
 
     with ExitStack() as held:
-        on_main(lambda: held.enter_context(run.claimed(config, accelerator().num_processes, settled)))
+        on_main(lambda: held.enter_context(run.claimed(config, processes(), settled)))
         yield

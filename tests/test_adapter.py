@@ -73,12 +73,12 @@ def test_one_question_on_two_scenes_gets_two_scores(tiny_model, worlds):
 
 def test_merging_a_lora_keeps_its_logits(tiny_model, worlds):
     base = scores(tiny_model, worlds[0], FIRST)
-    tiny_model.language.add_lora()
-    for weight in tiny_model.language.lora_weights().values():
+    lora = tiny_model.language.add_lora()
+    for weight in lora.weights().values():
         torch.nn.init.normal_(weight, std=0.1)
     adapted = scores(tiny_model, worlds[0], FIRST)
-    tiny_model.language.merge_lora()
-    assert not tiny_model.language.lora_weights()
+    lora.merge()
+    assert not lora.weights()
     assert scores(tiny_model, worlds[0], FIRST) == pytest.approx(adapted, abs=1e-5)
     assert adapted != pytest.approx(base, abs=1e-3)
 
@@ -139,8 +139,7 @@ def test_other_families_score_each_choice_alone_and_take_a_lora(family, tiny_lm,
     assert together[1:] == pytest.approx(
         scores(model, worlds[0], Words(FIRST.question, FIRST.choices[1:])) + scores(model, worlds[0], SECOND), abs=1e-4
     )
-    model.language.add_lora()
-    assert model.language.lora_weights()
+    assert model.language.add_lora().weights()
 
 
 def test_a_mask_that_is_silently_ignored_is_noticed(tiny_model, worlds, monkeypatch):

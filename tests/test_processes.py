@@ -105,7 +105,7 @@ def test_two_processes_count_each_question_once(cli, tiny_saved, quizzes, tmp_pa
 SLOW_THEN_FAILING = """
 import time
 from pathlib import Path
-from physicsformer.processes import accelerator, is_main, on_main
+from physicsformer.training.distributed import accelerator, is_main, on_main
 
 on_main(lambda: (time.sleep(3), Path("prepared").touch()))
 Path(f"saw-{Path('prepared').exists()}-{accelerator().process_index}").touch()

@@ -1,4 +1,7 @@
-"""The device, and the other processes of an `accelerate launch`. Alone, each of these does the plain thing."""
+"""The other processes of an `accelerate launch`.
+
+An `Accelerator` sets state for the whole program, so a process that is alone builds one only in order to train.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -19,36 +22,45 @@ R = TypeVar("R")
 PATIENCE = timedelta(days=7)  # the others wait while one simulates; if it fails, the launcher ends them
 
 
+def processes() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
 @cache
 def accelerator() -> Accelerator:
     joined = Accelerator(
         cpu=not torch.accelerator.is_available(), kwargs_handlers=[InitProcessGroupKwargs(timeout=PATIENCE)]
     )
-    if (launched := int(os.environ.get("WORLD_SIZE", 1))) != joined.num_processes:
+    if (launched := processes()) != joined.num_processes:
         raise UserError(f"{launched} processes were launched but {joined.num_processes} joined; use PROCESSES= in make")
     return joined
 
 
 def is_main() -> bool:
     """The main process alone writes files."""
-    return accelerator().is_main_process
+    return processes() == 1 or accelerator().is_main_process
 
 
 def on_main(work: Callable[[], object]) -> None:
     """Everyone arrives, the main process does `work`, and then everyone goes on."""
-    accelerator().wait_for_everyone()
+    _wait_for_everyone()
     if is_main():
         work()
-    accelerator().wait_for_everyone()
+    _wait_for_everyone()
+
+
+def _wait_for_everyone() -> None:
+    if processes() > 1:
+        accelerator().wait_for_everyone()
 
 
 def own_share(items: Sequence[T]) -> Sequence[T]:
-    return items[accelerator().process_index :: accelerator().num_processes]
+    return items if processes() == 1 else items[accelerator().process_index :: processes()]
 
 
 def from_all(value: T) -> list[T]:
     """Each process's `value`."""
-    return gather_object([value])
+    return [value] if processes() == 1 else gather_object([value])
 
 
 def shared(work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:

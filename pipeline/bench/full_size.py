@@ -16,7 +16,8 @@ from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from physicsformer.adapter.language.model import LanguageConfig, LanguageModel, quiet_hub
+from physicsformer.adapter.language.loading import quiet_hub
+from physicsformer.adapter.language.model import LanguageConfig, LanguageModel
 from physicsformer.adapter.pooled.model import PooledLM
 from physicsformer.adapter.pooled.prompts import Prompt, stack_prompts
 from physicsformer.adapter.pooled.training import TextObjective

@@ -3,7 +3,8 @@
 import transformers
 from torch import Tensor
 
-from physicsformer.adapter.language.model import LanguageModel, quiet_hub
+from physicsformer.adapter.language.loading import quiet_hub
+from physicsformer.adapter.language.model import LanguageModel
 from physicsformer.adapter.language.tree_mask import unpack
 
 

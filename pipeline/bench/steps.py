@@ -11,6 +11,7 @@ from physicsformer.adapter import saving
 from physicsformer.adapter.grounded.dataset import prepare_scenes
 from physicsformer.adapter.grounded.model import GroundedLM
 from physicsformer.adapter.grounded.training import VerdictObjective, draw_verdicts
+from physicsformer.adapter.language.last_layer import feed_forward
 from physicsformer.adapter.language.tree_mask import PADDING, visibility
 from physicsformer.core.config import override
 from physicsformer.data.questions.question import Words
@@ -72,7 +73,8 @@ def _operations(model: GroundedLM, worlds: Worlds, asked: list[Words]) -> int:
         if not isinstance(m, torch.nn.Embedding)
         for w in m.parameters(False)
     ]
-    skipped = sum(w.numel() for w in language.feed_forward.parameters()) if language.feed_forward else 0
+    last = feed_forward(language.network)
+    skipped = sum(weight.numel() for weight in last.parameters()) if last else 0
     linear = (
         int(real.sum()) * (sum(w.numel() for w in matrices if w.ndim == 2) - skipped) + 2 * len(packing.cues) * skipped
     )

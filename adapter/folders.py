@@ -1,0 +1,53 @@
+"""What a saved model's folder holds, and finding one: on disk, in a run, on the Hugging Face Hub, or shipped."""
+
+import re
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+
+from physicsformer.adapter.language.loading import quiet_hub
+from physicsformer.core.errors import UserError, first_line
+from physicsformer.core.files import validate
+from physicsformer.core.runs import RUN, USUAL_PRESET, Run
+from physicsformer.training import curves
+
+CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+# The config is last, because it marks a folder as whole. Only it and the weights are in every model.
+FILES = (WEIGHTS, "flat.safetensors", "flat.json", "reader.safetensors", "reader.json", curves.FILE, CARD, CONFIG)
+
+
+def model_of(run: Run, preset: str) -> Path:
+    if not (run.model / CONFIG).exists():
+        raise UserError(f"{run.model}: no model yet; {run.command('align', preset)} makes it")
+    return run.model
+
+
+def find_model(source: str | Path | None) -> Path:
+    """The folder of a saved model, of a run's model, of one on the Hugging Face Hub, or of the shipped one."""
+    if source is None:
+        return Path(str(resources.files("physicsformer.checkpoints"))) / "base"
+    folder = Path(source)
+    if (run := Run(folder)).record.exists():
+        config = validate(run.record, RUN.read(run.record).get("config"), dict[str, Any], at="config")
+        return model_of(run, config.get("preset", USUAL_PRESET))
+    if (folder / CONFIG).exists():
+        return folder
+    if folder.exists():
+        raise UserError(f"{folder}: neither a run folder (with run.json) nor a saved model (with {CONFIG})")
+    if isinstance(source, Path) or folder.parent.exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", source):
+        raise UserError(f"{folder}: no such model folder")
+    try:
+        with quiet_hub():
+            return Path(huggingface_hub.snapshot_download(source, allow_patterns=list(FILES)))
+    except (OSError, ValueError) as error:
+        raise UserError(f"{source}: no such folder, nor can the Hub supply it ({first_line(error)})") from error
+
+
+def find_encoder(folder: Path) -> Path:
+    """The folder of a saved encoder, of a run's, or of a saved model, which holds one."""
+    folder = Run(folder).encoder if Run(folder).record.exists() else folder
+    if not (folder / CONFIG).exists():
+        raise UserError(f"{folder}: no encoder there; name a run that is pretrained, its encoder/, or a saved model")
+    return folder

@@ -1,0 +1,52 @@
+"""LoRAs: trained with peft, saved as their two matrices, and folded into the frozen weights for answering."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from torch import Tensor, nn
+from transformers.pytorch_utils import Conv1D
+
+
+class Lora:
+    """A fresh LoRA on the layers `targets` of `network`, which is changed in place. Only the LoRA is trainable."""
+
+    def __init__(self, network: Any, rank: int, alpha: int, targets: Sequence[str]) -> None:
+        import peft
+
+        transposed = any(isinstance(module, Conv1D) for module in network.modules())
+        config = peft.LoraConfig(r=rank, lora_alpha=alpha, target_modules=list(targets), fan_in_fan_out=transposed)
+        self.network, self.alpha, self._wrapper = network, alpha, peft.get_peft_model(network, config)
+
+    def weights(self) -> dict[str, Tensor]:
+        return {name: weight for name, weight in self.network.named_parameters() if "lora_" in name}
+
+    def merge(self) -> dict[str, Tensor]:
+        """Fold it into the frozen weights, and return its own: they are all that needs saving."""
+        weights = {name: weight.detach().clone() for name, weight in self.weights().items()}
+        self._wrapper.unload().requires_grad_(False)
+        fold_in(self.network, weights, self.alpha)
+        return weights
+
+
+def linear_layers(network: Any) -> list[str]:
+    """Every linear layer but the output head."""
+    linear = (name for name, layer in network.named_modules() if isinstance(layer, nn.Linear | Conv1D))
+    return [name for name in linear if network.get_submodule(name) is not network.get_output_embeddings()]
+
+
+def usual_layers(network: Any) -> list[str]:
+    """On GPT-2, the paper's `c_attn` and `c_proj`; on other families, peft's choice, or else every linear layer."""
+    from peft.utils import TRANSFORMERS_MODELS_TO_LORA_TARGET_MODULES_MAPPING as usual
+
+    if any(isinstance(module, Conv1D) for module in network.modules()):
+        return ["c_attn", "c_proj"]
+    return usual.get(network.config.model_type) or linear_layers(network)
+
+
+def fold_in(network: nn.Module, weights: Mapping[str, Tensor], alpha: int) -> None:
+    """Add a saved LoRA to `network`, without peft, whose import would take longer than answering a question."""
+    for name, down in weights.items():
+        if ".lora_A." in name:
+            layer: Any = network.get_submodule(name.partition(".lora_A.")[0])
+            change = (weights[name.replace("lora_A", "lora_B")] @ down * (alpha / len(down))).to(layer.weight.device)
+            layer.weight.detach().add_(change.T if isinstance(layer, Conv1D) else change)
