@@ -1,22 +1,34 @@
 """The flags that say how to read tracks."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 if TYPE_CHECKING:
-    from physicsformer.data.readers.tracks import Recording
+    from physicsformer.data.readers.recording import Recording
 
 
 @dataclass
 class TrackFlags:
-    frame_time: Annotated[float | None, Option(help="Seconds between frames of tracks.  [default: 0.028]")] = None
-    object_size: Annotated[float | None, Option(help="An object's width in the tracks' units.  [default: 0.4]")] = None
-    view: Annotated[Literal["clevrer", "overhead"], Option(help="The camera behind the tracks.")] = "clevrer"
+    scene_file: Annotated[
+        Path | None, Option(metavar="FILE", help="Sizes, walls, regions and more.  [default: a DATA folder's own]")
+    ] = None
+    frame_time: Annotated[float | None, Option(help="Seconds between frames, for tracks with no times.")] = None
+    object_size: Annotated[float | None, Option(help="An object's width in the tracks' units.")] = None
+    view: Annotated[
+        Literal["clevrer", "overhead", "side"] | None,
+        Option(help="The camera behind the tracks.  [default: overhead; clevrer for tracks in CLEVRER's form]"),
+    ] = None
+    columns: Annotated[
+        str | None, Option(metavar="OURS=YOURS,..", help="The tracks' names for columns, such as x=east,y=north.")
+    ] = None
+    scenes_from: Annotated[
+        Literal["tracks", "annotations", "masks"] | None, Option(help="Which to read, where DATA holds several.")
+    ] = None
 
     def recording(self) -> "Recording":
-        from physicsformer.data.readers.tracks import Recording
+        from physicsformer.data.readers.recording import Recording
 
-        frame_time = Recording.frame_time if self.frame_time is None else self.frame_time
-        return Recording(frame_time=frame_time, object_size=self.object_size, view=self.view)
+        return Recording(**asdict(self))

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,6 +12,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import charset_normalizer
+import yaml
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
@@ -89,33 +92,78 @@ def read_bytes(path: Readable) -> bytes:
 def decode(path: Path, content: bytes) -> str:
     text = charset_normalizer.from_bytes(content, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"]).best()
     if text is None:
-        raise UserError(f"{path}: not a text file")
+        raise UserError(f"{path}: not text in an encoding that can be read; save it as UTF-8 (a table, as UTF-8 CSV)")
     return str(text)
 
 
 def read_json(path: Readable, shape: type[T]) -> T:
     """Read `path` as the type `shape`, or say where it is something else."""
+    return validate(path, _from_json(path, read_bytes(path)), shape)
+
+
+def read_tree(path: Path) -> Any:
+    """A file that a person wrote, in JSON or YAML. No key may repeat, and YAML's values stay text, but for null."""
+    text = decode(path, read_bytes(path))
+    if path.suffix.lower() == ".json":
+        return _from_json(path, text, object_pairs_hook=lambda pairs: _without_repeats(path, pairs))
     try:
-        value = json.loads(read_bytes(path))
+        return yaml.load(text, Loader=_TextLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UserError(f"{path}{line}: not valid YAML ({error.problem})") from error
+    except yaml.YAMLError as error:
+        raise UserError(f"{path}: not valid YAML (it holds control characters)") from error
+    except RecursionError as error:
+        raise UserError(f"{path}: the YAML is nested too deeply") from error
+
+
+def _from_json(path: Readable, content: bytes | str, **options: Any) -> Any:
+    try:
+        return json.loads(content, **options)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise UserError(f"{path}, {place}: the JSON is cut short or broken ({error.msg})") from error
     except UnicodeDecodeError as error:
         raise UserError(f"{path}, byte {error.start}: not UTF-8 text") from error
-    return validate(path, value, shape)
+    except RecursionError as error:
+        raise UserError(f"{path}: the JSON is nested too deeply") from error
+    except ValueError as error:
+        raise UserError(f"{path}: a number has thousands of digits") from error
+
+
+def _without_repeats(place: object, pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise UserError(f"{place}: the key {key!r} is there twice")
+    return mapping
+
+
+class _TextLoader(yaml.BaseLoader):
+    """What a value means is left to the type that it is read as, so `no` and `1e3` are safe."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        return None if node.style is None and re.fullmatch("null|Null|NULL|~|", node.value) else node.value
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value]
+        for k, (key, _) in enumerate(node.value if len(set(map(str, keys))) < len(keys) else ()):
+            if key.value in keys[:k]:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is there twice", problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
 
 
 _adapter: Any = cache(TypeAdapter)
 
 
-def validate(path: Readable, value: Any, shape: type[T], at: str = "") -> T:
+def validate(path: Readable | str, value: Any, shape: type[T], at: str = "") -> T:
     """`at` is where in the file `value` stands."""
     try:
         return _adapter(shape).validate_python(value)
     except ValidationError as error:
         fault = error.errors()[0]
         place = at + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
-        raise UserError(f"{path}, at {place.lstrip('.') or 'the top'}: {fault['msg']}") from error
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise UserError(f"{path}, at {place.lstrip('.') or 'the top'}: {cause}") from error
 
 
 @dataclass(frozen=True)

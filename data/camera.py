@@ -37,7 +37,7 @@ def project(tracks: np.ndarray, bodies: tuple[Body, ...]) -> Projection:
     tracks = np.minimum(tracks, [NEAREST_X, np.inf])
     centres = _apply_homography(FLOOR_TO_IMAGE, tracks)
     pixels_per_unit = np.linalg.norm(_apply_homography(FLOOR_TO_IMAGE, tracks + np.array([0, 1])) - centres, axis=-1)
-    radii = pixels_per_unit * [OUTLINE[body.shape] * body.extents[0] for body in bodies]
+    radii = pixels_per_unit * [OUTLINE.get(body.shape, 1.0) * body.extents[0] for body in bodies]
     framed = ((centres > radii[..., None]) & (centres < IMAGE_SIZE - radii[..., None])).all(axis=-1)
 
     # As complex numbers, with one row for each disc that covers part of another.

@@ -3,8 +3,13 @@
 from physicsformer.core.errors import UserError
 
 MAX_OBJECTS = 20
+MAX_IDS = 200  # in one scene's tracks, before those of one object are joined
 MAX_FRAMES = 4096
-MAX_COORDINATE = 1e7  # in the file's own units; past this, float32 cannot hold an object's size
+MAX_POSITION = 1e12  # in the file's own units
+MAX_COORDINATE = 1e7  # in the scene's units; past this, float32 cannot hold an object's size
+MAX_PLACES = 200  # fixed bodies in a scene, and regions
+MAX_CORNERS = 256  # of a line or an outline
+MAX_NAME = 100  # characters in a name or a word
 MAX_TEXT = 400  # characters in a question or a choice
 MAX_CHOICES = 256
 

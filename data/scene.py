@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from physicsformer.data import state
+from physicsformer.data import state, words
 
 # How the motion was observed: true states, CLEVRER's camera, or a camera above or beside a flat world.
 View = Literal["exact", "clevrer", "overhead", "side"]
@@ -48,9 +48,9 @@ class Body:
     def state(self) -> np.ndarray:
         """The 35-D state with its motion unknown."""
         values = np.full(state.STATE_SIZE, np.nan, np.float32)
-        values[state.COLOR] = [self.color == color for color in state.COLORS]
-        values[state.MATERIAL] = [self.material == material for material in state.MATERIALS]
-        values[state.SHAPE] = [self.shape == shape for shape in state.SHAPES]
+        values[state.COLOR] = _one_hot(self.color, "color", state.COLORS)
+        values[state.MATERIAL] = _one_hot(self.material, "material", state.MATERIALS)
+        values[state.SHAPE] = _one_hot(self.shape, "shape", state.SHAPES)
         values[state.EXTENTS] = self.extents
         values[[state.MASS, state.FRICTION, state.RESTITUTION]] = self.mass, self.friction, self.restitution
         values[[state.FIXED, state.HINGED]] = self.fixed, self.hinged
@@ -129,6 +129,8 @@ class Scene:
 
     def frame_at(self, time: float) -> int:
         """The source's number for the frame at `time` after the clip's last."""
+        if self.times is not None and time < 0:
+            return self.first_frame + int(np.abs(self.times - (self.duration + time)).argmin())
         return self.first_frame + max(self.frames - 1 + round(time / self.frame_time), 0)
 
     def states(self, frames: Sequence[int] | np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -156,3 +158,8 @@ def motion_from_tracks(tracks: np.ndarray, bodies: tuple[Body, ...]) -> np.ndarr
     motion = np.full((*tracks.shape[:2], state.MOTION_SIZE), np.nan, np.float32)
     motion[..., state.POSITION] = np.dstack([tracks, heights])
     return motion
+
+
+def _one_hot(word: str, attribute: str, values: Sequence[str]) -> list[bool]:
+    """All false for a word that means none of the `values`."""
+    return [words.MEANINGS[attribute].get(word, word) == value for value in values]

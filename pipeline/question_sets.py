@@ -11,7 +11,7 @@ from physicsformer.data.episode import Episode
 from physicsformer.data.questions.generate import Style, heldout_quiz
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.readers.folder import DataFolder, Split
-from physicsformer.data.readers.tracks import Recording
+from physicsformer.data.readers.recording import Recording
 from physicsformer.data.scene import View
 from physicsformer.data.schemas.catalog import TABLETOP, Schema
 from physicsformer.inference.observation import Protocol, middle_frame

@@ -1,18 +1,21 @@
 """What SCENE may be: a file, a DATA folder, a schema's name, or the example."""
 
+import os
 from importlib import resources
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from physicsformer.core.errors import UserError
 from physicsformer.data import camera, table
 from physicsformer.data.clevrer.annotations import read_annotation
 from physicsformer.data.engines.choice import EngineConfig, start_engine
 from physicsformer.data.episode import Episode
-from physicsformer.data.readers.folder import DataFolder
-from physicsformer.data.readers.tracks import Recording, read_tracks
+from physicsformer.data.readers.folder import DataFolder, with_scene_file
+from physicsformer.data.readers.layouts import Table
+from physicsformer.data.readers.recording import Camera, Columns, Recording, SceneFileSource
+from physicsformer.data.readers.tracks import Tracks
 from physicsformer.data.scene import Scene
 from physicsformer.data.schemas.catalog import Schema, by_name
 from physicsformer.data.simulation import make_episode
@@ -21,19 +24,31 @@ EXAMPLE = "example"
 
 
 def read_scene(
-    source: str | Path,
+    source: str | Table,
     *,
     scene_index: int | None = None,
-    frame_time: float = table.FRAME_TIME,
+    scene_file: SceneFileSource | None = None,
+    frame_time: float | None = None,
     object_size: float | None = None,
-    view: Literal["clevrer", "overhead"] = "clevrer",
+    view: Camera | None = None,
+    columns: Columns | None = None,
 ) -> Scene:
-    """Read a tracks file, an annotation, a scene of a DATA folder, `"tabletop"` or `"example"`."""
-    return find_scene(source, scene_index, Recording(frame_time=frame_time, object_size=object_size, view=view))
+    """Read tracks (a file, a DataFrame or an array), an annotation, a scene of a DATA folder, or an example by name.
+
+    An array is [frames, objects, 2], or has rows of frame, object, x and y. `scene_file` is a path or its content, and
+    the arguments after it override it. `columns` gives the table's names for ours, such as `{"x": "left"}`.
+    """
+    recording = Recording(
+        scene_file=scene_file, frame_time=frame_time, object_size=object_size, view=view, columns=columns
+    )
+    return find_scene(source, scene_index, recording)
 
 
-def find_scene(source: str | Path, index: int | None, recording: Recording) -> Scene:
+def find_scene(source: str | Table, index: int | None, recording: Recording) -> Scene:
     """A name comes before a file that has it; `./example` is the file."""
+    if not isinstance(source, str | os.PathLike):
+        tracks = Tracks(source if isinstance(source, pd.DataFrame) else np.asarray(source), recording)
+        return tracks[_choose(tracks.sheet.source, sorted(tracks), index)]
     path = Path(str(resources.files("physicsformer.data"))) / "example.csv" if source == EXAMPLE else Path(source)
     if (schema := by_name().get(source) if isinstance(source, str) else None) and schema.on_table:
         recording.require_default(schema.name)
@@ -49,8 +64,8 @@ def find_scene(source: str | Path, index: int | None, recording: Recording) -> S
     if path.suffix.lower() == ".json":
         recording.require_default(str(path))
         return read_annotation(path)
-    scenes = read_tracks(path, recording)
-    return scenes[_choose(path, sorted(scenes), index)]
+    tracks = Tracks(path, with_scene_file(path, recording))
+    return tracks[_choose(path, sorted(tracks), index)]
 
 
 def simulated(schema: Schema, index: int | None, engine: EngineConfig) -> Episode:
@@ -60,7 +75,7 @@ def simulated(schema: Schema, index: int | None, engine: EngineConfig) -> Episod
     return make_episode(0, "heldout", index or 0, schema, start_engine(engine))
 
 
-def _choose(path: Path, indices: list[int], index: int | None) -> int:
+def _choose(path: Path | str, indices: list[int], index: int | None) -> int:
     some = ", ".join(map(str, indices[:5])) + (f" and {len(indices) - 5} more" if len(indices) > 5 else "")
     if index is None and len(indices) > 1:
         raise UserError(f"{path}: holds scenes {some}; choose one with --scene-index")

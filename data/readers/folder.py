@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -12,11 +12,13 @@ from physicsformer.data.clevrer.annotations import read_annotation
 from physicsformer.data.clevrer.archive import Member, members
 from physicsformer.data.questions.question import Question
 from physicsformer.data.readers.questions import read_questions
-from physicsformer.data.readers.tracks import Recording, Tracks, read_tracks
+from physicsformer.data.readers.recording import Recording
+from physicsformer.data.readers.tracks import Tracks
 from physicsformer.data.scene import Scene
 
 QUESTION_FILES = ("questions.json", "train.json", "validation.json", "test.json")
 TRACK_FILES = ("tracks.csv", "tracks.csv.gz")
+SCENE_FILES = ("scenes.json", "scenes.yaml", "scenes.yml")
 ANNOTATION = re.compile(r"annotation_(\d+)\.json")
 TRAINING, HELD_OUT = range(10000, 14499), range(14499, 15000)  # the paper's split of the validation scenes
 
@@ -65,7 +67,7 @@ class DataFolder:
 
     @cached_property
     def _tracks(self) -> Tracks:
-        return read_tracks(self.track_files[0], self.recording)
+        return Tracks(self.track_files[0], with_scene_file(self.track_files[0], self.recording))
 
     def scene_indices(self) -> list[int]:
         if not self.track_files and not self.annotations:
@@ -101,3 +103,13 @@ class DataFolder:
             others = f" (nor have {len(absent) - 1} more)" if len(absent) > 1 else ""
             raise UserError(f"{found[absent[0]].file}, scene {absent[0]}: the scene has {missing}{others}")
         return dict(sorted(found.items()))
+
+
+def with_scene_file(tracks: Path, recording: Recording) -> Recording:
+    """Unless another is named, the scene file is the one beside a DATA folder's tracks."""
+    if recording.scene_file is not None or tracks.name.lower() not in TRACK_FILES:
+        return recording
+    beside = sorted(path for path in tracks.parent.iterdir() if path.name.lower() in SCENE_FILES)
+    if len(beside) > 1:
+        raise UserError(f"{tracks.parent}: holds both {beside[0].name} and {beside[1].name}; choose with --scene-file")
+    return replace(recording, scene_file=next(iter(beside), None))

@@ -1,114 +1,131 @@
-"""Tracks: a row for each object in each frame where it was seen, with its position on the floor."""
+"""Tracks: a row for each object in each frame where it was seen, with its position in the plane."""
 
-import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from physicsformer.core.errors import UserError
 from physicsformer.data import table, words
-from physicsformer.data.limits import MAX_COORDINATE, MAX_FRAMES, require_within_limits
-from physicsformer.data.readers.sheet import Sheet, read_sheet
-from physicsformer.data.scene import Scene, motion_from_tracks
+from physicsformer.data.limits import MAX_FRAMES, MAX_IDS, MAX_POSITION, require_within_limits
+from physicsformer.data.readers.assembly import Context, assemble
+from physicsformer.data.readers.clip import Clip
+from physicsformer.data.readers.columns import WORDS
+from physicsformer.data.readers.layouts import Table, read_rows
+from physicsformer.data.readers.recording import Recording
+from physicsformer.data.readers.scene_file import Description, SceneFile
+from physicsformer.data.readers.sheet import Sheet
+from physicsformer.data.scene import Scene
 
 LOOKS = ("color", "material", "shape")
-PIXELS_PAST = 40.0  # a hundred objects' widths: no table that the model knows reaches so far
-
-
-@dataclass(frozen=True, kw_only=True)
-class Recording:
-    """How tracks were recorded. The defaults are CLEVRER's."""
-
-    frame_time: float = table.FRAME_TIME
-    object_size: float | None = None  # an object's width in the file's units; None for CLEVRER's units
-    view: Literal["clevrer", "overhead"] = "clevrer"
-
-    def __post_init__(self) -> None:
-        for name, value in (("frame time", self.frame_time), ("object size", self.object_size)):
-            if value is not None and not 0 < value < math.inf:
-                raise UserError(f"the {name} must be a positive number, not {value}")
-        if self.view not in ("clevrer", "overhead"):
-            raise UserError(f"the view must be clevrer or overhead, not {self.view!r}")
-
-    def require_default(self, source: str) -> None:
-        if self != Recording():
-            raise UserError(f"{source}: holds exact states; --frame-time, --object-size and --view are for tracks")
+CLEVRER_COLUMNS = {"frame", "object", *LOOKS, "x", "y"}
 
 
 class Tracks(Mapping[int, Scene]):
-    """A file's scenes by number. Only positions are kept: as scenes, a large file would take six times the memory."""
+    """A table's scenes by number; without a `scene` column it holds scene 0. A scene is laid out when it is wanted."""
 
-    def __init__(self, recording: Recording) -> None:
-        self.recording, self.scale = recording, (recording.object_size or table.OBJECT_SIZE) / table.OBJECT_SIZE
-        self.held: dict[int, tuple[list[list[str]], np.ndarray, int]] = {}  # looks, tracks and the first frame
+    def __init__(self, source: Table, recording: Recording) -> None:
+        self.recording = recording
+        self.scene_file = None if recording.scene_file is None else SceneFile(recording.scene_file)
+        listed = self._describe(None).objects if isinstance(source, np.ndarray) else []
+        self.sheet = sheet = read_rows(source, recording.columns, [entry.object for entry in listed])
+        self.columns = _parsed(sheet)
+        rows = pd.DataFrame(self.columns, copy=False)
+        self.clevrer_form = _has_clevrer_form(sheet, rows)
+        if self.clevrer_form and not self.scene_file:
+            self.columns |= {look: _canonical(self.columns[look], look) for look in LOOKS}
+        _check_rows(sheet, rows := pd.DataFrame(self.columns, copy=False))
+        self.rows = {int(index): own for index, own in rows.groupby("scene").indices.items()}
+        self._require_within_limits(rows)
 
     def __getitem__(self, index: int) -> Scene:
-        looks, tracks, first_frame = self.held[index]
-        bodies = tuple(table.body(*each) for each in looks)
-        return Scene(
-            bodies=bodies,
-            motion=motion_from_tracks(tracks, bodies),
-            frame_time=self.recording.frame_time,
-            forces=table.FORCES,
-            view=self.recording.view,
-            first_frame=first_frame,
-            scale=self.scale,
-        ).in_name_order()
+        own = self.rows[index]
+        description = self._describe(index if "scene" in self.sheet.cells else None)
+        context = Context(
+            place=self._place(index),
+            recording=self.recording,
+            description=description,
+            clevrer_form=self.clevrer_form,
+            described=self.scene_file is not None,
+        )
+        return assemble(Clip.of({name: column[own] for name, column in self.columns.items()}), context)
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self.held)
+        return iter(self.rows)
 
     def __len__(self) -> int:
-        return len(self.held)
+        return len(self.rows)
 
-    def add(self, place: str, index: int, rows: Mapping[str, Any]) -> None:
-        _, first_rows, objects = np.unique(rows["object"], return_index=True, return_inverse=True)
-        start, length = int(rows["frame"].min()), int(np.ptp(rows["frame"])) + 1
-        require_within_limits(place, len(first_rows), length)
-        if (lasts := length * self.recording.frame_time) > (longest := MAX_FRAMES * table.FRAME_TIME):
-            raise UserError(f"{place}: lasts {lasts:.0f} s, over the limit of {longest:.0f} s")
-        tracks = np.full((length, len(first_rows), 2), np.nan)
-        tracks[rows["frame"] - start, objects] = np.stack([rows["x"], rows["y"]], axis=-1) / self.scale
-        if np.isnan(tracks).all():
-            raise UserError(f"{place}: no row has a position")
-        if np.nanmax(np.abs(tracks)) > MAX_COORDINATE:
-            raise UserError(f"{place}: the object size {self.recording.object_size} is too small for these positions")
-        self.held[index] = [[rows[look][row] for look in LOOKS] for row in first_rows], tracks.astype(np.float32), start
+    def _describe(self, index: int | None) -> Description:
+        return self.scene_file.describe(index) if self.scene_file else Description()
+
+    def _place(self, index: int) -> str:
+        return f"{self.sheet.source}, scene {index}" if "scene" in self.sheet.cells else self.sheet.source
+
+    def _require_within_limits(self, rows: pd.DataFrame) -> None:
+        clock, scenes = _clock(rows), rows.groupby("scene")
+        frames = scenes.frame.max() - scenes.frame.min() + 1 if clock == "frame" else scenes.time.nunique()
+        at_once = (
+            rows.drop_duplicates(["scene", clock, "object"]).groupby(["scene", clock]).size().groupby("scene").max()
+        )
+        ids = scenes.object.nunique()
+        objects = at_once.where(ids <= MAX_IDS, ids)  # an object may have had several ids
+        for index in {frames.idxmax(), objects.idxmax()}:
+            require_within_limits(self._place(index), objects[index], frames[index])
+        if (unseen := scenes.x.count() == 0).any():
+            raise UserError(f"{self._place(unseen.idxmax())}: no row has a position")
+        lasts, longest = frames.max() * (self.recording.frame_time or 0), MAX_FRAMES * table.FRAME_TIME
+        if self.clevrer_form and not self.scene_file and lasts > longest:
+            raise UserError(f"{self._place(frames.idxmax())}: lasts {lasts:.0f} s, over the limit of {longest:.0f} s")
 
 
-def read_tracks(path: Path, recording: Recording) -> Tracks:
-    """Without a `scene` column the file holds scene 0."""
-    sheet = read_sheet(path, required=("frame", "object", *LOOKS, "x", "y"), optional=("scene",))
+def _parsed(sheet: Sheet) -> dict[str, Any]:
+    has = sheet.cells.columns
     sheet.refuse(sheet.is_empty("object"), "object", "but every row must say which object it is about")
     columns: dict[str, Any] = {
-        "scene": sheet.integers("scene") if "scene" in sheet.cells else np.zeros(len(sheet.cells), int),
-        "frame": sheet.integers("frame"),
-        "object": sheet.cells["object"].cat.codes.to_numpy(),
-        **{look: sheet.words(look, words.MEANINGS[look]) for look in LOOKS},
-        **{axis: sheet.numbers(axis, MAX_COORDINATE) for axis in "xy"},
+        "scene": sheet.integers("scene") if "scene" in has else np.zeros(len(sheet.cells), np.int8),
+        "object": sheet.names("object"),
+        **{axis: sheet.numbers(axis, MAX_POSITION) for axis in "xy"},
+        **{word: sheet.words(word) for word in WORDS if word in has and not sheet.is_numeric(word)},
     }
-    rows, tracks = pd.DataFrame(columns, copy=False), Tracks(recording)
-    _check_rows(sheet, rows, recording)
-    for index, own in rows.groupby("scene").indices.items():
-        tracks.add(f"{path}, scene {index}", int(index), {name: column[own] for name, column in columns.items()})
-    return tracks
+    if "frame" in has:
+        columns["frame"] = sheet.integers("frame")
+    if "time" in has and ("frame" not in has or (sheet.is_numeric("time") and not sheet.is_empty("time").any())):
+        columns["time"] = sheet.seconds("time")
+    for name in ("z", "angle", "diameter", "radius", "mass"):
+        if name in has and (name == "radius" or sheet.is_numeric(name)):
+            columns[name] = sheet.numbers(name, MAX_POSITION)
+    if "diameter" in columns:
+        columns.setdefault("radius", columns.pop("diameter") / 2)
+    return columns
 
 
-def _check_rows(sheet: Sheet, rows: pd.DataFrame, recording: Recording) -> None:
+def _has_clevrer_form(sheet: Sheet, rows: pd.DataFrame) -> bool:
+    """With CLEVRER's columns and words, tracks are taken to be of CLEVRER's table."""
+    spelled = {name.lower().replace("colour", "color") for name in sheet.header}
+    return CLEVRER_COLUMNS <= spelled & set(rows.columns) and all(
+        rows[look].cat.categories.isin(list(words.MEANINGS[look])).all() for look in LOOKS
+    )
+
+
+def _canonical(column: pd.Categorical, look: str) -> pd.Categorical:
+    meanings = pd.Categorical(column.categories.map(words.MEANINGS[look]))
+    return meanings.take(column.codes, allow_fill=True)
+
+
+def _clock(rows: pd.DataFrame) -> str:
+    return "frame" if "frame" in rows else "time"
+
+
+def _check_rows(sheet: Sheet, rows: pd.DataFrame) -> None:
     for axis, other in ("xy", "yx"):
         sheet.refuse((rows[axis].isna() & rows[other].notna()).to_numpy(), axis, f"though {other} is given")
-        if recording.object_size is None:
-            remedy = "which looks like pixels; give an object's width in those units with --object-size"
-            sheet.refuse((rows[axis].abs() > PIXELS_PAST).to_numpy(), axis, remedy)
-    repeated = rows[rows.duplicated(["scene", "frame", "object"], keep=False)]
-    clash = repeated.duplicated(["scene", "frame", "object"]) & ~repeated.duplicated()
+    key, seen = ["scene", _clock(rows), "object"], rows[rows.x.notna()]
+    repeated = seen[seen.duplicated(key, keep=False)]
+    clash = repeated.duplicated(key) & ~repeated.duplicated([*key, "x", "y"])
     sheet.refuse(rows.index.isin(clash.index[clash]), "object", "which already has another row in this frame")
     objects = rows.groupby(["scene", "object"])
-    for look in LOOKS:
-        sheet.refuse(
-            (rows[look] != objects[look].transform("first")).to_numpy(), look, "unlike this object's earlier rows"
-        )
+    for word in rows.columns.intersection(WORDS):
+        unlike = rows[word].notna() & (rows[word] != objects[word].transform("first"))
+        sheet.refuse(unlike.to_numpy(), word, "unlike this object's earlier rows")
