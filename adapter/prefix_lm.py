@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from physicsformer.adapter.language.model import LanguageModel
 from physicsformer.core.config import Config
 from physicsformer.data.questions.question import Claim, Words
-from physicsformer.inference.observation import Observed
+from physicsformer.data.scene import Scene
+from physicsformer.inference.observation import Observed, Protocol
 from physicsformer.model.encoder import PhysicsFormer
 
 PREFIX_TOKENS = 64
@@ -65,6 +66,16 @@ class PrefixLM(nn.Module, ABC, Generic[Encoding]):
         super().train(mode)
         self.encoder.eval()
         return self
+
+    @abstractmethod
+    def answer(
+        self,
+        scenes: Sequence[Scene],
+        questions: Sequence[Sequence[Words]],
+        protocol: Protocol,
+        how: Judging = Judging(),
+    ) -> tuple[list[Encoding], Judged]:
+        """Each scene's questions. The model is given nothing else: no type, program or label."""
 
     @abstractmethod
     def encode(self, observed: Sequence[Observed]) -> list[Encoding]: ...

@@ -1,5 +1,6 @@
 """Saved encoders and models: `config.json` beside `model.safetensors`. The config is written last, and marks it whole.
 
+The config holds a digest of the weights, which version 1 of the formats lacks.
 A model stores its encoder, its adapter and its LoRAs. The language model itself is fetched by name and commit,
 and its weights are stored only if phase 3 tuned them all.
 """
@@ -29,10 +30,26 @@ from physicsformer.core.provenance import provenance
 from physicsformer.model.encoder import EncoderConfig, PhysicsFormer
 from physicsformer.training.devices import Device, find_device
 from physicsformer.training.precision import Precision
-from physicsformer.training.weights import prefixed, read_tensors, restore, under, write_tensors
+from physicsformer.training.weights import (
+    SizeLimit,
+    build_for,
+    digest,
+    prefixed,
+    read_tensors,
+    restore,
+    under,
+    write_tensors,
+)
 
-ENCODER = Format("physicsformer-encoder", 1)
-MODEL = Format("physicsformer-model", 1)
+ENCODER = Format("physicsformer-encoder", 2)
+MODEL = Format("physicsformer-model", 2)
+
+
+class EncoderRecord(Config):
+    """A saved encoder's `config.json`."""
+
+    encoder: EncoderConfig
+    sha256: str | None = None
 
 
 class ModelRecord(Config):
@@ -47,27 +64,30 @@ class ModelRecord(Config):
     run: dict[str, Any]  # the whole config that made it
     commit: str | None
     versions: dict[str, str]
+    sha256: str | None = None
 
 
 def save_encoder(encoder: PhysicsFormer, folder: Path) -> None:
     write_tensors(folder / WEIGHTS, encoder.state_dict())
-    ENCODER.write(folder / CONFIG, {"encoder": encoder.config.model_dump()})
+    ENCODER.write(folder / CONFIG, EncoderRecord(encoder=encoder.config, sha256=digest(folder / WEIGHTS)).model_dump())
 
 
 def read_encoder_config(folder: Path) -> EncoderConfig:
-    if _is_model(folder):
-        return read_record(folder).encoder
-    return validate(folder / CONFIG, ENCODER.read(folder / CONFIG).get("encoder"), EncoderConfig)
+    return _either_record(folder).encoder
 
 
 def load_encoder(folder: Path) -> PhysicsFormer:
-    encoder, tensors = PhysicsFormer(read_encoder_config(folder)), read_tensors(folder / WEIGHTS)
-    restore(folder / WEIGHTS, encoder.state_dict(), under("encoder", tensors) if _is_model(folder) else tensors)
-    return encoder.requires_grad_(False).eval()
+    """From a saved encoder, or out of a saved model."""
+    record = _either_record(folder)
+    tensors = read_tensors(folder / WEIGHTS, record.sha256)
+    own = under("encoder", tensors) if isinstance(record, ModelRecord) else tensors
+    return build_for(folder / WEIGHTS, own, lambda: PhysicsFormer(record.encoder)).requires_grad_(False).eval()
 
 
-def _is_model(folder: Path) -> bool:
-    return read_json(folder / CONFIG, dict[str, Any]).get("format") == MODEL.name
+def _either_record(folder: Path) -> EncoderRecord | ModelRecord:
+    if read_json(folder / CONFIG, dict[str, Any]).get("format") == MODEL.name:
+        return read_record(folder)
+    return validate(folder / CONFIG, ENCODER.read(folder / CONFIG), EncoderRecord)
 
 
 def build_model(encoder: PhysicsFormer, adapter: AdapterConfig, language: LanguageModel) -> PrefixLM[Any]:
@@ -78,6 +98,7 @@ def save_model(model: PrefixLM[Any], folder: Path, run: Config, labelled_scenes:
     tensors = _own_weights(model)
     for number, lora in enumerate(model.merged):
         tensors |= prefixed(f"lora.{number}", lora)
+    write_tensors(folder / WEIGHTS, tensors)
     record = ModelRecord(
         encoder=model.encoder.config,
         adapter=model.config,
@@ -86,9 +107,9 @@ def save_model(model: PrefixLM[Any], folder: Path, run: Config, labelled_scenes:
         tuned=model.tuned,
         labelled_scenes=tuple(labelled_scenes),
         run=run.model_dump(),
+        sha256=digest(folder / WEIGHTS),
         **asdict(provenance()),
     )
-    write_tensors(folder / WEIGHTS, tensors)
     MODEL.write(folder / CONFIG, record.model_dump())
 
 
@@ -97,18 +118,23 @@ def read_record(folder: Path) -> ModelRecord:
 
 
 def load_model(folder: Path, precision: Precision = "float32", device: Device = None) -> PrefixLM[Any]:
-    device, record, tensors = find_device(device), read_record(folder), read_tensors(folder / WEIGHTS)
-    model = build_model(PhysicsFormer(record.encoder), record.adapter, LanguageModel(record.language))
-    model.tuned, model.language.precision = record.tuned, precision
-    restore(folder / WEIGHTS, _own_weights(model), {k: v for k, v in tensors.items() if not k.startswith("lora.")})
-    model.merged = [under(f"lora.{number}", tensors) for number in range(record.loras)]
+    device, record, file = find_device(device), read_record(folder), folder / WEIGHTS
+    tensors = read_tensors(file, record.sha256)
+    loras = under("lora", tensors)
+    if (held := len({name.partition(".")[0] for name in loras})) != record.loras:
+        raise UserError(f"{file}: the weights do not fit the config, which names {record.loras} LoRAs for their {held}")
+
+    language = LanguageModel(record.language)
+    with SizeLimit(file, tensors):
+        model = build_model(PhysicsFormer(record.encoder), record.adapter, language)
+    model.tuned, language.precision = record.tuned, precision
+    restore(file, _own_weights(model), {k: v for k, v in tensors.items() if not k.startswith("lora.")})
+    model.merged = [under(str(number), loras) for number in range(record.loras)]
     try:
         for lora in model.merged:
-            fold_in(model.language.network, lora, record.language.lora_alpha)
+            fold_in(language.network, lora, record.language.lora_alpha)
     except (AttributeError, KeyError, RuntimeError) as error:
-        raise UserError(
-            f"{folder / WEIGHTS}: its LoRA does not fit {record.language.name} ({first_line(error)})"
-        ) from error
+        raise UserError(f"{file}: its LoRA does not fit {record.language.name} ({first_line(error)})") from error
     return model.requires_grad_(False).eval().to(device)
 
 

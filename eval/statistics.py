@@ -50,12 +50,29 @@ def compare(first: Sequence[MarkedQuestion], second: Sequence[MarkedQuestion], m
     scenes, ours, theirs = np.array(rows).T
     scene_of = np.unique(scenes, return_inverse=True)[1]
     gains, sizes = np.bincount(scene_of, ours - theirs), np.bincount(scene_of)
-    draws = np.random.default_rng(0).integers(len(sizes), size=(RESAMPLES, len(sizes)))
-    low, high = np.percentile(100 * gains[draws].sum(axis=1) / sizes[draws].sum(axis=1), [2.5, 97.5]).tolist()
+    low, high = _interval(gains, sizes)
     unpaired = fisher(round(ours.sum()), round(theirs.sum()), len(rows))
     return Difference(
         float(100 * gains.sum() / len(rows)), low, high, unpaired, mcnemar(ours > 0.5, theirs > 0.5), len(rows)
     )
+
+
+def _interval(gains: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
+    """The percentile bootstrap of the gain in points, from each scene's gain and number of marks."""
+
+    def points(gains: np.ndarray, sizes: np.ndarray, axis: int = -1) -> np.ndarray:
+        return 100 * gains.sum(axis=axis) / sizes.sum(axis=axis)
+
+    if len(sizes) == 1:  # scipy refuses a sample of one
+        return (float(points(gains, sizes)),) * 2
+    options = {
+        "paired": True,
+        "n_resamples": RESAMPLES,
+        "method": "percentile",
+        "random_state": np.random.default_rng(0),
+    }
+    low, high = stats.bootstrap((gains, sizes), points, **options).confidence_interval
+    return float(low), float(high)
 
 
 def chance(questions: Sequence[MarkedQuestion]) -> dict[str, float]:

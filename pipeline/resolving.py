@@ -9,7 +9,8 @@ from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
 from physicsformer.core.runs import Run
 from physicsformer.pipeline.presets import PRESETS, RunConfig
-from physicsformer.training.distributed import on_main, processes
+from physicsformer.training.devices import processes
+from physicsformer.training.distributed import on_main, require_shared
 from physicsformer.training.trainer import find_tracker
 
 
@@ -44,6 +45,7 @@ def claimed(run: Run, config: RunConfig) -> Iterator[None]:
             started |= {"language", "adapter", "protocol", "align"}
         return not started.isdisjoint([key, key.split(".")[0]])
 
+    require_shared(run.folder)
     with ExitStack() as held:
         on_main(lambda: held.enter_context(run.claimed(config, processes(), settled)))
         yield

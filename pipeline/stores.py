@@ -7,7 +7,7 @@ from physicsformer.data.schemas.catalog import CROWDED, TABLETOP, Schema, curric
 from physicsformer.data.simulation import Split
 from physicsformer.data.store import EpisodeStore, fill
 from physicsformer.pipeline.presets import RunConfig
-from physicsformer.training.distributed import on_main
+from physicsformer.training.distributed import on_main, require_shared
 
 
 def store(config: RunConfig, split: Split, count: int, schema: Schema = TABLETOP) -> EpisodeStore:
@@ -38,5 +38,7 @@ def for_alignment(config: RunConfig) -> list[EpisodeStore]:
 
 def load(stores: Sequence[EpisodeStore]) -> list[list[Episode]]:
     """One process simulates what is missing, on all cores, while any others wait."""
+    for cache in sorted({each.cache for each in stores}):
+        require_shared(cache)
     on_main(lambda: fill(stores))
     return [each.load() for each in stores]

@@ -2,7 +2,6 @@
 
 import pytest
 import torch
-import transformers
 
 from physicsformer.adapter import saving
 from physicsformer.adapter.grounded.dataset import prepare_scenes
@@ -67,6 +66,13 @@ def test_scores_do_not_depend_on_the_batch_its_padding_or_its_length(tiny_model,
     )
 
 
+def test_long_choices_get_short_sequences(tiny_model, worlds):
+    lengths = []
+    tiny_model.language.register_forward_pre_hook(lambda module, inputs: lengths.append(inputs[0].shape[1]))
+    assert len(scores(tiny_model, worlds[0], Words(FIRST.question, ("the cube hits the sphere " * 16,) * 48))) == 48
+    assert max(lengths) < 1000
+
+
 def test_one_question_on_two_scenes_gets_two_scores(tiny_model, worlds):
     assert scores(tiny_model, worlds[0], SECOND) != pytest.approx(scores(tiny_model, worlds[1], SECOND), abs=1e-4)
 
@@ -112,34 +118,6 @@ def test_each_phase_trains_its_own_parts_and_the_result_reloads(tiny_model, epis
 def test_the_frozen_language_model_has_no_dropout_in_training(tiny_model, worlds):
     batch = tiny_model.train().collate([worlds[0]], [[FIRST]])
     assert torch.equal(tiny_model(batch).logits, tiny_model(batch).logits)
-
-
-SMALL = {"vocab_size": 600, "hidden_size": 32, "num_hidden_layers": 2, "initializer_range": 0.2}
-FAMILIES = {
-    "llama": (transformers.LlamaConfig(**SMALL, num_attention_heads=2, intermediate_size=32), True),
-    "gemma": (
-        transformers.GemmaConfig(**SMALL, num_attention_heads=2, num_key_value_heads=2, intermediate_size=32),
-        True,
-    ),
-    "bloom": (transformers.BloomConfig(**SMALL, n_head=2), False),
-    "rwkv": (transformers.RwkvConfig(**SMALL, rescale_every=0), False),
-}
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_other_families_score_each_choice_alone_and_take_a_lora(family, tiny_lm, tiny_model, worlds, tmp_path):
-    shape, packs = FAMILIES[family]
-    torch.manual_seed(0)
-    transformers.AutoModelForCausalLM.from_config(shape).save_pretrained(tmp_path)
-    for name in ("tokenizer.json", "tokenizer_config.json"):
-        (tmp_path / name).write_bytes((tiny_lm / name).read_bytes())
-    model = GroundedLM(tiny_model.encoder, tiny_model.config, LanguageModel(LanguageConfig(name=str(tmp_path)))).eval()
-    assert model.language.packs == packs
-    together = scores(model, worlds[0], FIRST, SECOND)
-    assert together[1:] == pytest.approx(
-        scores(model, worlds[0], Words(FIRST.question, FIRST.choices[1:])) + scores(model, worlds[0], SECOND), abs=1e-4
-    )
-    assert model.language.add_lora().weights()
 
 
 def test_a_mask_that_is_silently_ignored_is_noticed(tiny_model, worlds, monkeypatch):

@@ -87,7 +87,7 @@ def test_saliency_falls_on_the_one_group_that_a_model_reads(tiny_pooled, quizzes
     observed = [observe(tiny_pooled.encoder, quiz.scene, "frame") for quiz in quizzes[:2]]
     monkeypatch.setattr(
         tiny_pooled,
-        "perceive",
+        "encode",
         lambda seen: [s.states[..., state.VELOCITY].sum() * torch.arange(64.0) / 99 for s in seen],
     )
     assert attribution.saliency(tiny_pooled, quizzes[:2], observed) == dict.fromkeys(attribution.FEATURE_GROUPS, 0) | {

@@ -6,6 +6,8 @@ import threading
 
 import pytest
 
+from physicsformer import UserError
+from physicsformer.eval.baselines.chat_models import hosted
 from physicsformer.eval.baselines.prompted import parse
 
 KEY = "sk-planted-secret"
@@ -16,6 +18,7 @@ KEY = "sk-planted-secret"
     [
         *(("B", 1), (" (A) ", 0), ("Answer: B.", 1), ("The answer is A", 0), ("**B**", 1), ("B) The ball exits", 1)),
         *(("the ball exits", 1), ("A collision is likely", None), ("C", None), ("", None), ("I cannot say", None)),
+        *(("<think>\nA? No.\n</think>\n\nB", 1), ("A) seems wrong</think>B", 1), ("<think>The ball exits", None)),
     ],
 )
 def test_a_reply_is_read_by_its_letter_or_its_words(reply, picked):
@@ -33,7 +36,7 @@ def endpoint(monkeypatch):
             body = (
                 {"choices": [{"message": {"content": content}}]}
                 if status == 200
-                else {"error": self.headers["Authorization"]}
+                else {"error": content + self.headers["Authorization"]}
             )
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
@@ -79,6 +82,16 @@ def test_an_endpoint_is_retried_cached_and_never_shown_its_key(
     assert row[-2:] == ["6", "3"]
     assert "GPT-4o (quoted)" in printed
     assert KEY not in line + printed + "".join(path.read_text() for path in tmp_path.rglob("*.json"))
+
+
+def test_a_model_that_takes_no_temperature_is_asked_without_one(endpoint):
+    reply = hosted("reasoner", endpoint.url)
+    endpoint.plan = [(400, "Unsupported value: 'temperature' does not support 0")]
+    assert [reply("first"), reply("second")] == ["A", "A"]
+    assert [request.get("temperature") for request in endpoint.requests] == [0, None, None]
+    endpoint.plan = [(400, "The prompt is too long")]
+    with pytest.raises(UserError, match="status 400"):
+        hosted("other", endpoint.url)("third")
 
 
 @pytest.mark.parametrize("pool", ["predictive", "crowded"])

@@ -55,6 +55,7 @@ def test_two_processes_train_as_one_does_through_every_level_and_phase(cli, tiny
     done = launch(tmp_path, "-m", "physicsformer.cli", "run", "--run", "two", *flags)
     assert done.returncode == 0, done.stderr[-3000:]
     assert done.stdout.count("Data: simulated") == 1
+    assert done.stderr.count("Training on cpu, in 2 processes") == 1
     assert [json.loads((tmp_path / name / "run.json").read_text())["processes"] for name in ("one", "two")] == [1, 2]
     one, two = logs(tmp_path / "one"), logs(tmp_path / "two")
     assert one.keys() == two.keys() > {"level01", "level13", "phase1", "phase2", "phase3"}
@@ -77,20 +78,31 @@ def test_a_new_process_rebuilds_the_model_from_each_phases_checkpoint(cli, tiny_
 
 
 SCORE_EACH = """
-import sys
+import os, sys
+from pathlib import Path
+from physicsformer import UserError
 from physicsformer.cli.app import app
 for count in sys.argv[2:]:
     app(["eval", count, "--model", sys.argv[1], "--out", f"{count}/two"], standalone_mode=False)
+
+# As on two nodes, each with a disk of its own.
+rank = os.environ["RANK"]
+try:
+    app(["pretrain", "--preset", "smoke", "--run", f"disk{rank}/run"], standalone_mode=False)
+except UserError as error:
+    Path(f"refused{rank}").write_text(str(error))
 """
 
 
-def test_two_processes_count_each_question_once(cli, tiny_saved, quizzes, tmp_path):
+def test_two_processes_count_each_question_once_and_train_only_on_a_shared_disk(cli, tiny_saved, quizzes, tmp_path):
     for count in (1, 7, 8):
         write_folder(tmp_path / str(count), [replace(quiz, questions=quiz.questions[:1]) for quiz in quizzes[:count]])
         cli("eval", count, "--model", tiny_saved, "--out", f"{count}/one")
     (tmp_path / "score.py").write_text(SCORE_EACH)
     done = launch(tmp_path, "score.py", tiny_saved, 1, 7, 8)
     assert done.returncode == 0, done.stderr[-3000:]
+    for rank in (0, 1):
+        assert "process 1 does not see what process 0 writes" in (tmp_path / f"refused{rank}").read_text()
     for count in (1, 7, 8):
         one, two = (
             list(map(json.loads, (tmp_path / str(count) / name / "questions.jsonl").read_text().splitlines()))

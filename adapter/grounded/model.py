@@ -1,4 +1,7 @@
-"""The whole `grounded` model: PhysicsFormer, the adapter and the language model."""
+"""The `grounded` model. `answer` and `forward` are the whole path from a scene and a question to a verdict.
+
+Shapes: C choices.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,12 +17,15 @@ from physicsformer.adapter.grounded.projector import Grounding, Prefix, Projecto
 from physicsformer.adapter.language.model import LanguageModel
 from physicsformer.adapter.language.tree_mask import visibility
 from physicsformer.adapter.prefix_lm import AdapterConfig, Judged, Judgement, Judging, PrefixLM, by_length
+from physicsformer.core.progress import progress
 from physicsformer.data.questions.question import KINDS, Claim, Words
-from physicsformer.inference.observation import Observed
+from physicsformer.data.scene import Scene
+from physicsformer.inference.observation import Observed, Protocol, observe
 from physicsformer.inference.worlds import Worlds, worlds_of
 from physicsformer.model.encoder import PhysicsFormer
 
 CHOICES_PER_SEQUENCE = 48  # attention is quadratic, so a scene with more gets several sequences
+CHARACTERS_PER_SEQUENCE = 3000  # of its choices, for the same reason
 
 
 class Batch(NamedTuple):
@@ -42,16 +48,29 @@ class GroundedLM(PrefixLM[Worlds]):
         self.grounding = Grounding(config, language.embeddings.shape[1])
         self.projector = Projector(config, language.typical_inputs())
 
+    @torch.no_grad()
+    def answer(
+        self,
+        scenes: Sequence[Scene],
+        questions: Sequence[Sequence[Words]],
+        protocol: Protocol,
+        how: Judging = Judging(),
+    ) -> tuple[list[Worlds], Judged]:
+        observed = [observe(self.encoder, scene, protocol) for scene in scenes]  # detect contacts, estimate states
+        worlds = worlds_of(self.encoder, observed)  # roll out the future, and the clip without each object
+        return worlds, self.judge(worlds, questions, how)  # `forward`, in batches
+
     def forward(self, batch: Batch, zero_prefix: bool = False) -> Output:
-        language, packing = self.language, batch.packing
-        pointers, evidence = self.grounding(batch.worlds, batch.text, language.embeddings)
-        prefix = self.projector(batch.worlds, evidence)
+        (worlds, text, packing), language = batch, self.language
+        # Which objects does each choice name, and does its event hold in the world that the question asks about?
+        pointers, events = self.grounding(worlds, text, language.embeddings)
+        # That, and the scene, become 64 tokens among the words.
+        prefix = self.projector(worlds, events)
         inputs = packing.fill(language.embed, *(0 * part if zero_prefix else part for part in prefix))
-        places = torch.cat([packing.cues, packing.ends])
-        logits, negated = language.verdicts(
-            language(inputs, visibility(packing.question, packing.choice), places)
-        ).chunk(2)
-        return Output(logits, negated, evidence.holds, prefix, pointers)
+        # The language model reads each choice alone, applies any "not", and says yes or no.
+        hidden = language(inputs, visibility(packing.question, packing.choice), torch.cat([packing.cues, packing.ends]))
+        logits, negated = language.verdicts(hidden).chunk(2)
+        return Output(logits, negated, events.holds, prefix, pointers)
 
     def collate(self, worlds: Sequence[Worlds], questions: Sequence[Sequence[Words]]) -> Batch:
         tokens = tokenize(self.language, questions)
@@ -77,7 +96,7 @@ class GroundedLM(PrefixLM[Worlds]):
             SCENE_TOKENS + sum(map(tree_length, asked)) for asked in tokenize(self.language, [s[1] for s in sequences])
         ]
         judged: dict[int, list[Judgement]] = {}
-        for members in by_length(lengths, self.device):
+        for members in progress(list(by_length(lengths, self.device)), "judge", unit="batch", leave=False):
             batch = self.collate([sequences[k][0] for k in members], [sequences[k][1] for k in members])
             judgements = _judgements(self(send_to_device(batch, self.device), how.zero_prefix))
             judged |= {k: [next(judgements) for _ in range(_choices(sequences[k][1]))] for k in members}
@@ -90,18 +109,27 @@ def _choices(questions: Sequence[Words]) -> int:
 
 
 def _sequences(questions: Sequence[Words]) -> list[list[Words]]:
+    """A scene's questions in parts that each fit one sequence. A question is cut only if it does not fit alone."""
+
+    def fit(asked: Sequence[Words]) -> bool:
+        characters = sum(len(choice) for words in asked for choice in words.choices)
+        return _choices(asked) <= CHOICES_PER_SEQUENCE and characters <= CHARACTERS_PER_SEQUENCE
+
+    def parts(words: Words) -> list[Words]:
+        if fit([words]) or not (half := len(words.choices) // 2):
+            return [words]
+        return parts(Words(words.question, words.choices[:half])) + parts(Words(words.question, words.choices[half:]))
+
     sequences: list[list[Words]] = []
-    for words in questions:
-        for start in range(0, len(words.choices), CHOICES_PER_SEQUENCE):
-            part = Words(words.question, words.choices[start : start + CHOICES_PER_SEQUENCE])
-            if not sequences or _choices([*sequences[-1], part]) > CHOICES_PER_SEQUENCE:
-                sequences.append([])
-            sequences[-1].append(part)
+    for part in (part for words in questions if words.choices for part in parts(words)):
+        if not sequences or not fit([*sequences[-1], part]):
+            sequences.append([])
+        sequences[-1].append(part)
     return sequences
 
 
 def _judgements(output: Output) -> Iterator[Judgement]:
-    probabilities = output.logits.double().sigmoid().tolist()
+    probabilities = output.logits.cpu().double().sigmoid().tolist()
     objects, kinds = (logits.argmax(dim=-1).tolist() for logits in output.pointers)
     for probability, roles, k in zip(probabilities, objects, kinds, strict=True):
         claim = Claim(

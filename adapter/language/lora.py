@@ -29,9 +29,14 @@ class Lora:
 
 
 def linear_layers(network: Any) -> list[str]:
-    """Every linear layer but the output head."""
-    linear = (name for name, layer in network.named_modules() if isinstance(layer, nn.Linear | Conv1D))
-    return [name for name in linear if network.get_submodule(name) is not network.get_output_embeddings()]
+    """Every linear layer but the output head, and Mamba's last projection, whose weights its kernels read directly."""
+    head = network.get_output_embeddings()
+    return [
+        name
+        for name, layer in network.named_modules()
+        if isinstance(layer, nn.Linear | Conv1D) and layer is not head
+        if not name.endswith(("mixer.out_proj", "mamba.out_proj"))
+    ]
 
 
 def usual_layers(network: Any) -> list[str]:

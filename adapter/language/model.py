@@ -3,9 +3,12 @@
 Shapes: B sequences, L tokens, D width.
 """
 
+import math
 from functools import cached_property
+from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from physicsformer.adapter.language import last_layer
@@ -49,17 +52,35 @@ class LanguageModel(nn.Module):
     def forward(self, inputs: Tensor, visible: Tensor, places: Tensor) -> Tensor:
         """The last layer at the flat indices `places`, when each of `inputs` [B, L, D] sees only its own branch."""
         with autocast(inputs.device, self.precision):
-            return (self._packed if self.packs else self._unpacked)(inputs, visible, places).float()
+            packed = self.packs and inputs.shape[1] <= self.window
+            return (self._packed if packed else self._unpacked)(inputs, visible, places).float()
 
     def verdicts(self, hidden: Tensor) -> Tensor:
         """The logit of "yes" less that of "no". No other logit is computed."""
-        head = self.network.get_output_embeddings()
-        bias = 0 if head.bias is None else head.bias[self.yes] - head.bias[self.no]
-        return hidden @ (head.weight[self.yes] - head.weight[self.no]) + bias
+        head, words = self.network.get_output_embeddings(), [self.yes, self.no]
+        both = self._finished(F.linear(hidden, head.weight[words], None if head.bias is None else head.bias[words]))
+        return both[..., 0] - both[..., 1]
 
     def logits(self, hidden: Tensor) -> Tensor:
         with autocast(hidden.device, self.precision):
-            return self.network.get_output_embeddings()(hidden).float()
+            return self._finished(self.network.get_output_embeddings()(hidden).float())
+
+    def _finished(self, logits: Tensor) -> Tensor:
+        """What some families do after their output head: Cohere and Falcon-H1 multiply, Granite divides, Gemma caps."""
+        times = self._setting("logit_scale", "lm_head_multiplier") or 1
+        over, cap = self._setting("logits_scaling") or 1, self._setting("final_logit_softcapping")
+        logits = logits if times == over else logits * (times / over)
+        return cap * (logits / cap).tanh() if cap else logits
+
+    @cached_property
+    def window(self) -> float:
+        """How far back a local layer looks. It counts places and not positions, so a longer tree cannot be packed."""
+        return self._setting("sliding_window", "window_size", "attention_chunk_size") or math.inf
+
+    def _setting(self, *names: str) -> Any:
+        """The first of these that the family's config has."""
+        config = self.network.config.get_text_config()
+        return next(filter(None, (getattr(config, name, None) for name in names)), None)
 
     @cached_property
     def packs(self) -> bool:

@@ -35,7 +35,8 @@ from physicsformer.adapter.prefix_lm import (
     by_length,
 )
 from physicsformer.data.questions.question import Words
-from physicsformer.inference.observation import Observed
+from physicsformer.data.scene import Scene
+from physicsformer.inference.observation import Observed, Protocol, observe
 from physicsformer.inference.worlds import in_like_groups
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.training.precision import autocast
@@ -59,6 +60,17 @@ class PooledLM(PrefixLM[Tensor]):
         )  # a fresh projector then gives word-sized tokens
         self.register_buffer("threshold", torch.tensor(0.0))
         self.register_buffer("spread", torch.tensor(1.0))
+
+    @torch.no_grad()
+    def answer(
+        self,
+        scenes: Sequence[Scene],
+        questions: Sequence[Sequence[Words]],
+        protocol: Protocol,
+        how: Judging = Judging(),
+    ) -> tuple[list[Tensor], Judged]:
+        pooled = self.encode([observe(self.encoder, scene, protocol) for scene in scenes])
+        return pooled, self.judge(pooled, questions, how)
 
     def encode(self, observed: Sequence[Observed]) -> list[Tensor]:
         """The trunk's tokens, averaged over objects and frames."""
@@ -112,7 +124,7 @@ class PooledLM(PrefixLM[Tensor]):
                 for k, text in zip(members, self._generate(prefix, own, [rngs[k] for k in members]), strict=True):
                     judged[k] = [Judgement(float(hit), generated=text) for hit in matches(text, asked[k].choices)]
             else:
-                chances = iter(self._logits(prefix, own).double().sigmoid().tolist())
+                chances = iter(self._logits(prefix, own).cpu().double().sigmoid().tolist())
                 judged |= {k: [Judgement(round(next(chances), 6)) for _ in asked[k].choices] for k in members}
         in_order = (judged[k] for k in range(len(asked)))
         return [[next(in_order) for _ in scene] for scene in questions]
@@ -148,9 +160,9 @@ class _Sampler(transformers.LogitsProcessor):
         self.rngs, self.nucleus = rngs, transformers.TopPLogitsWarper(TOP_P)
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
-        below = self.nucleus(input_ids, scores / TEMPERATURE).double().softmax(dim=-1).cumsum(dim=-1)
+        below = self.nucleus(input_ids, scores / TEMPERATURE).cpu().double().softmax(dim=-1).cumsum(dim=-1)
         draws = below.new_tensor([[rng.random()] for rng in self.rngs]) * below[:, -1:]
-        return torch.full_like(scores, -torch.inf).scatter(1, torch.searchsorted(below, draws), 0)
+        return torch.full_like(scores, -torch.inf).scatter(1, torch.searchsorted(below, draws).to(scores.device), 0)
 
 
 def _flat(encodings: Sequence[Tensor], questions: Sequence[Sequence[Words]]) -> tuple[Tensor, list[Words]]:

@@ -1,13 +1,15 @@
 """Our end of the worker protocol: an engine that runs in another process, under the Python that has it installed."""
 
 import json
-import select
+import queue
 import subprocess
 import tempfile
+import threading
 import weakref
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -30,6 +32,9 @@ class RemoteEngine:
             bufsize=0,
         )
         weakref.finalize(self, self.process.kill)
+        # A thread reads, because on Windows nothing else can wait for a pipe with a time limit.
+        self.replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=_relay, args=(self.process.stdout, self.replies), daemon=True).start()
 
     def __call__(self, setup: Setup) -> tuple[np.ndarray, np.ndarray]:
         with tempfile.TemporaryDirectory(prefix="physicsformer-") as name:
@@ -41,13 +46,23 @@ class RemoteEngine:
                 return jobs.read_result(setup, dict(result))
 
     def _request(self, folder: str) -> None:
-        assert self.process.stdin and self.process.stdout
-        with suppress(BrokenPipeError):  # a dead worker is reported below, with its last words
+        assert self.process.stdin
+        with suppress(OSError):  # a dead worker is reported below, with its last words
             self.process.stdin.write(f"{folder}\n".encode())
-        if not select.select([self.process.stdout], [], [], self.timeout)[0]:
+        try:
+            reply = self.replies.get(timeout=self.timeout)
+        except queue.Empty:
             self.process.kill()
-            raise UserError(f"the {self.name} worker gave no answer in {self.timeout:g} s (engine.timeout)")
-        if self.process.stdout.readline().decode().strip() != worker.DONE:
+            raise UserError(f"the {self.name} worker gave no answer in {self.timeout:g} s (engine.timeout)") from None
+        if reply.decode().strip() != worker.DONE:
+            self.replies.put(reply)  # for any later request
             self.log.seek(0)
             last = self.log.read().decode(errors="replace").strip().splitlines()[-1:] or ["it printed nothing"]
             raise UserError(f"the {self.name} worker died: {last[0]}")
+
+
+def _relay(pipe: IO[bytes], lines: queue.SimpleQueue[bytes]) -> None:
+    """An empty line says that the pipe has closed."""
+    for line in pipe:
+        lines.put(line)
+    lines.put(b"")

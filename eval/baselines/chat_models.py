@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import torch
@@ -15,8 +17,10 @@ from physicsformer.adapter.pooled.prompts import end_of_text
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import Format
 from physicsformer.core.progress import progress
-from physicsformer.training.distributed import accelerator
+from physicsformer.training.devices import Device, find_device
 from physicsformer.training.precision import Precision
+
+log = logging.getLogger(__name__)
 
 ChatModel = Callable[[str], str]
 
@@ -25,20 +29,23 @@ REPLY_TOKENS = 16
 RETRIES = 6  # the client waits between them, as long as a rate limit asks
 
 
-def local(name: str, precision: Precision) -> ChatModel:
+def local(name: str, precision: Precision, device: Device = None) -> ChatModel:
     """Greedy, through the model's chat template if it has one. It loads when the first reply is wanted."""
 
     @cache
     def load() -> LanguageModel:
         return LanguageModel(LanguageConfig(name=name)).to(
-            accelerator().device, torch.bfloat16 if precision == "bf16" else None
+            find_device(device), torch.bfloat16 if precision == "bf16" else None
         )
 
     def reply(prompt: str) -> str:
         tokenizer, network = load().tokenizer, load().network
         if tokenizer.chat_template:
             inputs = tokenizer.apply_chat_template(
-                [{"role": "user", "content": prompt}], add_generation_prompt=True, return_tensors="pt"
+                [{"role": "user", "content": prompt}],
+                add_generation_prompt=True,
+                enable_thinking=False,
+                return_tensors="pt",
             )
         else:
             inputs = tokenizer(f"{prompt}\nAnswer:", return_tensors="pt")
@@ -61,11 +68,21 @@ def hosted(name: str, url: str) -> ChatModel:
         raise UserError("--endpoint takes a plain http or https URL; a key belongs in OPENAI_API_KEY")
     client = openai.OpenAI(base_url=url, api_key=os.environ.get("OPENAI_API_KEY") or "none", max_retries=RETRIES)
 
+    greedy: dict[str, Any] = {"temperature": 0}
+
+    def complete(prompt: str) -> Any:
+        try:
+            return client.chat.completions.create(model=name, messages=[{"role": "user", "content": prompt}], **greedy)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            if not greedy or "temperature" not in error.response.text.lower():
+                raise
+            log.warning("warning: %s takes no temperature, so its replies are sampled as it sees fit", name)
+            greedy.clear()
+            return complete(prompt)
+
     def reply(prompt: str) -> str:
         try:
-            answer = client.chat.completions.create(
-                model=name, messages=[{"role": "user", "content": prompt}], temperature=0
-            )
+            answer = complete(prompt)
             text = answer.choices[0].message.content if answer.choices else None
         except openai.APIStatusError as error:
             cause = f"status {error.status_code}, {type(error).__name__}"

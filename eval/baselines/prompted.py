@@ -67,7 +67,8 @@ def _describe(body: Body, values: np.ndarray) -> str:
 
 
 def parse(reply: str, choices: Sequence[str]) -> int | None:
-    """The choice that a reply gives by its letter, or quotes."""
-    if (letter := _LETTER.match(reply.strip())) and LETTERS.index(letter[1]) < len(choices):
+    """The choice that a reply gives by its letter, or quotes. What a reasoning model thinks first does not count."""
+    reply = reply.rpartition("</think>")[2].partition("<think>")[0].strip()
+    if (letter := _LETTER.match(reply)) and LETTERS.index(letter[1]) < len(choices):
         return LETTERS.index(letter[1])
     return next((k for k, hit in enumerate(matches(reply, choices)) if hit), None)

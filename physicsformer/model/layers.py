@@ -57,7 +57,8 @@ class PhysicsAttention(nn.Module):
         if self.bias is not None:
             bias = bias + self.bias(pairs).tanh().movedim(-1, 1)
         if frames == 1:
-            mixed = F.scaled_dot_product_attention(q[:, :, 0], k[:, :, 0], v[:, :, 0], bias[:, :, 0])
+            mask = bias[:, :, 0].contiguous()  # CUDA's fused kernel takes no other
+            mixed = F.scaled_dot_product_attention(q[:, :, 0], k[:, :, 0], v[:, :, 0], mask)
             return self.out(mixed.transpose(1, 2).flatten(-2))[:, None]
 
         q = q * q.shape[-1] ** -0.5

@@ -3,17 +3,19 @@
 An `Accelerator` sets state for the whole program, so a process that is alone builds one only in order to train.
 """
 
-import os
+import uuid
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
-import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
-from accelerate.utils import gather_object
+from accelerate.utils import gather_object, parse_flag_from_env
 
 from physicsformer.core.errors import UserError
+from physicsformer.core.files import write_text
+from physicsformer.training.devices import find_device, processes
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -22,15 +24,11 @@ R = TypeVar("R")
 PATIENCE = timedelta(days=7)  # the others wait while one simulates; if it fails, the launcher ends them
 
 
-def processes() -> int:
-    return int(os.environ.get("WORLD_SIZE", 1))
-
-
 @cache
 def accelerator() -> Accelerator:
-    joined = Accelerator(
-        cpu=not torch.accelerator.is_available(), kwargs_handlers=[InitProcessGroupKwargs(timeout=PATIENCE)]
-    )
+    if parse_flag_from_env("ACCELERATE_USE_DEEPSPEED"):
+        raise UserError("DeepSpeed is not supported, since each process holds the whole model; launch with --multi_gpu")
+    joined = Accelerator(cpu=find_device().type == "cpu", kwargs_handlers=[InitProcessGroupKwargs(timeout=PATIENCE)])
     if (launched := processes()) != joined.num_processes:
         raise UserError(f"{launched} processes were launched but {joined.num_processes} joined; use PROCESSES= in make")
     return joined
@@ -52,6 +50,18 @@ def on_main(work: Callable[[], object]) -> None:
 def _wait_for_everyone() -> None:
     if processes() > 1:
         accelerator().wait_for_everyone()
+
+
+def require_shared(folder: Path) -> None:
+    """Only the main process writes. One that could not read it would resume at another step, and all would hang."""
+    if processes() == 1:
+        return
+    mark = folder / f".shared-{from_all(uuid.uuid4().hex)[0]}"
+    on_main(lambda: write_text(mark, ""))
+    seen = from_all(mark.exists())
+    on_main(mark.unlink)
+    if not all(seen):
+        raise UserError(f"{folder}: process {seen.index(False)} does not see what process 0 writes; use a shared disk")
 
 
 def own_share(items: Sequence[T]) -> Sequence[T]:

@@ -5,6 +5,7 @@ weights and the optimiser, a resumed stage ends exactly as an unbroken one, and 
 computes which micro-batch.
 """
 
+import logging
 import signal
 import threading
 import time
@@ -12,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,8 @@ from physicsformer.training.distributed import accelerator, from_all, is_main, o
 from physicsformer.training.schedule import LOG_STEPS, Schedule
 from physicsformer.training.seeding import seed_torch, stream
 from physicsformer.training.weights import trainable
+
+log = logging.getLogger(__name__)
 
 Draw = Callable[[np.random.Generator, range], Any]  # to a micro-batch, from the running numbers of its examples
 Watch = Callable[[int], dict[str, float]]  # from the steps done, to what else the log should hold
@@ -91,6 +95,8 @@ class Trainer:
         run = Optimization(objective, draw, schedule, self.seed, name)
         saved = Checkpoint(self.folder / name, run.weights, run.adamw)
         over = schedule.is_over(saved.step, saved.totals())
+        if not over:
+            _announce(accelerator().device, accelerator().num_processes)
         bar = progress(None, name, initial=saved.step, total=schedule.steps, unit="step")
         with _repeatable(), _deferred_interrupt() as interrupt, self._tracking(name, over) as track, bar:
             while not over:
@@ -126,6 +132,12 @@ class Trainer:
             yield lambda losses, step: tracker.log(losses, step=step)
         finally:
             tracker.finish()
+
+
+@cache
+def _announce(device: torch.device, processes: int) -> None:
+    """Once, and not for each stage."""
+    log.info("Training on %s, in %s", device.type, "one process" if processes == 1 else f"{processes} processes")
 
 
 def find_tracker(name: str) -> Any:
