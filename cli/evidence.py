@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-ONLY_HELP = "accuracy, ablations, controls, shortcuts, crowds, saliency, probes, uses or stages; repeatable."
+ONLY_HELP = "accuracy, ablations, controls, shortcuts, parts, crowds, saliency, probes, uses or stages; repeatable."
 Only = Annotated[list[str] | None, Option(metavar="ANALYSIS", help=ONLY_HELP)]
 
 

@@ -26,9 +26,10 @@ class Setup:
     bounce_threshold: float = 0.05  # hits that close more slowly than this do not bounce
     planar: bool = False  # bodies only slide on a level plane, and turn about the vertical
 
-    @property
-    def movable(self) -> list[int]:
-        return [i for i, body in enumerate(self.bodies) if not body.fixed]
+    def scene(self, motion: np.ndarray | None = None) -> Scene:
+        """With an engine's `motion` [T, N, 13], or else only the first frame."""
+        motion = self.start[None] if motion is None else motion
+        return Scene(bodies=self.bodies, motion=motion, frame_time=self.frame_time, forces=self.forces)
 
     def without(self, removed: int) -> "Setup":
         bodies = self.bodies[:removed] + self.bodies[removed + 1 :]

@@ -46,7 +46,7 @@ def run_setup(setup: Setup, removals: bool = False, engine: Engine = physx.simul
     ]
     exits = np.array([table.exit_frames(moved[..., state.FLOOR_POSITION]) for moved, _ in worlds])
     return Episode(
-        scene=_scene(setup, motion),
+        scene=setup.scene(motion),
         contacts=contacts,
         contacts_without=tuple(touched for _, touched in worlds),
         exits_without=tuple(np.where(np.eye(len(exits), dtype=bool), -1, exits)),
@@ -55,11 +55,12 @@ def run_setup(setup: Setup, removals: bool = False, engine: Engine = physx.simul
 
 def what_if(setup: Setup, rng: np.random.Generator, engine: Engine) -> Scene:
     """The same start with one object removed, or with its mass, velocity or position changed."""
-    free = [i for i in setup.movable if not setup.bodies[i].hinged]
-    chosen = int(rng.choice(free or setup.movable))
-    change = rng.choice(["mass", *["velocity", "position"] * bool(free), *["removal"] * (len(setup.movable) > 1)])
+    movable = setup.scene().movable
+    free = [i for i in movable if not setup.bodies[i].hinged]
+    chosen = int(rng.choice(free or movable))
+    change = rng.choice(["mass", *["velocity", "position"] * bool(free), *["removal"] * (len(movable) > 1)])
     if change == "removal":
-        return _scene(setup, _run_without(setup, chosen, engine)[0])
+        return setup.scene(_run_without(setup, chosen, engine)[0])
     bodies, start = list(setup.bodies), setup.start.copy()
     if change == "mass":
         bodies[chosen] = replace(bodies[chosen], mass=bodies[chosen].mass * float(rng.choice([0.2, 5])))
@@ -68,7 +69,7 @@ def what_if(setup: Setup, rng: np.random.Generator, engine: Engine) -> Scene:
     else:
         start[chosen, state.POSITION] = _free_place(setup, chosen, rng)
     changed = replace(setup, bodies=tuple(bodies), start=start)
-    return _scene(changed, engine(changed)[0])
+    return changed.scene(engine(changed)[0])
 
 
 def _free_place(setup: Setup, moved: int, rng: np.random.Generator) -> np.ndarray:
@@ -89,7 +90,3 @@ def _run_without(setup: Setup, removed: int, engine: Engine) -> tuple[np.ndarray
     motion, contacts = engine(setup.without(removed))
     contacts[:, 1:] += contacts[:, 1:] >= removed
     return np.insert(motion, removed, np.nan, axis=1), contacts
-
-
-def _scene(setup: Setup, motion: np.ndarray) -> Scene:
-    return Scene(bodies=setup.bodies, motion=motion, frame_time=setup.frame_time, forces=setup.forces)

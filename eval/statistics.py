@@ -75,6 +75,16 @@ def _interval(gains: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def changed_verdicts(first: Sequence[MarkedQuestion], second: Sequence[MarkedQuestion]) -> int:
+    """Over the choices that both judged."""
+    before = {(q.scene_index, q.question_id, c.choice_id): c.verdict for q in first for c in q.choices}
+    return sum(
+        before.get((q.scene_index, q.question_id, c.choice_id), c.verdict) != c.verdict
+        for q in second
+        for c in q.choices
+    )
+
+
 def chance(questions: Sequence[MarkedQuestion]) -> dict[str, float]:
     """What a coin for each verdict, and a pick at random, would score on average, in percent."""
     shares = [np.mean([c.label for c in q.choices]) for q in questions]

@@ -7,7 +7,7 @@ from physicsformer.eval.analysis import errors
 from physicsformer.eval.analysis.findings import About, Baseline, Findings, Log
 from physicsformer.eval.analysis.probes import TARGETS, Probed
 from physicsformer.eval.metrics import METRICS, OVERALL, accuracies
-from physicsformer.eval.statistics import by_type, calibration, chance, compare
+from physicsformer.eval.statistics import by_type, calibration, chance, changed_verdicts, compare
 from physicsformer.report.sheets import Cell, Estimate, Table
 
 CONDITIONS = {
@@ -17,6 +17,10 @@ CONDITIONS = {
     "other-motion": "another scene's motion",
     "swapped-tracks": "one another's tracks",
     "no-velocity": "velocities removed",
+    "adapter-alone": "the adapter's logit, with no language model",
+    "same-scene-tokens": "the same 56 scene tokens for every scene",
+    "rules": "learned dynamics, by rule",
+    "disc-physics": "plain discs, by rule",
     "straight-lines": "straight lines, by rule",
     "text-only": "text-only model",
     "without-physics-bias": "trained without the physics bias",
@@ -109,11 +113,11 @@ def _differences(logs: dict[str, Log]) -> Table:
     rows: list[list[Cell]] = []
     for key, log in logs.items():
         if key != "full" and (paired := compare(logs["full"], log, "per_question")):
-            rows.append([CONDITIONS[key], *(_gain(logs["full"], log, metric) for metric in METRICS), paired.mcnemar])
+            gains = (_gain(logs["full"], log, metric) for metric in METRICS)
+            rows.append([CONDITIONS[key], *gains, paired.mcnemar, changed_verdicts(logs["full"], log)])
     note = "The model less each condition, over all questions. Intervals resample scenes."
-    return Table(
-        "differences", "Points lost", note, ["condition", *METRIC_NAMES.values(), "McNemar p, per question"], rows
-    )
+    header = ["condition", *METRIC_NAMES.values(), "McNemar p, per question", "verdicts changed"]
+    return Table("differences", "Points lost", note, header, rows)
 
 
 def _cosine(cosine: float | None) -> Table:
@@ -177,7 +181,7 @@ def _crowds(findings: Findings, full: Log) -> Table:
             [f"{n}, with distractors", *(score(log, m) for m in METRICS), len(log), _gain(full, log, "per_option")]
         )
     note = f"The paper's pick-one falls from {paper.TABLE_I['full'][OVERALL]} to {paper.AT_15_OBJECTS} at 15 objects."
-    header = ["objects", *METRIC_NAMES.values(), "questions", "points lost an option"]
+    header = ["objects", *METRIC_NAMES.values(), "questions", "points lost per option"]
     return Table("objects", "Accuracy against object count", note, header, rows)
 
 

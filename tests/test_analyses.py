@@ -14,6 +14,8 @@ from physicsformer.data.questions.mentions import find_object, phrases
 from physicsformer.data.questions.question import Choice, Question, Quiz
 from physicsformer.data.simulation import run_setup
 from physicsformer.eval.analysis import attribution, controls, distractors, errors, oracles, probes
+from physicsformer.eval.baselines.discs import with_disc_physics
+from physicsformer.eval.baselines.rules import history_of
 from physicsformer.eval.baselines.straight_lines import straight_lines
 from physicsformer.eval.baselines.text_only import text_only
 from physicsformer.eval.metrics import MarkedChoice, MarkedQuestion, accuracies
@@ -137,6 +139,14 @@ def test_straight_lines_pass_through_what_would_have_stopped_them(encoder):
     ]
     judged = straight_lines(Quiz(0, scene, tuple(asked)), observe(encoder, scene, "clip"))
     assert [[j.probability for j in question] for question in judged.judgements] == [[1, 1, 0], [0], [0.5]]
+
+
+def test_plain_discs_pass_a_hit_on_and_the_rules_read_their_worlds(encoder):
+    scene = run_setup(arrange(("sphere", 1, -4.5, 0, 2.2), ("cube", 1, 0, 0, 0), ("cylinder", 1, 0.7, 0, 0))).clip(64)
+    [worlds] = imagine(with_disc_physics(encoder), [scene])
+    events = {removed: set(pairs) for removed, pairs in history_of(worlds).items()}
+    assert events == {None: {(0, 1), (1, 2)}, 0: set(), 1: {(0, 2)}, 2: {(0, 1)}}
+    assert not torch.allclose(worlds.positions, imagine(encoder, [scene])[0].positions, atol=0.01, equal_nan=True)
 
 
 def test_the_text_only_model_finds_a_rule_in_the_words_and_none_in_noise(episodes, quizzes):

@@ -10,6 +10,7 @@ from conftest import stored_log
 from playwright.sync_api import sync_playwright
 
 from physicsformer.adapter import saving
+from physicsformer.eval.metrics import accuracies
 from physicsformer.pipeline.presets import smoke
 from physicsformer.pipeline.study.study import Study
 from physicsformer.report.sheets import Estimate, Table
@@ -32,6 +33,16 @@ def test_a_model_that_ignores_its_prefix_shows_no_effect(cli, tiny_pooled, track
     printed = cli("ablate", *flags, "--model", "model")  # into the same folder, whose findings are now another model's
     assert all(scores(name) == scores("full") for name in controls)
     assert printed.partition("Points lost\n")[2].partition("\n\n")[0].count("0.0 [0.0, 0.0]") == 3 * len(controls)
+
+
+def test_each_part_of_the_shipped_model_is_replaced_in_turn(cli, tracks_folder, tmp_path):
+    cli("ablate", tracks_folder, "--only", "parts", "--out", "found")
+    names = ("full", "adapter-alone", "same-scene-tokens", "rules", "disc-physics")
+    logs = [stored_log(tmp_path / "found", f"conditions/{name}") for name in names]
+    assert min(accuracies(log)["overall"]["per_option"].percent for log in logs) > 85
+    first, second = ([[c.score for q in log if q.scene_index == k for c in q.choices] for log in logs] for k in (0, 1))
+    assert first[2] == pytest.approx(first[0], abs=2e-6)  # the tokens that every scene gets are the first one's
+    assert second[2] != pytest.approx(second[0], abs=2e-6)
 
 
 def test_the_page_opens_in_chromium_fetches_nothing_and_keeps_text_as_text(

@@ -59,14 +59,18 @@ class Projector(nn.Module):
         nn.init.zeros_(self.detail.weight)
 
     def forward(self, worlds: WorldsBatch, evidence: EventFeatures) -> Prefix:
+        return Prefix(self.scene_tokens(worlds), self.evidence_tokens(evidence))
+
+    def scene_tokens(self, worlds: WorldsBatch) -> Tensor:
         i, j = pair_slots(worlds)
         objects = self.objects(torch.cat([worlds.appearance, worlds.motion.asinh()], dim=-1))
         pair_events = [event_features(world[:, i, j]) for world in (worlds.clip, worlds.future)]
         pairs = self.pairs(torch.cat([objects[:, i] + objects[:, j], *pair_events], dim=-1))
         queries, absent = self.queries.expand(len(pairs), -1, -1), ~(worlds.present[:, i] & worlds.present[:, j])
-        scene = self.scene(queries + self.attention(queries, pairs, pairs, absent, need_weights=False)[0])
+        return self.scale * self.scene(queries + self.attention(queries, pairs, pairs, absent, need_weights=False)[0])
 
+    def evidence_tokens(self, evidence: EventFeatures) -> Tensor:
         # Whether the claim holds comes twice: sharply for the verdict, and gently so that sure choices still rank.
         holds = (evidence.holds[:, None] / evidence.holds.new_tensor([2, 6])).tanh()
         tokens = self.evidence(torch.cat([2 * holds, 0.1 * self.detail(evidence.features)], dim=-1))
-        return Prefix(self.scale * scene, self.scale * tokens.unflatten(-1, (EVIDENCE_TOKENS, -1)))
+        return self.scale * tokens.unflatten(-1, (EVIDENCE_TOKENS, -1))

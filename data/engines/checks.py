@@ -31,7 +31,7 @@ def check_engine(engine: Engine) -> Iterator[Check]:
 
     def run(layout: Layout, part: slice = state.POSITION) -> np.ndarray:
         setup = layout.setup()
-        return engine(setup)[0][:, setup.movable, part]
+        return engine(setup)[0][:, setup.scene().movable, part]
 
     second = round(1 / FRAME_TIME)
 

@@ -32,16 +32,17 @@ def wedge_corners(extents: tuple[float, float, float]) -> np.ndarray:
 
 
 def make_job(setup: Setup, steps_per_frame: int) -> Job:
-    start = setup.start[setup.movable]
+    movable = setup.scene().movable
+    start = setup.start[movable]
     return Job(
         frames=setup.frames,
         frame_time=setup.frame_time,
         substeps=steps_per_frame,
         bodies=len(setup.bodies),
-        movable=setup.movable,
+        movable=movable,
         poses=np.c_[start[:, state.POSITION], np.roll(start[:, state.ORIENTATION], -1, axis=-1)].tolist(),
         velocities=np.c_[start[:, state.VELOCITY], start[:, state.SPIN]].tolist(),
-        floor_drags=[setup.forces.floor_drag_on(setup.bodies[i]) for i in setup.movable],
+        floor_drags=[setup.forces.floor_drag_on(setup.bodies[i]) for i in movable],
         drag=setup.forces.drag,
         spin_drag=setup.forces.spin_drag,
     )
@@ -49,7 +50,7 @@ def make_job(setup: Setup, steps_per_frame: int) -> Job:
 
 def read_result(setup: Setup, result: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The motion [T, N, 13] and the contacts [C, 3]."""
-    motion, moving = np.repeat(setup.start[None], setup.frames, axis=0), setup.movable
+    motion, moving = np.repeat(setup.start[None], setup.frames, axis=0), setup.scene().movable
     motion[:, moving, state.POSITION], turn = np.split(result["poses"], [3], axis=-1)
     motion[:, moving, state.ORIENTATION] = np.roll(turn, 1, axis=-1)
     motion[:, moving, state.VELOCITY], motion[:, moving, state.SPIN] = np.split(result["velocities"], 2, axis=-1)

@@ -52,7 +52,7 @@ class _World:
         self.system.timestep = setup.frame_time / jobs.substeps(setup)
         self.scene = sapien.Scene([self.system])
         rigids = [self._add(setup, i) for i in range(len(setup.bodies))]
-        self.movable = [rigids[i] for i in setup.movable]
+        self.movable = [rigids[i] for i in setup.scene().movable]
 
     def step(self) -> list[tuple[int, int]]:
         self.system.step()

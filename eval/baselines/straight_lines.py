@@ -4,12 +4,10 @@ import itertools
 
 import numpy as np
 
-from physicsformer.adapter.prefix_lm import Judgement
-from physicsformer.core.errors import UserError
 from physicsformer.data import state, table
 from physicsformer.data.questions import truth
-from physicsformer.data.questions.question import Question, Quiz
-from physicsformer.data.questions.screening import screen_choice, screen_question
+from physicsformer.data.questions.question import Quiz
+from physicsformer.eval.baselines.rules import by_rule
 from physicsformer.eval.results import JudgedScene
 from physicsformer.inference.observation import Observed
 from physicsformer.model.trunk import STEP
@@ -18,24 +16,8 @@ TOUCHING = 0.5  # between centres: a little over the true 0.4, since cubes reach
 
 
 def straight_lines(quiz: Quiz, observed: Observed) -> JudgedScene:
-    """Outside what was observed, objects keep their velocity and pass through one another. Rules read the words.
-
-    A question that the rules cannot read gets an even chance.
-    """
-    events = _line_history(observed)
-
-    def verdicts(question: Question) -> list[Judgement]:
-        try:
-            screened = screen_question(question.text, quiz.scene.bodies)
-            claims = [
-                screened.claim(screened.event) if screened.event else screen_choice(c.text, screened, quiz.scene.bodies)
-                for c in question.choices
-            ]
-        except UserError:
-            return [Judgement(0.5)] * len(question.choices)
-        return [Judgement(float(truth.holds(claim, events, table.CLIP_FRAMES) != screened.negated)) for claim in claims]
-
-    return JudgedScene(quiz.scene_index, quiz.questions, list(map(verdicts, quiz.questions)))
+    """Outside what was observed, objects keep their velocity and pass through one another."""
+    return by_rule(quiz, _line_history(observed))
 
 
 def _line_history(observed: Observed) -> truth.History:

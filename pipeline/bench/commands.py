@@ -21,7 +21,7 @@ SCALE = 10
 # The command, which then prints the seconds that it spent in the language model.
 CLOCKED = """
 import atexit, time
-from physicsformer.adapter.language import LanguageModel
+from physicsformer.adapter.language.model import LanguageModel
 from physicsformer.cli.app import main
 
 def forward(*arguments, inner=LanguageModel.forward, spent=(total := [])):

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from physicsformer.adapter import saving
 from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.progress import in_batches, progress
 from physicsformer.data import table
@@ -23,6 +24,7 @@ from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline import stores
 from physicsformer.pipeline.question_sets import folder_questions
 from physicsformer.pipeline.study import diagnosis
+from physicsformer.pipeline.study.parts import parts
 from physicsformer.pipeline.study.study import Study, marked
 from physicsformer.pretrain.curriculum import OPENING
 from physicsformer.training.seeding import seed_torch, stream
@@ -101,7 +103,7 @@ def _on_sample(study: Study, analysis: Callable[..., Any], scenes: int) -> Any:
 
 def linear_probes(study: Study) -> None:
     def compute() -> list[probes.Probed]:
-        config, encoder = study.subject.config, study.encoder
+        config, encoder = study.subject.config, saving.load_encoder(study.subject.folder)  # on the CPU
         step = encoder.config.stride(table.FRAME_TIME) * table.FRAME_TIME
         asked = []
         for quiz in study.sample(PROBE_SCENES):
@@ -126,6 +128,7 @@ ANALYSES: dict[str, Callable[[Study], None]] = {
     "ablations": ablations,
     "controls": wrong_physics,
     "shortcuts": no_physics,
+    "parts": parts,
     "crowds": crowds,
     "saliency": saliency,
     "probes": linear_probes,
@@ -137,14 +140,18 @@ ANALYSES: dict[str, Callable[[Study], None]] = {
 def choose(names: Sequence[str], study: Study) -> list[str]:
     """By default, all that apply."""
     simulated = study.question_set.data == "simulated"
-    staged = simulated and study.question_set.protocol == "clip" and study.subject.config.adapter.kind == "grounded"
-    barred = {"uses": not simulated, "stages": not staged}
+    rolls_out = study.question_set.protocol == "clip" and study.subject.config.adapter.kind == "grounded"
+    lacks = {
+        "uses": not simulated and "simulated scenes",
+        "parts": not rolls_out and "a `grounded` model under `clip`",
+        "stages": not (simulated and rolls_out) and "simulated scenes, and a `grounded` model under `clip`",
+    }
     for name in names:
         if name not in ANALYSES:
             raise UserError(f"--only {name}: not one of {', '.join(ANALYSES)}; {nearest(name, ANALYSES)}")
-        if barred.get(name):
-            raise UserError(f"--only {name}: it needs simulated scenes, and `stages` a `grounded` model under `clip`")
-    return list(names) or [name for name in ANALYSES if not barred.get(name)]
+        if lacks.get(name):
+            raise UserError(f"--only {name}: it needs {lacks[name]}")
+    return list(names) or [name for name in ANALYSES if not lacks.get(name)]
 
 
 def analyse(study: Study, names: Sequence[str]) -> None:

@@ -4,19 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import torch
-from accelerate.utils import send_to_device
-
-from physicsformer.adapter.prefix_lm import Judgement
 from physicsformer.data.questions.generate import Style
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.schemas.catalog import CROWDED, TABLETOP
 from physicsformer.eval.analysis import oracles
 from physicsformer.eval.analysis.findings import Log
-from physicsformer.eval.results import JudgedScene
 from physicsformer.inference.observation import observe
 from physicsformer.inference.worlds import Worlds, worlds_of
 from physicsformer.pipeline.question_sets import heldout_episodes, simulated_questions
+from physicsformer.pipeline.study.parts import adapter_alone
 from physicsformer.pipeline.study.study import Study, marked
 
 SCENES = 150
@@ -64,20 +60,11 @@ def stages(study: Study) -> None:
             for w, q in zip(with_contacts(quizzes), quizzes, strict=True)
         ]
 
-    @torch.no_grad()
-    def adapter_alone() -> Log:
-        model: Any = study.subject.model
-        quizzes, judged = list(exact), []
-        for quiz, worlds in zip(quizzes, with_worlds(quizzes), strict=True):
-            batch = send_to_device(model.collate([worlds], [[q.words() for q in quiz.questions]]), model.device)
-            holds = iter(
-                model.grounding(batch.worlds, batch.text, model.language.embeddings)[1].holds.sigmoid().tolist()
-            )
-            verdicts = [[Judgement(abs(q.negated - next(holds))) for _ in q.choices] for q in quiz.questions]
-            judged.append(JudgedScene(quiz.scene_index, quiz.questions, verdicts))
-        return marked(judged)
+    def without_language_model() -> Log:
+        quizzes = list(exact)
+        return marked(map(partial(adapter_alone, study.subject.model), quizzes, with_worlds(quizzes)))
 
     study.part("stages/1-tracks", Log, lambda: study.answers(exact))
     study.part("stages/2-observed-contacts", Log, lambda: study.answers(exact, with_contacts))
     study.part("stages/3-rollouts", Log, lambda: study.answers(exact, with_worlds))
-    study.part("stages/4-language-model", Log, adapter_alone)
+    study.part("stages/4-language-model", Log, without_language_model)

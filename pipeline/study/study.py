@@ -66,7 +66,7 @@ class Study:
 
     @cached_property
     def encoder(self) -> PhysicsFormer:
-        return saving.load_encoder(self.subject.folder)
+        return self.subject.model.encoder
 
     def part(self, name: str, shape: type[T], compute: Callable[[], T]) -> T:
         def announced() -> T:
@@ -91,12 +91,25 @@ class Study:
     def seeing(
         self, change: Callable[[Observed], Observed] = lambda seen: seen, question_set: QuestionSet | None = None
     ) -> Encode:
-        """Perceiving, with a `change` to what is observed."""
-        model, protocol = self.subject.model, (self.question_set if question_set is None else question_set).protocol
-        return lambda quizzes: model.encode([change(observe(model.encoder, q.scene, protocol)) for q in quizzes])
+        """Encoding, with a `change` to what is observed. By default the scenes are the study's own."""
+        model = self.subject.model
+
+        def observed(quiz: Quiz) -> Observed:
+            if question_set is None:
+                return self.observed(quiz)
+            return observe(model.encoder, quiz.scene, question_set.protocol)
+
+        return lambda quizzes: model.encode([change(observed(quiz)) for quiz in quizzes])
 
     def observed(self, quiz: Quiz) -> Observed:
-        return observe(self.encoder, quiz.scene, self.question_set.protocol)
+        """Of one of the study's own scenes, unchanged. Many analyses start from it, so it is kept."""
+        if quiz.scene_index not in self._observed:
+            self._observed[quiz.scene_index] = observe(self.encoder, quiz.scene, self.question_set.protocol)
+        return self._observed[quiz.scene_index]
+
+    @cached_property
+    def _observed(self) -> dict[int, Observed]:
+        return {}
 
     def sample(self, scenes: int) -> list[Quiz]:
         return [
@@ -105,7 +118,7 @@ class Study:
         ]
 
     def with_scenes(self, change: Callable[[Scene, int], Scene]) -> QuestionSet:
-        """The same questions, on scenes changed. `change` is also given a scene's place in the exam."""
+        """The same questions, on scenes changed. `change` is also given a scene's place in the set."""
         places = {index: k for k, index in enumerate(self.question_set.indices)}
         return replace(
             self.question_set,
