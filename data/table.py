@@ -12,6 +12,7 @@ MIDDLE_FRAME = 64  # all that the `frame` protocol sees
 FUTURE_FRAMES = 50  # how long the world runs on after a clip
 OBJECT_SIZE = 0.4  # a sphere's or cylinder's diameter, and a cube's side
 LAUNCH_SPEEDS = (2.72, 3.0)
+VIEW = ((-6.5, -5.08), (2.52, -1.472), (2.52, 1.472), (-6.5, 5.08))  # the corners of `view_margins`
 SHAPES = ("sphere", "cube", "cylinder")
 
 # The table carries the objects' weight, so no gravity is left to act.
