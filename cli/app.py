@@ -10,7 +10,7 @@ from typer import Typer
 
 from physicsformer.cli import benchmarks, datasets, evidence, physlang, scenes, scoring, training
 from physicsformer.cli.options import grouped
-from physicsformer.core.errors import UserError
+from physicsformer.core.errors import UserError, system_fault
 from physicsformer.core.memory import keep_freed_memory
 from physicsformer.core.progress import speaks
 
@@ -25,6 +25,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "align": training.align,
     "ablate": evidence.ablate,
     "report": evidence.report,
+    "compare": evidence.compare,
     "physlang": physlang.physlang,
     "bench": benchmarks.bench,
     "download": datasets.download,
@@ -56,6 +57,10 @@ def main() -> None:
             app(prog_name="physicsformer")
     except UserError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:  # such as a folder that may not be entered
+        if error.filename is None:
+            raise
+        sys.exit(f"error: {system_fault(error, error.filename)}")
     except SystemExit as stop:
         if stop.code == INTERRUPTED:
             log.warning("Stopped. Training and downloads are saved so far: run the same command again to go on.")

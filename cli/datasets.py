@@ -16,12 +16,15 @@ def download(
     train: Annotated[
         bool, Option("--train", help="Also fetch the training files, which the paper does not use.")
     ] = False,
+    masks: Annotated[
+        bool, Option("--masks", help="Fetch all scenes' masks (397 MB) and the test questions, and no annotations.")
+    ] = False,
     url: Annotated[str | None, Option("--url", metavar="URL", help="A mirror.  [default: the official site]")] = None,
 ) -> None:
-    """Fetch CLEVRER's validation questions and annotations. Running it again resumes it."""
+    """Fetch CLEVRER's validation questions, with annotations or masks. Running it again resumes it."""
     from physicsformer.data.clevrer import download
 
-    download.download(folder, url or download.OFFICIAL_URL, train)
+    download.download(folder, url or download.OFFICIAL_URL, train, masks)
 
 
 def check_data(folder: Folder, tracks: TrackFlags) -> None:

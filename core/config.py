@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from physicsformer.core.errors import UserError, nearest
-from physicsformer.core.files import decode, read_bytes
+from physicsformer.core.files import read_tree
 
 
 class Config(BaseModel):
@@ -62,14 +61,6 @@ def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) 
 
 
 def _read(file: Path) -> dict[str, Any]:
-    try:
-        # Every value stays text, as it does with --set, and the config's own types decide what it means.
-        tree = yaml.load(decode(file, read_bytes(file)), Loader=yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UserError(f"{file}{line}: not valid YAML ({error.problem})") from error
-    except yaml.YAMLError as error:
-        raise UserError(f"{file}: not valid YAML (it holds control characters)") from error
-    if not isinstance(tree, dict):
+    if not isinstance(tree := read_tree(file), dict):
         raise UserError(f"{file}: expected `key: value` lines, such as `seed: 1`")
     return flatten(tree)

@@ -16,6 +16,11 @@ def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
 
 
+def system_fault(error: OSError, path: Path | str) -> str:
+    name = str(error.filename or path)
+    return f"{name if len(name) < 300 else name[:100] + '...'}: {error.strerror or error}"
+
+
 def nearest(word: str, valid: Iterable[str]) -> str:
     return f"the nearest is {difflib.get_close_matches(word, list(valid), n=1, cutoff=0)[0]!r}"
 

@@ -16,7 +16,7 @@ import yaml
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
-from physicsformer.core.errors import UserError
+from physicsformer.core.errors import UserError, system_fault
 
 T = TypeVar("T")
 
@@ -58,12 +58,22 @@ def only_writer(folder: Path) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def looking_at(path: Path | str) -> Iterator[None]:
+    """Even asking whether a file exists fails where a folder may not be entered, or the name is too long."""
+    try:
+        yield
+    except OSError as error:
+        raise UserError(system_fault(error, path)) from error
+
+
 def require_writable(path: Path) -> None:
     """Refuse now what would fail only after the work is done."""
-    parent = next(folder for folder in path.absolute().parents if folder.exists())
-    if path.is_dir() or not parent.is_dir() or not os.access(parent, os.W_OK):
-        cause = "it is a folder" if path.is_dir() else f"{parent} is not a folder that you may write to"
-        raise UserError(f"{path}: cannot be written: {cause}")
+    with looking_at(path):
+        parent = next((folder for folder in path.absolute().parents if folder.exists()), path)
+        if path.is_dir() or not parent.is_dir() or not os.access(parent, os.W_OK):
+            cause = "it is a folder" if path.is_dir() else f"{parent} is not a folder that you may write to"
+            raise UserError(f"{path}: cannot be written: {cause}")
 
 
 def write_text(path: Path, text: str) -> None:
@@ -98,14 +108,14 @@ def decode(path: Path, content: bytes) -> str:
 
 def read_json(path: Readable, shape: type[T]) -> T:
     """Read `path` as the type `shape`, or say where it is something else."""
-    return validate(path, _from_json(path, read_bytes(path)), shape)
+    return validate(path, parse_json(path, read_bytes(path)), shape)
 
 
 def read_tree(path: Path) -> Any:
     """A file that a person wrote, in JSON or YAML. No key may repeat, and YAML's values stay text, but for null."""
     text = decode(path, read_bytes(path))
     if path.suffix.lower() == ".json":
-        return _from_json(path, text, object_pairs_hook=lambda pairs: _without_repeats(path, pairs))
+        return parse_json(path, text, object_pairs_hook=lambda pairs: _without_repeats(path, pairs))
     try:
         return yaml.load(text, Loader=_TextLoader)
     except yaml.MarkedYAMLError as error:
@@ -117,7 +127,7 @@ def read_tree(path: Path) -> Any:
         raise UserError(f"{path}: the YAML is nested too deeply") from error
 
 
-def _from_json(path: Readable, content: bytes | str, **options: Any) -> Any:
+def parse_json(path: Readable, content: bytes | str, **options: Any) -> Any:
     try:
         return json.loads(content, **options)
     except json.JSONDecodeError as error:

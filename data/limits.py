@@ -5,6 +5,7 @@ from physicsformer.core.errors import UserError
 MAX_OBJECTS = 20
 MAX_IDS = 200  # in one scene's tracks, before those of one object are joined
 MAX_FRAMES = 4096
+MAX_DETECTIONS = 5000  # in one scene's masks
 MAX_POSITION = 1e12  # in the file's own units
 MAX_COORDINATE = 1e7  # in the scene's units; past this, float32 cannot hold an object's size
 MAX_PLACES = 200  # fixed bodies in a scene, and regions

@@ -13,8 +13,9 @@ import numpy as np
 
 from physicsformer.data import state, words
 
-# How the motion was observed: true states, CLEVRER's camera, or a camera above or beside a flat world.
-View = Literal["exact", "clevrer", "overhead", "side"]
+# How the motion was observed: true states; CLEVRER's camera, as the centroids of what shows, or as poses fitted to a
+# detector's masks; or a camera above or beside a flat world.
+View = Literal["exact", "clevrer", "masks", "overhead", "side"]
 # Whose meanings words such as "cause" and "moving" have.
 Conventions = Literal["plain", "clevrer", "craft"]
 Point = tuple[float, float]

@@ -26,7 +26,7 @@ class QuestionSet(Sequence[Quiz]):
 
     indices: Sequence[int]
     read: Callable[[int], Quiz]
-    data: Literal["simulated", "tracks", "official"]
+    data: Literal["simulated", "tracks", "official", "masks"]
     source: str
     split: Split
     protocol: Protocol
@@ -45,7 +45,7 @@ def folder_questions(
     """Without a `split`, it is the paper's test scenes if the official ones are all there, and else all scenes."""
     folder = DataFolder(path, recording)
     split = split or ("heldout" if folder.has_test_scenes() else "all")
-    asked = folder.questions(split)
+    asked = folder.questions(split, labelled)
     for index, item in asked.items() if labelled else ():
         for question in item.questions:
             if any(choice.correct is None for choice in question.choices):

@@ -1,26 +1,30 @@
-"""What SCENE may be: a file, a DATA folder, a schema's name, or the example."""
+"""What SCENE may be: a file, a DATA folder, a schema's name, or an example's."""
 
 import os
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from physicsformer.core.errors import UserError
+from physicsformer.core.files import looking_at, read_json
 from physicsformer.data import camera, table
 from physicsformer.data.clevrer.annotations import read_annotation
 from physicsformer.data.engines.choice import EngineConfig, start_engine
 from physicsformer.data.episode import Episode
+from physicsformer.data.masks.cache import read_masks
 from physicsformer.data.readers.folder import DataFolder, with_scene_file
 from physicsformer.data.readers.layouts import Table
+from physicsformer.data.readers.listing import ANNOTATION, MASKS
 from physicsformer.data.readers.recording import Camera, Columns, Recording, SceneFileSource
 from physicsformer.data.readers.tracks import Tracks
 from physicsformer.data.scene import Scene
 from physicsformer.data.schemas.catalog import Schema, by_name
 from physicsformer.data.simulation import make_episode
 
-EXAMPLE = "example"
+EXAMPLES = {"example": "example.csv", "example-pool": "examples/pool", "example-ramp": "examples/ramp"}
 
 
 def read_scene(
@@ -33,7 +37,7 @@ def read_scene(
     view: Camera | None = None,
     columns: Columns | None = None,
 ) -> Scene:
-    """Read tracks (a file, a DataFrame or an array), an annotation, a scene of a DATA folder, or an example by name.
+    """Read tracks (a file, a DataFrame or an array), an annotation or masks, a DATA folder's scene, or an example.
 
     An array is [frames, objects, 2], or has rows of frame, object, x and y. `scene_file` is a path or its content, and
     the arguments after it override it. `columns` gives the table's names for ours, such as `{"x": "left"}`.
@@ -49,23 +53,42 @@ def find_scene(source: str | Table, index: int | None, recording: Recording) -> 
     if not isinstance(source, str | os.PathLike):
         tracks = Tracks(source if isinstance(source, pd.DataFrame) else np.asarray(source), recording)
         return tracks[_choose(tracks.sheet.source, sorted(tracks), index)]
-    path = Path(str(resources.files("physicsformer.data"))) / "example.csv" if source == EXAMPLE else Path(source)
     if (schema := by_name().get(source) if isinstance(source, str) else None) and schema.on_table:
         recording.require_default(schema.name)
         clip = simulated(schema, index, EngineConfig()).clip(table.CLIP_FRAMES)
         return camera.film(clip, "exact", np.random.default_rng(0)).in_name_order()
     if schema:
         raise UserError(f"{source}: the model answers questions on table-top scenes only; `show` draws this schema")
+    shipped = EXAMPLES.get(source) if isinstance(source, str) else None
+    path = Path(str(resources.files("physicsformer.data")), shipped) if shipped else Path(source)
+    with looking_at(path):
+        return _read_path(path, index, recording)
+
+
+def _read_path(path: Path, index: int | None, recording: Recording) -> Scene:
     if path.is_dir():
         folder = DataFolder(path, recording)
         return folder.scene(_choose(path, folder.scene_indices(), index))
     if not path.exists():
-        raise UserError(f"{path}: no such file or folder, and not {EXAMPLE} or a name from `physicsformer schemas`")
+        names = f"{', '.join(EXAMPLES)} or a name from `physicsformer schemas`"
+        raise UserError(f"{path}: no such file or folder, and not {names}")
     if path.suffix.lower() == ".json":
-        recording.require_default(str(path))
-        return read_annotation(path)
+        return _read_official(path, index, recording)
     tracks = Tracks(path, with_scene_file(path, recording))
     return tracks[_choose(path, sorted(tracks), index)]
+
+
+def _read_official(path: Path, index: int | None, recording: Recording) -> Scene:
+    content = read_json(path, Any)  # type: ignore[arg-type]
+    keys = content if isinstance(content, dict) else {}
+    if "frames" not in keys and keys.keys().isdisjoint(["object_property", "motion_trajectory"]):
+        hint = "for a scene file, name the tracks and pass --scene-file"
+        raise UserError(f"{path}: neither a CLEVRER annotation nor its masks; {hint}")
+    is_masks, named = "frames" in keys, ANNOTATION.fullmatch(path.name) or MASKS.fullmatch(path.name)
+    own = int(named[1]) if named else keys.get("scene_index", keys.get("video_index"))
+    _choose(path, [own if isinstance(own, int) else 0], index)
+    recording.require_default(str(path), "CLEVRER's masks" if is_masks else "exact states")
+    return read_masks(path) if is_masks else read_annotation(path)
 
 
 def simulated(schema: Schema, index: int | None, engine: EngineConfig) -> Episode:

@@ -20,14 +20,19 @@ TIMEOUT = 60
 CHUNK = 2**16
 
 
-def download(folder: Path, url: str = OFFICIAL_URL, train: bool = False) -> None:
-    """The validation files, which are all that the paper uses; with `train`, the training files too."""
+def download(folder: Path, url: str = OFFICIAL_URL, train: bool = False, masks: bool = False) -> None:
+    """The validation files, which are all that the paper uses; with `train`, the training files too.
+
+    With `masks`, the detector's masks of every scene take the annotations' place, and the test questions come too.
+    """
+    names = []
+    for part in ("validation", "train") if train else ("validation",):
+        names += [f"questions/{part}.json", *[f"annotations/{part}/annotation_{part}.zip"] * (not masks)]
     with only_writer(folder):
-        for part in ("validation", "train") if train else ("validation",):
-            for name in (f"questions/{part}.json", f"annotations/{part}/annotation_{part}.zip"):
-                if not (folder / name).exists():
-                    _fetch(f"{url.rstrip('/')}/{name}", folder / name)
-                log.info("%s is there", folder / name)
+        for name in names + ["questions/test.json", "derender_proposals.zip"] * masks:
+            if not (folder / name).exists():
+                _fetch(f"{url.rstrip('/')}/{name}", folder / name)
+            log.info("%s is there", folder / name)
 
 
 def _fetch(url: str, path: Path) -> None:
@@ -67,5 +72,5 @@ def _fault(path: Path, suffix: str) -> str | None:
             return None
         with zipfile.ZipFile(path) as archive:
             return (damaged := archive.testzip()) and f"{damaged} is damaged"
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, RecursionError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         return first_line(error)

@@ -8,6 +8,7 @@ import numpy as np
 from physicsformer.core.errors import UserError
 from physicsformer.data import outlines, table, words
 from physicsformer.data.limits import MAX_COORDINATE, require_within_limits
+from physicsformer.data.readers import identities, slips
 from physicsformer.data.readers.clip import Clip, Tracked
 from physicsformer.data.readers.columns import WORDS
 from physicsformer.data.readers.recording import Camera, Recording
@@ -48,7 +49,7 @@ class Context:
 def assemble(clip: Clip, context: Context) -> Scene:
     description = context.description
     clip, frame_time = _timed(_described(clip, context), context)
-    require_within_limits(context.place, len(clip.objects), len(clip.values))
+    clip = _mended(clip, context)
     clip, radii = _sized(clip, context)
     scale = float(2 * np.sort(radii).mean() / table.OBJECT_SIZE) if np.ptp(radii) else 2 * radii[0] / table.OBJECT_SIZE
     origin = _origin(clip, context, scale)
@@ -119,6 +120,23 @@ def _timed(clip: Clip, context: Context) -> tuple[Clip, float]:
     elif context.described and context.view != "clevrer":
         clip = clip.noting("no frame_time is given, so frames are taken to last CLEVRER's 0.028 s")
     return clip, table.FRAME_TIME
+
+
+def _mended(clip: Clip, context: Context) -> Clip:
+    """Without the tracker's slips, which are judged against the objects' usual width."""
+    widths = [2 * each.radius for each in clip.objects if each.radius]
+    width = context.recording.object_size or (float(np.mean(widths)) if widths else table.OBJECT_SIZE)
+    listed = {each.name for each in clip.objects if context.description.entry(each.name)}
+    hides = context.view == "clevrer"  # there a half-hidden object seems to jump, and the cleaner knows by how much
+    clip = slips.without_placeholders(clip, width)
+    if not clip.seen.any():
+        raise UserError(f"{context.place}: no row has a position; {clip.warnings[-1]}")
+    clip = slips.without_strays(clip, 3 * width if hides else width)
+    clip = identities.without_flickers(identities.joined(clip, width, listed), listed)
+    require_within_limits(context.place, len(clip.objects), len(clip.values))
+    slips.require_flat(clip, width, context.place)
+    clip = identities.unswapped(clip, width)
+    return slips.noting_jumps(clip, 3 * width if hides else width)
 
 
 def _sized(clip: Clip, context: Context) -> tuple[Clip, np.ndarray]:

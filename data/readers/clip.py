@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from physicsformer.data.readers.columns import WORDS
+from physicsformer.data.readers.steps import Steps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,9 @@ class Tracked:
     words: Mapping[str, str]
     radius: float | None = None
     mass: float | None = None
+
+    def __str__(self) -> str:
+        return f"the object {self.name!r}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +69,28 @@ class Clip:
     @property
     def seen(self) -> np.ndarray:
         return ~np.isnan(self.values[..., 0])
+
+    @property
+    def moments(self) -> np.ndarray:
+        """[T], in seconds or in frames."""
+        return np.arange(len(self.values), dtype=float) if self.times is None else self.times
+
+    def steps(self, i: int, width: float) -> Steps:
+        frames = np.flatnonzero(~np.isnan(self.values[:, i, 0]))
+        return Steps(frames, self.moments[frames], self.positions[frames, i] / width)
+
+    def when(self, frames: Sequence[int]) -> str:
+        """Some of the clip's frames as the table has them, such as "frames 3, 55-59"."""
+        runs = np.split(np.asarray(frames), np.flatnonzero(np.diff(frames) > 1) + 1)
+        noun = ("time" if self.first_frame is None else "frame") + "s" * (len(frames) > 1)
+        marks = self.moments if self.first_frame is None else self.first_frame + np.arange(len(self.values))
+        spans = ["-".join(f"{marks[k]:.15g}" for k in sorted({run[0], run[-1]})) for run in runs[:4]]
+        return f"{noun} {', '.join(spans)}" + f" and {sum(map(len, runs[4:]))} more" * (len(runs) > 4)
+
+    def without_rows(self, i: int, frames: Sequence[int] | np.ndarray) -> Self:
+        values = self.values.copy()
+        values[frames, i] = np.nan
+        return replace(self, values=values)
 
     def only(self, kept: Sequence[int]) -> Self:
         return replace(self, objects=tuple(self.objects[i] for i in kept), values=self.values[:, kept])

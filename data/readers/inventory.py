@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from physicsformer.core.errors import UserError
 from physicsformer.core.progress import progress
 from physicsformer.data.questions.question import Question
-from physicsformer.data.readers.folder import HELD_OUT, QUESTION_FILES, TRAINING, DataFolder
+from physicsformer.data.readers.folder import HELD_OUT, SPANS, TRAINING, DataFolder
+from physicsformer.data.readers.listing import QUESTION_FILES
 from physicsformer.data.readers.questions import read_questions
 
 
@@ -35,13 +36,17 @@ def take_inventory(folder: DataFolder) -> Inventory:
         inventory.found.append(
             f"{file}: {len(questions):,} questions on {len(own):,} scenes ({types}); {labelled:,} labelled"
         )
-        if absent := own.keys() - scenes:
+        if own and own.keys() <= set(SPANS["test"]) and folder.source == "annotations":
+            inventory.found.append(f"{file}: the test split has no annotations, and is answered from masks")
+        elif absent := own.keys() - scenes:
             inventory.faults.append(f"{file}: asks about {_some(absent)} that cannot be read here")
         if twice := own.keys() & asked.keys():
             inventory.faults.append(f"{file}: asks about {_some(twice)} that another file asks about too")
         asked |= own
     for name, span in (("training", TRAINING), ("held-out", HELD_OUT)):
         usable = asked.keys() & scenes & set(span)
+        if not usable and folder.source == "tracks":
+            continue
         counts = (
             f"{len(usable):,} of {len(span):,} are here with questions, {sum(len(asked[i]) for i in usable):,} in all"
         )
@@ -50,20 +55,24 @@ def take_inventory(folder: DataFolder) -> Inventory:
 
 
 def _scenes(folder: DataFolder, inventory: Inventory) -> set[int]:
-    readable, faults = set(), []
+    readable, faults, doubts = set(), [], []
     try:
         indices = folder.scene_indices()
     except UserError as error:
         indices, faults = [], [str(error)]
     for index in progress(indices, "read", unit="scene"):
         try:
-            folder.scene(index)
+            doubts += [f"scene {index}: {warning}" for warning in folder.scene(index).warnings[:1]]
             readable.add(index)
         except UserError as error:
             faults.append(str(error))
     inventory.faults += faults[:5] + [f"and {len(faults) - 5:,} more scenes that cannot be read"] * (len(faults) > 5)
     if readable:
-        inventory.found.append(f"{'tracks' if folder.track_files else 'annotations'} of {_some(readable)}")
+        inventory.found.append(f"{folder.source} of {_some(readable)}")
+    inventory.found += [f"{len(doubts):,} of them with a warning, first {doubts[0]}"] if doubts else []
+    for source, files in folder.sources.items():
+        if files and source != folder.source:
+            inventory.found.append(f"{source} too, which were not read; --scenes-from {source} reads them")
     return readable
 
 

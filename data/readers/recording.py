@@ -10,6 +10,7 @@ from physicsformer.core.errors import UserError
 from physicsformer.data.table import FRAME_TIME
 
 Camera = Literal["clevrer", "overhead", "side"]
+Source = Literal["tracks", "annotations", "masks"]
 SceneFileSource = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 Columns = str | Mapping[str, str]
 
@@ -23,7 +24,7 @@ class Recording:
     view: Camera | None = None
     scene_file: SceneFileSource | None = None
     columns: Columns | None = None  # from our names to the table's: "x=left,y=top", or a mapping
-    scenes_from: Literal["tracks", "annotations", "masks"] | None = None  # for a folder that holds several of these
+    scenes_from: Source | None = None  # for a folder that holds several of these
 
     def __post_init__(self) -> None:
         for name, value in (("frame time", self.frame_time), ("object size", self.object_size)):
@@ -31,6 +32,8 @@ class Recording:
                 raise UserError(f"the {name} must be a positive number, not {value}")
         if self.view not in (None, *get_args(Camera)):
             raise UserError(f"the view must be clevrer, overhead or side, not {self.view!r}")
+        if self.scenes_from not in (None, *get_args(Source)):
+            raise UserError(f"scenes come from tracks, annotations or masks, not {self.scenes_from!r}")
 
     def require_default(self, source: str, holds: str = "exact states") -> None:
         """CLEVRER's own values may be spelled out."""

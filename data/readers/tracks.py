@@ -104,7 +104,7 @@ def _parsed(sheet: Sheet) -> dict[str, Any]:
 def _has_clevrer_form(sheet: Sheet, rows: pd.DataFrame) -> bool:
     """With CLEVRER's columns and words, tracks are taken to be of CLEVRER's table."""
     spelled = {name.lower().replace("colour", "color") for name in sheet.header}
-    return CLEVRER_COLUMNS <= spelled & set(rows.columns) and all(
+    return spelled & set(rows.columns) >= CLEVRER_COLUMNS and all(
         rows[look].cat.categories.isin(list(words.MEANINGS[look])).all() for look in LOOKS
     )
 

@@ -1,0 +1,1 @@
+"""From a detector's masks of CLEVRER's videos to tracks."""
