@@ -32,7 +32,7 @@ class Listing:
             if not folder.is_dir():
                 cause = "a file, not a folder" if folder.exists() else "no such folder"
                 raise UserError(f"{folder}: {cause}; DATA holds CLEVRER's files, or tracks.csv beside questions.json")
-            os.listdir(folder)
+            next(folder.iterdir(), None)
         files, entered = [], set()
         for root, folders, names in os.walk(folder, followlinks=True):
             is_new = (real := os.path.realpath(root)) not in entered

@@ -33,7 +33,7 @@ class Steps:
 
     @cached_property
     def pace(self) -> np.ndarray:
-        """[R - 1], the greater of the speeds before and after each step. Each is a median of three, to ignore a slip."""
+        """[R - 1], the greater of the speeds before and after each step. Each is a median of 3, to ignore a slip."""
         speeds = self.lengths / self.durations
         if len(speeds) < 4:
             return np.full(len(speeds), speeds.max(initial=0))
