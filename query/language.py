@@ -1,8 +1,10 @@
 """The query: what a question means, as typed parts that print as a short line. docs/queries.md describes the language."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, is_dataclass
+from typing import Literal, TypeVar, get_args
+
+T = TypeVar("T")
 
 Happening = Literal["hit", "enter", "leave", "start", "stop", "push"]
 State = Literal["exist", "moving", "still", "inside"]
@@ -170,15 +172,13 @@ class Query:
         return parse(text)
 
 
-def things_in(part: object) -> Iterator[Things]:
-    """All that a query, or a part of one, names, in the order in which it prints them."""
-    if isinstance(part, Things):
-        yield part
-    elif isinstance(part, tuple):
-        for item in part:
-            yield from things_in(item)
-    elif hasattr(part, "__dataclass_fields__"):
-        yield from things_in(tuple(vars(part).values()))
+def parts_of(whole: object, kind: type[T]) -> Iterator[T]:
+    """The parts of one kind in a query, or in a part of one, in the order in which it prints them."""
+    if isinstance(whole, kind):
+        yield whole
+    if isinstance(whole, tuple) or is_dataclass(whole):
+        for part in whole if isinstance(whole, tuple) else vars(whole).values():
+            yield from parts_of(part, kind)
 
 
 def _line(*parts: object) -> str:

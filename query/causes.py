@@ -1,0 +1,103 @@
+"""What "cause", "enable", "prevent" and the like mean under each of a scene's conventions."""
+
+from dataclasses import replace
+
+from physicsformer.query.facts import ANY, OBJECTS, FalsePremise, event_of, is_true, members, occurrences
+from physicsformer.query.history import History, Occurrence
+from physicsformer.query.language import HAPPENINGS, Causation, Fact, Things
+from physicsformer.query.naming import VIEW, Thing
+from physicsformer.query.scenario import Scenario
+
+
+def is_cause(claim: Causation, scenario: Scenario, sample: int, asked: Thing | None = None) -> bool:
+    history, conventions = scenario.history(sample), scenario.scene.conventions
+    cause, effect = as_presence(claim.cause), as_happening(claim.effect)
+    if conventions == "craft" and not _suits_craft(claim, history, asked):
+        return False
+    if isinstance(cause, Fact):
+        # No world lacks just one event, so an event is a cause by being in the chain that leads to the effect.
+        if claim.relation != "prevent" and not effect.never:
+            chain = ancestors(effect_of(effect, history, asked), history)
+            return any(_same(each, link) for each in occurrences(cause, history, asked) for link in chain)
+        if not is_true(cause, history, asked):
+            return False
+        affected = members(effect.subject, OBJECTS, history, asked)
+        cause = (
+            cause.other
+            if cause.other and members(cause.subject, OBJECTS, history, asked) == affected
+            else cause.subject
+        )
+    causes = members(cause, OBJECTS, history, asked)
+    every = all if cause.joint == "and" and len(cause.phrases) > 1 and not cause.quantifier else any
+    if claim.relation == "prevent":
+        if is_true(effect, scenario.history(sample, runs_on=True), asked):
+            return False
+        return every(is_true(effect, scenario.history(sample, thing), asked) for thing in causes)
+    if conventions == "clevrer" and effect.verb in HAPPENINGS and not effect.never:
+        event = effect_of(effect, history, asked)
+        involved = event.objects.union(*(link.objects for link in ancestors(event, history)))
+        return every(thing in involved for thing in causes)
+    if not is_true(effect, history, asked):
+        return False
+    return every(not is_true(effect, scenario.history(sample, thing), asked) for thing in causes)
+
+
+def as_presence(cause: Things | Fact) -> Things | Fact:
+    """An object's being there, or its entrance, is a cause when the object is."""
+    if isinstance(cause, Fact) and (
+        cause.verb == "exist" or (cause.verb, cause.other) == ("enter", Things((), "scene"))
+    ):
+        return cause.subject
+    return cause
+
+
+def as_happening(effect: Fact) -> Fact:
+    """What made an object move is what made it start."""
+    return replace(effect, verb="start", moment=None) if effect.verb == "moving" else effect
+
+
+def effect_of(effect: Fact, history: History, asked: Thing | None = None) -> Occurrence:
+    effect = replace(effect, verb="stop", ordinal="last", moment=None) if effect.verb == "still" else effect
+    if asked is None or "?" not in (effect.subject.quantifier, (effect.other or ANY).quantifier):
+        return event_of(effect, history)
+    if found := occurrences(effect, history, asked):
+        return found[0]
+    raise FalsePremise(effect)
+
+
+def ancestors(event: Occurrence, history: History) -> list[Occurrence]:
+    """The collisions that lead up to `event`, in order. Each one's parents are the earlier ones of its two objects."""
+    # A start is noticed about when the hit behind it is, and CLEVRER counts all of an object's events for its exit.
+    is_exit = (event.verb, event.other) == ("leave", VIEW) and history.names.scene.conventions == "clevrer"
+    slack = float("inf") if is_exit else history.just * (event.verb in ("start", "stop", "push"))
+    reached, chain = dict.fromkeys(event.objects, event.time + slack), list[Occurrence]()
+    for each in reversed(history.collisions):
+        if any(each.time < reached.get(thing, -1) for thing in each.objects) and not _same(each, event):
+            chain.append(each)
+            reached = dict.fromkeys(each.objects, each.time) | reached
+    return chain[::-1]
+
+
+def descendants(sources: frozenset[Thing], time: float, history: History) -> list[Occurrence]:
+    """What happens to `sources` after `time`, and to whatever they go on to touch."""
+    reached, found = dict.fromkeys(sources, time), []
+    for each in history.everything:
+        slack = history.just * (each.verb == "start")
+        if any(each.time + slack > reached.get(thing, float("inf")) for thing in each.objects) and history.counts(each):
+            found.append(each)
+            reached = dict.fromkeys(each.objects, each.time) | reached
+    return found
+
+
+def _same(one: Occurrence, other: Occurrence) -> bool:
+    return one.time == other.time and one.objects == other.objects and other.verb in ("hit", one.verb)
+
+
+def _suits_craft(claim: Causation, history: History, asked: Thing | None) -> bool:
+    """CRAFT "causes" what starts at rest to do something, and "enables" or "prevents" what starts moving."""
+    if claim.relation in ("needed", "responsible"):
+        return True
+    moving = any(
+        history.world.moving[0, thing.number] for thing in members(claim.effect.subject, OBJECTS, history, asked)
+    )
+    return moving != (claim.relation == "cause")

@@ -1,0 +1,255 @@
+"""Whether a fact holds in one world.
+
+`asked` is the thing that stands, for the moment, in the place of a query's `?`.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from physicsformer.inference.flat.world import World
+from physicsformer.query import amounts
+from physicsformer.query.history import History, Occurrence
+from physicsformer.query.language import COMPARISONS, EXTREMES, HAPPENINGS, ORDINALS, Fact, Moment, Query, Things
+from physicsformer.query.naming import VIEW, Names, Thing
+from physicsformer.query.refusal import Refusal
+
+ANY = Things((), "any")
+OBJECTS = ("object",)
+# What may follow each verb. A fixed body and a region may share a name, and then the first kind is meant.
+KINDS = {
+    "hit": ("object", "fixed", "region"),
+    "enter": ("region", "fixed", "object"),
+    "leave": ("region",),
+    "inside": ("region",),
+    "closest": ("object", "region", "fixed"),
+}
+
+
+class FalsePremise(Exception):
+    """The query counts on an event that this world lacks."""
+
+    def __init__(self, fact: Fact) -> None:
+        self.fact = fact
+
+
+def holds(query: Query, world: World, names: Names) -> bool:
+    """Whether a yes/no query's fact is true of `world`, which already has the query's edits."""
+    try:
+        return is_true(_goal(query), _history(query, world, names))
+    except FalsePremise:
+        return False
+
+
+def shortfall(query: Query, world: World, names: Names) -> float:
+    """How far a meeting that `query` wants is from happening, in the user's units; 0 if it holds, and else positive."""
+    fact, history = _goal(query), _history(query, world, names)
+    if holds(query, world, names):
+        return 0.0
+    least = history.radius(names.objects[0]) / 100
+    if fact.never or fact.other is None or fact.verb not in ("hit", "enter", "inside", "push", "leave"):
+        return least
+    subjects, others = members(fact.subject, OBJECTS, history), others_of(fact, history)
+    gaps = [history.nearest(subject, other)[0] for subject in subjects for other in others if other != subject]
+    return max(min(gaps, default=math.inf), least)
+
+
+def _goal(query: Query) -> Fact:
+    if query.ask != "whether" or not isinstance(query.about, Fact):
+        raise Refusal(
+            f"a goal is something that happens or does not, such as 'A goes into the goal', and not `{query}`"
+        )
+    return query.about
+
+
+def _history(query: Query, world: World, names: Names) -> History:
+    return History(names, world, since=names.scene.duration if query.setting.next else -math.inf)
+
+
+def is_true(fact: Fact, history: History, asked: Thing | None = None) -> bool:
+    subjects = clauses(fact.subject, OBJECTS, history, asked)
+    others = clauses(fact.other, KINDS.get(fact.verb, OBJECTS), history, asked) if fact.other else [()]
+    if fact.never:
+        # "Never B and C" is neither, but "never all" is only not all.
+        joined = any if fact.other is None or fact.other.quantifier != "all" else all
+        return all(
+            any(
+                not joined(_is_so(fact, (subject,), other, history, asked) for other in others if other != (subject,))
+                for subject in subject_group
+                if others != [(subject,)]
+            )
+            for subject_group in subjects
+        )
+    pairs = [(subject, other) for subject in subjects for other in others if subject != other or len(other) != 1]
+    return bool(pairs) and all(_is_so(fact, subject, other, history, asked) for subject, other in pairs)
+
+
+def _is_so(
+    fact: Fact, subjects: tuple[Thing, ...], others: tuple[Thing, ...], history: History, asked: Thing | None
+) -> bool:
+    """Of some subject and some other."""
+    if fact.verb not in HAPPENINGS:
+        return any(_is_state(fact, subject, others, history) for subject in subjects)
+    found = _in_time(fact, _matching(fact.verb, subjects, others, history), history)
+    if fact.ordinal:
+        return any(each._replace(verb="hit") in _as_hits(found) for each in ranked(fact, history, asked))
+    return len(found) > fact.again
+
+
+def _as_hits(occurrences: list[Occurrence]) -> set[Occurrence]:
+    return {each._replace(verb="hit") for each in occurrences}
+
+
+def ranked(fact: Fact, history: History, asked: Thing | None = None) -> list[Occurrence]:
+    """The first, or the like, among its rivals: of the things that A hit, or else of the objects that did so."""
+    of_others = fact.other is not None and fact.subject.quantifier != "?"
+    if of_others and fact.other and fact.other.quantifier != "?":
+        of_others = all(other.kind == "object" for other in others_of(fact, history))
+        fact = replace(fact, other=ANY) if of_others else replace(fact, subject=ANY)
+    elif fact.subject.quantifier != "?" and not of_others:
+        fact = replace(fact, subject=ANY)
+    found = occurrences(replace(fact, ordinal=None), history)
+    if fact.ordinal != "last":
+        found = sorted({each.other if of_others else each.subject: each for each in reversed(found)}.values())
+    return _nth(fact, found)
+
+
+def occurrences(fact: Fact, history: History, asked: Thing | None = None) -> list[Occurrence]:
+    """Each time that the happening takes place, or with an ordinal that one time."""
+    found = _matching(
+        fact.verb, members(fact.subject, OBJECTS, history, asked), others_of(fact, history, asked), history
+    )
+    return _nth(fact, _in_time(fact, found, history))
+
+
+def _nth(fact: Fact, found: list[Occurrence]) -> list[Occurrence]:
+    if fact.ordinal is None:
+        return found
+    return found[-1:] if fact.ordinal == "last" else found[ORDINALS.index(fact.ordinal) :][:1]
+
+
+def _matching(verb: str, subjects: Iterable[Thing], others: tuple[Thing, ...], history: History) -> list[Occurrence]:
+    """To hit a region is to enter it, and to go into a fixed body or an object is to hit it."""
+    verbs, found = ("hit", "enter") if verb in ("hit", "enter") else (verb,), []
+    for each in history.pushes if verb == "push" else history.everything:
+        if each.verb in verbs and history.counts(each):
+            sides = (each, each.turned()) if each.is_collision else (each,)
+            found += [s for s in sides if s.subject in subjects and (s.other is None or s.other in others)][:1]
+    return found
+
+
+def _in_time(fact: Fact, found: list[Occurrence], history: History) -> list[Occurrence]:
+    if fact.moment is None:
+        return found
+    time = time_of(fact.moment, history)
+    return [each for each in found if (each.time < time if fact.moment.relation == "before" else each.time > time)]
+
+
+def time_of(moment: Moment, history: History) -> float:
+    """In a question on the future, seconds count from the clip's end. Otherwise `end` is the clip's own."""
+    scene = history.names.scene
+    if isinstance(moment.time, Fact):
+        return event_of(moment.time, history).time
+    if moment.time == "start":
+        return 0.0
+    if moment.time == "end":
+        return (
+            min(history.until, history.world.times[-1])
+            if history.is_future and moment.relation != "after"
+            else scene.duration
+        )
+    relative = history.is_future and not amounts.names_a_frame(moment.time)
+    return amounts.seconds(moment.time, scene) + relative * scene.duration
+
+
+def event_of(fact: Fact, history: History) -> Occurrence:
+    """The occurrence that `fact` speaks of as known: the first, unless it says another."""
+    if found := occurrences(fact, history) or occurrences(
+        fact, History(history.names, history.world, until=history.until)
+    ):
+        return found[0]
+    if history.names.guessing and (guess := _supposed(fact, history)):
+        return guess
+    raise FalsePremise(fact)
+
+
+def _supposed(fact: Fact, history: History) -> Occurrence | None:
+    """Where the question is trusted to say what happened, the likeliest moment for an event that was not seen."""
+    subjects, others = members(fact.subject, OBJECTS, history), others_of(fact, history)
+    if len(subjects) != 1 or len(others) != 1 or fact.verb not in ("hit", "enter", "leave"):
+        return None
+    if others[0] == VIEW:
+        return Occurrence(0.0 if fact.verb == "enter" else history.names.scene.duration, fact.verb, subjects[0], VIEW)
+    return Occurrence(history.nearest(subjects[0], others[0])[1], fact.verb, subjects[0], others[0])
+
+
+def step_of(moment: Moment, history: History) -> int:
+    """A state before or after an event is that just before or after it."""
+    shift = {"before": -1, "at": 0, "after": 1}[moment.relation] * isinstance(moment.time, Fact) * history.just
+    return history.step(time_of(moment, history) + shift)
+
+
+def _is_state(fact: Fact, subject: Thing, others: tuple[Thing, ...], history: History) -> bool:
+    if fact.verb in (*COMPARISONS, *EXTREMES):
+        extreme = fact.verb in EXTREMES
+        field = replace(fact.subject, quantifier="any") if fact.subject.quantifier == "?" else ANY
+        rivals = members(field, OBJECTS, history) if extreme else others
+        rivals = tuple(rival for rival in rivals if rival != subject and not (extreme and rival in others))
+        sign = -1 if fact.verb in ("lighter", "slower", "least heavy", "least fast", "closest") else 1
+        own = sign * quantity(fact, subject, history)
+        theirs = [sign * quantity(fact, rival, history) for rival in rivals]
+        if extreme:
+            return not math.isnan(own) and not any(own < value for value in theirs)
+        return any(own > value for value in theirs)
+    steps = [step_of(fact.moment, history)] if fact.moment else range(len(history.world.times))[history.steps]
+    moving = history.world.moving[steps, subject.number]
+    if fact.verb == "moving":
+        return bool(moving.any())
+    if fact.verb == "inside":
+        last = steps[-1] if fact.moment or history.is_future else history.step(history.names.scene.duration)
+        return any(history.is_inside(subject, other, last) for other in others)
+    if fact.verb == "exist" and fact.moment is None:
+        return subject in history.present
+    return any(history.is_there(subject, step) for step in steps) and (fact.verb == "exist" or not moving.any())
+
+
+def quantity(fact: Fact, thing: Thing, history: History) -> float:
+    """What a comparison compares. With no moment it is the top speed, or the nearest approach."""
+    if fact.verb in ("heavier", "lighter", "heaviest", "least heavy"):
+        return float(history.world.masses[thing.number])
+    steps = slice(step := step_of(fact.moment, history), step + 1) if fact.moment else history.steps
+    if fact.verb != "closest":
+        return float(np.fmax.reduce(history.speeds[steps, thing.number]))
+    gaps = [history.gaps(thing, other)[steps] for other in others_of(fact, history) if other != thing]
+    return float(np.fmin.reduce(gaps, axis=None, initial=math.nan))
+
+
+def others_of(fact: Fact, history: History, asked: Thing | None = None) -> tuple[Thing, ...]:
+    return members(fact.other, KINDS.get(fact.verb, OBJECTS), history, asked) if fact.other else ()
+
+
+def members(things: Things, kinds: tuple[str, ...], history: History, asked: Thing | None = None) -> tuple[Thing, ...]:
+    return tuple(dict.fromkeys(thing for clause in clauses(things, kinds, history, asked) for thing in clause))
+
+
+def clauses(
+    things: Things, kinds: tuple[str, ...], history: History, asked: Thing | None = None
+) -> list[tuple[Thing, ...]]:
+    """Groups, of each of which some member must do: "A or B" is one group, and "A and B" two."""
+    names = history.names
+    if things.quantifier == "?" and asked:
+        return [(asked,)]
+    if things.quantifier == "scene":
+        groups = [(VIEW,)]
+    elif things.phrases:
+        groups = [names.find(phrase, kinds, any_number=bool(things.quantifier)) for phrase in things.phrases]
+    else:
+        groups = [history.present if kinds[0] == "object" else names.regions or (VIEW,)]
+    if (VIEW,) in groups and not names.bounds:
+        raise Refusal("the scene has no edge to enter or leave by, nor any region; give `bounds` in a scene file")
+    everything = tuple(thing for group in groups for thing in group)
+    if things.quantifier == "all":
+        return [(thing,) for thing in everything if thing.kind != "object" or thing in history.present]
+    return groups if things.joint == "and" and not things.quantifier else [everything]

@@ -1,0 +1,160 @@
+"""One sampled world as a query sees it: what happens there in the stretch that was asked about, and what is so.
+
+Shapes: S steps, N objects.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from physicsformer.data.scene import Place
+from physicsformer.inference.flat.world import Event, World
+from physicsformer.query.language import Happening
+from physicsformer.query.naming import VIEW, Names, Thing
+
+JUST = 2.0  # frames: how long "just before" and "just after" an event are
+
+
+class Occurrence(NamedTuple):
+    time: float
+    verb: Happening
+    subject: Thing
+    other: Thing | None
+
+    @property
+    def objects(self) -> frozenset[Thing]:
+        return frozenset(thing for thing in (self.subject, self.other) if thing and thing.kind == "object")
+
+    @property
+    def is_collision(self) -> bool:
+        return self.verb == "hit" and len(self.objects) == 2
+
+    def turned(self) -> "Occurrence":
+        """A collision, from the other object's side."""
+        return self._replace(subject=self.other or self.subject, other=self.subject)
+
+    @staticmethod
+    def of(event: Event) -> "Occurrence":
+        subject = Thing("object", event.object)
+        match event.kind:
+            case "collision":
+                return Occurrence(event.time, "hit", subject, Thing("object", event.other))
+            case "contact":
+                return Occurrence(event.time, "hit", subject, Thing("fixed", event.other))
+            case "enter" | "leave":
+                return Occurrence(event.time, event.kind, subject, Thing("region", event.other))
+        return Occurrence(event.time, event.kind, subject, None)
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    names: Names
+    world: World
+    since: float = -math.inf  # what happens after this,
+    until: float = math.inf  # and no later than this, counts
+
+    @cached_property
+    def everything(self) -> list[Occurrence]:
+        """In order of time, whether or not it counts. Under `clevrer` a pair meets once."""
+        occurrences = list(map(Occurrence.of, self.world.events))
+        if self.names.scene.conventions != "clevrer":
+            return occurrences
+        firsts = {each.objects: each for each in reversed(occurrences) if each.is_collision}
+        return [each for each in occurrences if not each.is_collision or firsts[each.objects] is each]
+
+    @cached_property
+    def collisions(self) -> list[Occurrence]:
+        return [each for each in self.everything if each.is_collision]
+
+    @cached_property
+    def pushes(self) -> list[Occurrence]:
+        """The hits on an object at rest. Of several in quick succession, the first is the one that set it moving."""
+        pushes, last_hit = [], dict[Thing, float]()
+        for collision in self.collisions:
+            for each in (collision, collision.turned()):
+                struck, before = each.turned().subject, each.time - self.just
+                if last_hit.get(struck, -math.inf) < before and self.is_still(struck, self.step(before)):
+                    pushes.append(each._replace(verb="push"))
+            last_hit |= dict.fromkeys(collision.objects, collision.time)
+        return pushes
+
+    @cached_property
+    def present(self) -> tuple[Thing, ...]:
+        there = ~np.isnan(self.world.positions[self.steps, :, 0]).all(axis=0)
+        return tuple(thing for thing in self.names.objects if there[thing.number])
+
+    @cached_property
+    def steps(self) -> slice:
+        """Those that count."""
+        return slice(self.step(self.since), self.step(self.until) + 1)
+
+    @cached_property
+    def speeds(self) -> np.ndarray:
+        """[S, N]"""
+        return np.linalg.norm(self.world.velocities, axis=-1)
+
+    @property
+    def just(self) -> float:
+        return JUST * self.names.scene.frame_time
+
+    @property
+    def is_future(self) -> bool:
+        return self.since > -math.inf
+
+    def counts(self, occurrence: Occurrence) -> bool:
+        return self.since + 1e-9 < occurrence.time <= self.until + 1e-9
+
+    def step(self, time: float) -> int:
+        times = self.world.times
+        return int(np.abs(times - min(max(time, times[0]), times[-1])).argmin())
+
+    def is_still(self, thing: Thing, step: int) -> bool:
+        return self.is_there(thing, step) and not self.world.moving[step, thing.number]
+
+    def is_there(self, thing: Thing, step: int) -> bool:
+        """Under `clevrer`, only what is in view is spoken of."""
+        if self.names.scene.conventions == "clevrer":
+            return bool(self.world.in_view[step, thing.number])
+        return not math.isnan(self.world.positions[step, thing.number, 0])
+
+    def is_inside(self, thing: Thing, region: Thing, step: int) -> bool:
+        if region == VIEW:
+            return bool(self.world.in_view[step, thing.number])
+        crossings = [each for each in self.everything if (each.subject, each.other) == (thing, region)]
+        if earlier := [each for each in crossings if each.time <= self.world.times[step]]:
+            return earlier[-1].verb == "enter" and self.is_there(thing, step)
+        return crossings[0].verb == "leave" if crossings else bool(self.gaps(thing, region)[step] <= 0)
+
+    def gaps(self, thing: Thing, other: Thing) -> np.ndarray:
+        """[S], between their edges, with each object taken as a disc; NaN while either is absent."""
+        scene, path = self.names.scene, self.world.positions[:, thing.number]
+        if other.kind == "object":
+            apart = np.linalg.norm(path - self.world.positions[:, other.number], axis=-1)
+            return apart - self.radius(thing) - self.radius(other)
+        if other == VIEW:
+            view = Place(name="view", points=self.names.bounds, closed=True)
+            return np.abs(_distances((path - scene.origin) / scene.scale, view)) * scene.scale
+        place = (scene.fixed if other.kind == "fixed" else scene.regions)[other.number]
+        return _distances((path - scene.origin) / scene.scale, place) * scene.scale - self.radius(thing)
+
+    def nearest(self, thing: Thing, other: Thing) -> tuple[float, float]:
+        """The least gap while it counts, and its time. The gap is infinite if either is absent."""
+        gaps = np.nan_to_num(self.gaps(thing, other)[self.steps], nan=math.inf, posinf=math.inf)
+        return max(float(gaps.min()), 0.0), float(self.world.times[self.steps][gaps.argmin()])
+
+    def radius(self, thing: Thing) -> float:
+        return self.names.scene.bodies[thing.number].extents[0] * self.names.scene.scale
+
+
+def _distances(path: np.ndarray, place: Place) -> np.ndarray:
+    """[S], from `path` [S, 2] to the place; negative inside it."""
+    points, corners = (path @ [1, 1j])[:, None], np.array(place.points) @ [1, 1j]
+    starts = np.roll(corners, 1) if place.closed else np.r_[corners[:1], corners[:-1]]
+    edges = corners - starts
+    along = (((points - starts) * edges.conj()).real / (np.abs(edges) ** 2 + 1e-18)).clip(0, 1)
+    distances = np.abs(points - starts - along * edges).min(axis=1)
+    turns = np.angle((corners - points) * (starts - points).conj()).sum(axis=1)
+    return np.where(place.closed & (np.abs(turns) > np.pi), -distances, distances) - place.radius

@@ -1,0 +1,179 @@
+"""A question as the reader sees it: a capital letter stands for each phrase that names something in the scene.
+
+So the reader knows every scene's names without having met them. Masking says only where the names are, and nothing of
+what is asked. A phrase that it misses can still be copied by the reader.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from physicsformer.query import vocabulary as v
+from physicsformer.query.language import OBJECT_LETTERS, PLACE_LETTERS
+from physicsformer.query.naming import Names, Sense
+
+DETERMINERS = frozenset("the a an any which what each every no another that this some other either".split())
+OPENS_AN_OBJECT = frozenset("the a an any it them anything its".split())
+UNITS = frozenset("s ms sec secs second seconds frame frames times x % percent more objects fold".split())
+BEFORE_AN_AMOUNT = frozenset("frame at within in by t = of than next first last about exactly least factor".split())
+NOUNS = v.SHAPE_WORDS | v.PLACE_WORDS | v.ANY_OBJECT | v.ANY_REGION
+# Alone, these name nothing, though they may be part of a name.
+COMMON = frozenset(
+    """left right top bottom upper lower first second last other new old end start next far near middle front back
+    fast slow heavy light moving still one of and in on to a the i round small tiny little large big huge giant""".split()
+)
+
+
+class Masked(NamedTuple):
+    text: str
+    phrases: dict[str, str]  # by letter
+
+
+@dataclass
+class _Mention:
+    start: int
+    stop: int
+    words: list[str]
+    senses: list[Sense]
+
+
+def mask(question: str, names: Names) -> Masked:
+    typed = v.split(question)
+    words, phrases = [word.casefold() for word in typed], dict[str, str]()
+    letters: dict[object, str] = {}
+    text, done = [], 0
+    for mention in _share_nouns(_mentions(typed, names), words, names):
+        phrase = " ".join(mention.words)
+        if (match := names.match(phrase)) is None:
+            continue
+        definite = words[mention.start - 1 : mention.start] == ["the"]
+        text += words[done : mention.start]
+        done = mention.stop
+        noun = mention.senses[-1].word
+        if _is_any_object(mention, names) and (match.plural or not definite):
+            text.append("objects" if match.plural else "object")
+            continue
+        is_place = match.things[0].kind != "object" if match.things else noun in v.PLACE_WORDS | v.ANY_REGION
+        free = [letter for letter in (PLACE_LETTERS if is_place else OBJECT_LETTERS) if letter not in phrases]
+        if (referent := match if match.things else phrase) not in letters and not free:
+            text += mention.words
+            continue
+        letter = letters.get(referent) or letters.setdefault(referent, free[0])
+        phrases.setdefault(letter, phrase)
+        text[len(text) - definite :] = [letter + "+" * match.plural]
+    return Masked(" ".join(text + words[done:]).replace(" '", "'"), phrases)
+
+
+def _is_any_object(mention: _Mention, names: Names) -> bool:
+    """As "ball" is on a pool table."""
+    [sense, *more] = mention.senses
+    return (
+        not more
+        and sense.word not in v.ADJECTIVES
+        and len(names.objects) > 1
+        and names.fitting([sense]) == names.objects
+    )
+
+
+def _mentions(typed: list[str], names: Names) -> list[_Mention]:
+    found: list[_Mention] = []
+    start = 0
+    while start < len(typed):
+        mention = _longest(typed, start, names)
+        if mention.senses and _is_name(mention, typed, names, follows=bool(found) and found[-1].stop == start):
+            found.append(mention)
+        start = max(mention.stop, start + 1)
+    return found
+
+
+def _longest(typed: list[str], start: int, names: Names) -> _Mention:
+    """Words go on describing one thing until its noun, and after that for as long as something fits them all."""
+    mention = _Mention(start, start, [], [])
+    for k in range(start, len(typed)):
+        word, following = typed[k].casefold(), "".join(typed[k + 1 : k + 2]).casefold()
+        has_noun = any(_is_noun(sense, names) for sense in mention.senses)
+        if mention.senses and (
+            word in ("-", "_", "#", "number", "colored", "coloured") or (word == "," and not has_noun)
+        ):
+            if word == "," and following not in v.ADJECTIVES:
+                break
+            continue
+        titled = names.is_title(v.terms(" ".join([*mention.words, word])))
+        term = "object" if word == "one" and not (titled and mention.senses) else v.term(word)
+        if term[0].isdigit() and following in UNITS and not (titled and mention.senses):
+            break
+        exact = names.sense(term)
+        if not (sense := exact or names.sense(term, mend=True)) or (word == "a" and typed[k] == "a" and not has_noun):
+            break
+        fits = bool(names.fitting([*mention.senses, sense]))
+        repeats = any(sense.terms & earlier.terms or sense.word == earlier.word for earlier in mention.senses)
+        generic = _is_generic(sense)
+        if mention.senses and not titled:
+            if all(map(_is_generic, mention.senses)) and not (fits and (term.isdigit() or len(term) == 1)):
+                break
+            after_number = mention.senses[-1].word[0].isdigit() and (sense.plural or generic)
+            area = sense.word in v.ANY_REGION and any(t.kind == "region" for t in names.fitting(mention.senses))
+            if repeats or after_number or (has_noun and generic) or (not fits and not area and (has_noun or not exact)):
+                break
+        if not exact and not mention.senses:
+            second = names.sense(v.term(following)) if following else None
+            after_the = k > 0 and typed[k - 1].casefold() == "the" and len(word) > 4
+            if not fits or not (after_the or (second and second.terms and names.fitting([sense, second]))):
+                break
+        mention.words.append(typed[k] if len(word) == 1 else word)
+        mention.senses.append(sense)
+        mention.stop = k + 1
+    return mention
+
+
+def _is_generic(sense: Sense) -> bool:
+    return not sense.terms and sense.word in v.ANY_OBJECT
+
+
+def _is_noun(sense: Sense, names: Names) -> bool:
+    return sense.word not in v.ADJECTIVES and (sense.word in NOUNS or bool(sense.terms & names.nouns))
+
+
+def _is_name(mention: _Mention, typed: list[str], names: Names, follows: bool) -> bool:
+    """One word alone may be a verb, as in "does A block B", or a number."""
+    if all(map(_is_generic, mention.senses)):
+        return False
+    if len(mention.senses) > 1:
+        return True
+    [sense] = mention.senses
+    before = typed[mention.start - 1].casefold() if mention.start else ""
+    after = "".join(typed[mention.stop : mention.stop + 1]).casefold()
+    titled = names.is_title([sense.word])
+    if sense.word[0].isdigit():
+        counts = after.endswith("s") and after not in ("is", "was", "has", "does", "'s", "hits")
+        return not counts and (before == "the" or (titled and before not in BEFORE_AN_AMOUNT))
+    if sense.word in COMMON:
+        return titled and (before == "the" or typed[mention.start].isupper())
+    if before in DETERMINERS - {"that", "which", "what"} or sense.word in v.ADJECTIVES:
+        return True
+    if after in OPENS_AN_OBJECT and (follows or not titled):
+        return False
+    if sense.word in names.lexicon and not titled and not _is_noun(sense, names):  # "cue", but not "skip ahead"
+        return before in ("hit", "and", "or", "without", "did", "would", "will")
+    return titled or sense.word in names.nouns | v.SHAPE_WORDS | v.PLACE_WORDS or sense.plural
+
+
+def _share_nouns(mentions: list[_Mention], words: list[str], names: Names) -> list[_Mention]:
+    """ "The red and blue cubes" are the red cube and the blue cube, and "pucks 1 and 2" are puck 1 and puck 2."""
+    shared: list[_Mention] = []
+    for mention in mentions:
+        noun, last = mention.senses[-1], shared[-1] if shared else None
+        joined = last and set(words[last.stop : mention.start]) - {"the"} in ({"and"}, {"or"})
+        if last and joined and len(mention.senses) > 1 and not any(_is_noun(sense, names) for sense in last.senses):
+            if len(names.fitting([*last.senses, noun])) == len(names.fitting(mention.senses)) == 1:
+                last.words.append(noun.word)
+                mention.words[-1] = noun.word
+        shared.append(mention)
+        first, *rest = mention.senses
+        if len(rest) == 1 and noun.word.isdigit():
+            mention.words[0] = first.word
+            joint, number, unit = [*words[mention.stop : mention.stop + 3], "", "", ""][:3]
+            other = names.sense(v.term(number)) if joint in ("and", "or") and unit not in UNITS else None
+            taken = any(each.start == mention.stop + 1 for each in mentions)
+            if other and other.word.isdigit() and not taken and names.fitting([first, other]):
+                shared.append(_Mention(mention.stop + 1, mention.stop + 2, [first.word, number], [first, other]))
+    return shared

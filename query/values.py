@@ -1,0 +1,208 @@
+"""What a query comes to in one sampled world. None is the value of a question whose premise is false there."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+
+from physicsformer.query import causes, facts
+from physicsformer.query.facts import ANY, KINDS, OBJECTS, FalsePremise
+from physicsformer.query.history import History, Occurrence
+from physicsformer.query.language import (
+    ATTRIBUTES,
+    MEASURES,
+    ORDINALS,
+    Causation,
+    Fact,
+    Moment,
+    Things,
+    Topic,
+    parts_of,
+)
+from physicsformer.query.naming import Thing
+from physicsformer.query.refusal import Refusal
+from physicsformer.query.scenario import Scenario
+
+
+def value_in(scenario: Scenario, sample: int) -> Hashable:
+    ask, about = scenario.query.ask, scenario.query.about
+    if scenario.has_variants and ask not in ("whether", "which", "count"):
+        raise Refusal("each removal has its own answer to that; name one object, or ask a yes/no question")
+    try:
+        if ask in MEASURES and isinstance(about, Topic):
+            return measure(ask, about, scenario.history(sample))
+        if ask in ("why", "effects", "events", "changes", "describe"):
+            return frozenset(map(outline_of, account(scenario, sample))) - {None}
+        assert isinstance(about, Fact | Causation)
+        if ask == "whether":
+            return is_so(about, scenario, sample)
+        if ask in ("times", "when") and isinstance(about, Fact):
+            history = scenario.history(sample)
+            return len(facts.occurrences(about, history)) if ask == "times" else round(time_when(about, history), 3)
+        found = selected(about, scenario, sample)
+    except FalsePremise:
+        return False if ask == "whether" else None
+    if ask in ("which", "count"):
+        return found if ask == "which" else len(found)
+    if ask == "who":
+        return _the_one(found, about, scenario.history(sample))
+    assert ask in ATTRIBUTES
+    return tuple(dict.fromkeys(_word(thing, ask, scenario) for thing in found)) or None
+
+
+def is_so(statement: Fact | Causation, scenario: Scenario, sample: int, asked: Thing | None = None) -> bool:
+    if isinstance(statement, Causation):
+        try:
+            return causes.is_cause(statement, scenario, sample, asked)
+        except FalsePremise:
+            return False
+    subject = statement.subject
+    if statement.verb == "exist" and not subject.quantifier and (len(subject.phrases) == 1 or subject.joint == "or"):
+        statement = replace(statement, subject=replace(subject, quantifier="any"))  # "is there a cube" needs no cube
+    return any(facts.is_true(statement, history, asked) for _, history in scenario.variants(sample, asked))
+
+
+def selected(statement: Fact | Causation, scenario: Scenario, sample: int) -> tuple[Thing, ...]:
+    return tuple(
+        thing for thing in candidates(statement, scenario, sample) if is_so(statement, scenario, sample, thing)
+    )
+
+
+def candidates(statement: Fact | Causation, scenario: Scenario, sample: int) -> tuple[Thing, ...]:
+    """What may stand for the `?`. An object that the statement names is no answer to it."""
+    history = scenario.unedited(sample) if scenario.has_variants else scenario.history(sample)
+    wanted = next(things for things in parts_of(statement, Things) if things.quantifier == "?")
+    kinds = next((KINDS.get(fact.verb, OBJECTS) for fact in parts_of(statement, Fact) if fact.other is wanted), OBJECTS)
+    if isinstance(statement, Causation):
+        named = [statement.cause, statement.effect.subject, statement.effect.other]
+    else:
+        anchor = statement.moment.time if statement.moment else None
+        twin = isinstance(anchor, Fact) and (anchor.verb, anchor.other) == (statement.verb, statement.other)
+        named = [statement.subject, statement.other, anchor.subject if isinstance(anchor, Fact) and twin else None]
+    phrases = [phrase for each in named if isinstance(each, Things) and not each.quantifier for phrase in each.phrases]
+    spoken = {
+        match.things[0] for phrase in phrases if (match := history.names.match(phrase)) and len(match.things) == 1
+    }
+    found = facts.members(wanted, kinds, history)
+    return tuple(
+        thing for thing in found if thing not in spoken and (thing.kind != "object" or thing in history.present)
+    )
+
+
+def _the_one(found: tuple[Thing, ...], statement: Fact | Causation, history: History) -> tuple[Thing, ...] | None:
+    """Of several that hit or pushed it, the first; of several causes, the nearest. Others are all given."""
+    if len(found) > 1 and isinstance(statement, Fact) and statement.verb == "push" and not statement.never:
+        return (min(found, key=lambda thing: facts.occurrences(statement, history, thing)[0].time),)
+    if len(found) > 1 and isinstance(statement, Causation) and statement.effect.verb in ("start", "moving"):
+        chain = causes.ancestors(causes.effect_of(causes.as_happening(statement.effect), history), history)
+        return tuple(thing for link in reversed(chain) for thing in link.objects if thing in found)[:1] or found
+    return found or None
+
+
+def _word(thing: Thing, attribute: str, scenario: Scenario) -> str:
+    word = getattr(scenario.scene.bodies[thing.number], attribute) if thing.kind == "object" else ""
+    if not word:
+        raise Refusal(f"the scene does not give the {attribute} of {scenario.names.name(thing)!r}")
+    return word
+
+
+def time_when(fact: Fact, history: History) -> float:
+    if fact.again and not fact.ordinal:
+        fact = replace(fact, ordinal="second")
+    if found := facts.occurrences(fact, history):
+        return found[0].time
+    raise FalsePremise(fact)
+
+
+def measure(ask: str, topic: Topic, history: History) -> float | tuple[float, ...] | None:
+    """With no moment, it is taken at the end."""
+    subject, other = measured(topic, history)
+    world, step = history.world, measured_step(ask, topic, history)
+    if ask == "mass":
+        value = world.masses[subject.number] / (world.masses[other.number] if other else 1)
+    elif ask == "speed":
+        value = history.speeds[step, subject.number] * (not history.is_still(subject, step))
+    elif ask == "where":
+        value = world.positions[step, subject.number]
+    elif other:
+        value = np.maximum(history.gaps(subject, other)[step], 0)
+    else:
+        after = topic.moment and topic.moment.relation == "after"
+        steps = slice(step, history.steps.stop) if after else slice(history.steps.start, step + 1)
+        value = np.nansum(np.linalg.norm(np.diff(world.positions[steps, subject.number], axis=0), axis=-1))
+    if np.isnan(value).any():
+        return None
+    return tuple(value.tolist()) if ask == "where" else float(value)
+
+
+def measured(topic: Topic, history: History) -> tuple[Thing, Thing | None]:
+    if not topic.subject or len(topic.subject.phrases) != 1 or (topic.other and not topic.other.phrases):
+        raise Refusal("a speed, a place, a distance or a mass is of one object; name it")
+    [subject] = history.names.find(topic.subject.phrases[0], OBJECTS, one=True)
+    others = facts.members(topic.other, KINDS["closest"], history) if topic.other else ()
+    return subject, min(others, key=lambda other: history.nearest(subject, other)[0], default=None)
+
+
+def measured_step(ask: str, topic: Topic, history: History) -> int:
+    """The speed at a hit is the speed with which it came."""
+    moment = topic.moment or Moment("at", "end")
+    if ask == "speed" and moment.relation == "at" and isinstance(moment.time, Fact) and moment.time.verb == "hit":
+        moment = replace(moment, relation="before")
+    return facts.step_of(moment, history)
+
+
+def account(scenario: Scenario, sample: int) -> list[Occurrence]:
+    """The events that an open question asks for."""
+    ask, about, history = scenario.query.ask, scenario.query.about, scenario.history(sample)
+    if ask == "changes":
+        before, after = (list(filter(each.counts, each.everything)) for each in (scenario.unedited(sample), history))
+        return sorted(_missing(before, after) + _missing(after, before), key=lambda each: each.time)
+    if ask == "why" and isinstance(about, Fact):
+        return _reasons(about, history)
+    if ask == "effects" and isinstance(about, Fact | Topic):
+        cause = causes.as_presence(about) if isinstance(about, Fact) else about.subject or ANY
+        if isinstance(cause, Fact):
+            event = facts.event_of(cause, history)
+            return causes.descendants(event.objects, event.time, history)
+        sources = frozenset(facts.members(cause, OBJECTS, history))
+        return [each for each in causes.descendants(sources, -math.inf, history) if each.objects != sources]
+    topic = about if isinstance(about, Topic) else Topic()
+    subjects = facts.members(topic.subject or ANY, OBJECTS, history)
+    found = [each for each in history.everything if history.counts(each) and each.objects.intersection(subjects)]
+    if topic.moment:
+        time = facts.time_of(topic.moment, history)
+        found = [
+            each for each in found if (each.time < time if topic.moment.relation == "before" else each.time > time)
+        ]
+    if topic.ordinal:
+        found = [each for each in found if each.is_collision] or found
+        return found[-1:] if topic.ordinal == "last" else found[ORDINALS.index(topic.ordinal) :][:1]
+    return found
+
+
+def _reasons(effect: Fact, history: History) -> list[Occurrence]:
+    """The chain that leads to an event; or for one that did not happen, what befell its objects instead."""
+    if effect.never or effect.verb in ("moving", "still"):
+        if not facts.is_true(effect, history):
+            raise FalsePremise(effect)
+        if effect.never or not facts.occurrences(
+            Fact(effect.subject, "start" if effect.verb == "moving" else "stop"), history
+        ):
+            involved = {*facts.members(effect.subject, OBJECTS, history), *facts.others_of(effect, history)}
+            return [
+                each for each in history.collisions if history.counts(each) and each.objects & involved
+            ] * effect.never
+    return causes.ancestors(causes.effect_of(causes.as_happening(effect), history), history)
+
+
+def _missing(these: list[Occurrence], those: list[Occurrence]) -> list[Occurrence]:
+    kept = set(map(outline_of, those)) | {None}
+    return sorted({outline_of(each): each for each in reversed(these) if outline_of(each) not in kept}.values())
+
+
+def outline_of(occurrence: Occurrence) -> Hashable:
+    """What sampled worlds must agree on: who collides, enters and leaves, but not when, nor each bounce off a wall."""
+    if occurrence.is_collision:
+        return occurrence.objects
+    return occurrence[1:] if occurrence.verb in ("enter", "leave") else None
