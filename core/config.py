@@ -24,7 +24,10 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """`{"a": {"b": 1}}` as `{"a.b": 1}`."""
     flat: dict[str, Any] = {}
     for key, value in tree.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+        own = flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+        if twice := own.keys() & flat.keys():
+            raise UserError(f"the key {min(twice)!r} is there twice")
+        flat |= own
     return flat
 
 
@@ -41,7 +44,7 @@ def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) 
     known = flatten(tree)
     for key, (value, source) in changes.items():
         if key not in known:
-            raise UserError(f"{source}: there is no key {key!r}; {nearest(key, known)}")
+            raise UserError(f"{source}: there is no key {key[:80]!r}; {nearest(key[:80], known)}")
         if key == "preset" and value != known[key]:
             raise UserError(f"{source}: preset={value}: choose a preset with --preset")
         *parents, leaf = key.split(".")
@@ -54,7 +57,7 @@ def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) 
     except ValidationError as error:
         fault = error.errors()[0]
         key = ".".join(part for part in fault["loc"] if isinstance(part, str))  # without a place in a list
-        place = f"{changes[key][1]}: {key}={changes[key][0]}" if key in changes else key
+        place = f"{changes[key][1]}: {key}={str(changes[key][0])[:80]}" if key in changes else key
         valid = re.findall(r"'(.*?)'", fault["msg"]) if fault["type"] == "literal_error" else []
         hint = f"; {nearest(str(fault['input']), valid)}" if valid else ""
         raise UserError(f"{place or 'the config'}: {fault['msg'].removeprefix('Value error, ')}{hint}") from error
@@ -63,4 +66,7 @@ def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) 
 def _read(file: Path) -> dict[str, Any]:
     if not isinstance(tree := read_tree(file), dict):
         raise UserError(f"{file}: expected `key: value` lines, such as `seed: 1`")
-    return flatten(tree)
+    try:
+        return flatten(tree)
+    except UserError as error:
+        raise UserError(f"{file}: {error}") from error

@@ -21,6 +21,8 @@ from physicsformer.core.errors import UserError, system_fault
 T = TypeVar("T")
 
 MAX_FILE_BYTES = 512 * 2**20
+MAX_DEPTH = 20  # of a config or a scene file
+ALIASED = 50  # values for each character of one
 
 
 class Readable(Protocol):
@@ -115,7 +117,22 @@ def read_tree(path: Path) -> Any:
     """A file that a person wrote, in JSON or YAML. No key may repeat, and YAML's values stay text, but for null."""
     text = decode(path, read_bytes(path))
     if path.suffix.lower() == ".json":
-        return parse_json(path, text, object_pairs_hook=lambda pairs: _without_repeats(path, pairs))
+        tree = parse_json(path, text, object_pairs_hook=lambda pairs: _without_repeats(path, pairs))
+    else:
+        tree = _parse_yaml(path, text)
+    level, room = [tree], ALIASED * len(text) + 1
+    for _ in range(MAX_DEPTH):
+        branches = [
+            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
+        ]
+        if (room := room - sum(map(len, branches))) < 0:
+            raise UserError(f"{path}: its aliases repeat too much; write the values out")
+        if not (level := [value for branch in branches for value in branch]):
+            return tree
+    raise UserError(f"{path}: its values are nested too deeply")
+
+
+def _parse_yaml(path: Path, text: str) -> Any:
     try:
         return yaml.load(text, Loader=_TextLoader)
     except yaml.MarkedYAMLError as error:

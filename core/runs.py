@@ -51,7 +51,7 @@ class Run:
         return self.folder / "alignment"
 
     def config(self, shape: type[C]) -> C:
-        return validate(self.record, RUN.read(self.record).get("config"), shape)
+        return validate(self.record, RUN.read(self.record).get("config"), shape, at="config")
 
     def starting_config(self, shape: type[C], presets: Mapping[str, Callable[[], C]], preset: str | None) -> C:
         """A run that exists goes on with its own config."""
