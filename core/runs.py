@@ -11,7 +11,7 @@ from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.files import Format, only_writer, validate
 from physicsformer.core.provenance import provenance
 
-RUN = Format("physicsformer-run", 1)
+RUN = Format("physicsformer-run", 2)
 USUAL_PRESET = "quick"
 
 C = TypeVar("C", bound=Config)

@@ -42,7 +42,9 @@ def claimed(run: Run, config: RunConfig) -> Iterator[None]:
         if run.pretraining.exists() or run.encoder.exists():
             started |= {"seed", "engine.name", "encoder", "encoder_from", "pretrain"}
         if run.alignment.exists() or run.model.exists():
-            started |= {"language", "adapter", "protocol", "align"}
+            started |= {"language", "adapter", "protocol", "align", "model_from"}
+        if (run.alignment / "reader").exists():
+            started |= {"reader"}
         return not started.isdisjoint([key, key.split(".")[0]])
 
     require_shared(run.folder)
