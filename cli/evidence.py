@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from physicsformer.cli import options as o
 from physicsformer.cli.scoring import Out
@@ -92,6 +92,13 @@ def report(
     with only_writer(study.findings.folder):
         analyses.analyse(study, chosen)
         log.info("The report is in %s", write_report(study))
+
+
+def compare(first: Annotated[Path, Argument(metavar="A")], second: Annotated[Path, Argument(metavar="B")]) -> None:
+    """Compare two folders that `eval` wrote, question by question, with paired intervals."""
+    from physicsformer.pipeline.study.paired import compare_results
+
+    print(compare_results(first, second))
 
 
 def _open(

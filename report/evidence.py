@@ -120,6 +120,19 @@ def _differences(logs: dict[str, Log]) -> Table:
     return Table("differences", "Points lost", note, header, rows)
 
 
+def side_by_side(first: Log, second: Log) -> Table:
+    """Two logs of the same questions."""
+    rows: list[list[Cell]] = []
+    for group, log in by_type(first).items():
+        other = by_type(second)[group]
+        for metric, name in METRIC_NAMES.items():
+            if found := compare(other, log, metric):
+                gain = Estimate(found.points, found.low, found.high)
+                rows.append([group, name, score(log, metric), score(other, metric), gain, found.mcnemar, found.n])
+    note = "Percent, with Wilson 95% intervals. The interval on a difference is paired, and resamples scenes."
+    return Table("comparison", "Accuracy", note, ["questions", "metric", "A", "B", "B - A", "McNemar p", "n"], rows)
+
+
 def _cosine(cosine: float | None) -> Table:
     note = "Between a choice's prefix and its prefix with zero physics. Two constant vectors could give -1."
     rows = [] if cosine is None else [[cosine, paper.PREFIX_COSINE]]

@@ -14,6 +14,7 @@ import torch
 from physicsformer.adapter import saving
 from physicsformer.adapter.prefix_lm import Judging
 from physicsformer.core.provenance import provenance
+from physicsformer.data import table
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.readers.folder import Split
 from physicsformer.data.readers.tracks import Recording
@@ -55,7 +56,7 @@ class Study:
             precision=subject.scoring.precision,
             data=question_set.data,
             source=data.resolve().name if data else question_set.source,
-            inputs=_digest(question_set.inputs, repr(recording if data else simulated)),
+            inputs=_digest(question_set.inputs, _spelled(recording, question_set.inputs) if data else repr(simulated)),
             split=question_set.split,
             protocol=question_set.protocol,
             scenes=len(question_set),
@@ -139,6 +140,14 @@ class Study:
 
 def marked(scenes: Iterable[JudgedScene]) -> Log:
     return [question for scene in scenes for question in scene.marked()]
+
+
+def _spelled(recording: Recording, inputs: Iterable[Path]) -> str:
+    """The flags that version 0.1 had keep its spelling, so that the findings which it stored still count."""
+    time, size, view = recording.frame_time, recording.object_size, recording.view
+    if recording != Recording(frame_time=time, object_size=size, view=view) or any(f.stem == "scenes" for f in inputs):
+        return repr(recording)
+    return f"Recording(frame_time={time or table.FRAME_TIME}, object_size={size}, view={view or 'clevrer'!r})"
 
 
 def _digest(files: Iterable[Path], more: str = "") -> str:
