@@ -41,10 +41,8 @@ def true_properties(setup: Setup, width: float, speed: float) -> np.ndarray:
     own[:, p.LOG_DENSITY] = densities - densities.mean()
     own[:, p.OWN_BRAKING] = [(forces.floor_drag_on(body) - forces.floor_drag) * time / speed for body in objects]
     start = setup.start[[not body.fixed for body in setup.bodies]].astype(float)
-    velocities = start[:, state.FLOOR_VELOCITY] @ [1, 1j]
-    velocities[velocities == 0] = np.nan  # a body at rest says nothing of these two
-    own[:, p.FIRST_SPIN] = start[:, state.SPIN][:, 2] * radius / np.abs(velocities)
-    own[:, p.FIRST_ROLL] = np.abs(start[:, state.SPIN] @ [-1j, 1, 0]) * radius / np.abs(velocities)
+    rims = start[:, state.SPIN][:, 2] * radius / speed
+    own[:, p.FIRST_SPIN] = np.where(start[:, state.FLOOR_VELOCITY].any(axis=1), rims, np.nan)  # of those that move
     return values
 
 

@@ -1,4 +1,8 @@
-"""Loops over single contacts are compiled on first use, and the machine code is kept beside the source."""
+"""Loops over single contacts are compiled on first use, and the machine code is kept beside the source.
+
+Sums may be reordered, but NaN keeps its meaning: it marks what is absent or unseen. numba notices a change to a
+function's own file only, so after editing one that others call, delete `__pycache__`.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -7,8 +11,13 @@ import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+OPTIONS = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
+
 
 def compiled(function: F) -> F:
-    """Sums may be reordered, but NaN keeps its meaning: it marks what is absent or unseen."""
-    options = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-    return cast(F, numba.njit(function, cache=True, nogil=True, **options))
+    """For a function that makes no array. It need not count references, which would take most of its time."""
+    return cast(F, numba.njit(function, _nrt=False, **OPTIONS))
+
+
+def compiled_with_arrays(function: F) -> F:
+    return cast(F, numba.njit(function, _nrt=True, **OPTIONS))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from physicsformer.inference.flat.compiled import compiled
+from physicsformer.inference.flat.compiled import compiled, compiled_with_arrays
 from physicsformer.inference.flat.forces import (
     ANGLE,
     APPROACH,
@@ -63,7 +63,7 @@ class Scratch(NamedTuple):
     contacts: np.ndarray  # [C, ROW_SIZE]
 
 
-@compiled
+@compiled_with_arrays
 def new_scratch(shapes: Shapes, objects: int) -> Scratch:
     modes, calm, pressed = np.zeros(objects, np.int64), np.zeros(objects, np.int64), np.zeros(objects, np.bool_)
     return Scratch(modes, calm, np.zeros(objects), pressed, shapes.corners.copy(), np.zeros((32 * objects, ROW_SIZE)))

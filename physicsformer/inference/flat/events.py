@@ -10,7 +10,7 @@ import numpy as np
 
 from physicsformer.data.scene import Place
 from physicsformer.inference.flat.clip import Clip
-from physicsformer.inference.flat.compiled import compiled
+from physicsformer.inference.flat.compiled import compiled, compiled_with_arrays
 from physicsformer.inference.flat.dynamics import HITTING, TOUCHING
 from physicsformer.inference.flat.forces import ANGLE, VX, VY, X, Y
 from physicsformer.inference.flat.geometry import Shapes, place_corners
@@ -73,7 +73,7 @@ def _within(bounds: Place | None, clip: Clip, states: np.ndarray, times: np.ndar
     return _latch(-_gaps(states, clip.shapes, np.array(bounds.points), True, False), slack, times, 0.0)
 
 
-@compiled
+@compiled_with_arrays
 def _onsets(touching: np.ndarray, times: np.ndarray, least: int) -> list[tuple[int, int, int]]:
     """The step and the pair of each spell of contact, at the first moment when it is at `least` that hard."""
     steps, objects, others = touching.shape
@@ -90,7 +90,7 @@ def _onsets(touching: np.ndarray, times: np.ndarray, least: int) -> list[tuple[i
     return found
 
 
-@compiled
+@compiled_with_arrays
 def _latch(values: np.ndarray, slack: float, times: np.ndarray, briefest: float) -> np.ndarray:
     """[T, N]: on where `values` rise above 0, until they fall below `-slack`. Briefer spells inside are undone."""
     flags = np.zeros(values.shape, np.bool_)
@@ -107,7 +107,7 @@ def _latch(values: np.ndarray, slack: float, times: np.ndarray, briefest: float)
     return flags
 
 
-@compiled
+@compiled_with_arrays
 def _gaps(states: np.ndarray, shapes: Shapes, points: np.ndarray, closed: bool, from_edge: bool) -> np.ndarray:
     """[T, N], from each object's edge or centre to a point, a line or an outline `points` [P, 2]; negative inside."""
     gaps, placed = np.full(states.shape[:2], np.nan), shapes.corners.copy()

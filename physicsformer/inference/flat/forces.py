@@ -56,8 +56,8 @@ def network(weights: np.ndarray, k: int, a: float, b: float, c: float) -> float:
 
 
 @compiled
-def _curve(weights: np.ndarray, k: int, speed: float) -> float:
-    return math.exp(network(weights, k, math.log(speed) / 2 + 1, 0.0, 0.0))
+def _curve(weights: np.ndarray, k: int, log_speed: float) -> float:
+    return math.exp(network(weights, k, log_speed / 2 + 1, 0.0, 0.0))
 
 
 @compiled
@@ -65,18 +65,18 @@ def fly(state: np.ndarray, i: int, law: np.ndarray, bodies: np.ndarray, weights:
     """Change object i's velocities by `time` of free flight. Nothing that slows a body may turn it round."""
     speed = math.sqrt(state[i, VX] ** 2 + state[i, VY] ** 2)
     if speed > 0:
-        slowing, braking = 0.0, law[BRAKING] + bodies[i, OWN_BRAKING]
+        slowing, braking, log_speed = 0.0, law[BRAKING] + bodies[i, OWN_BRAKING], math.log(speed)
         for k, strength in ((BRAKING_CURVE, braking), (DRAG_CURVE, law[DRAG]), (SQUARE_CURVE, law[SQUARE_DRAG])):
-            slowing += strength * _curve(weights, k, speed) if strength > 0 else 0.0
+            slowing += strength * _curve(weights, k, log_speed) if strength > 0 else 0.0
         for part in (VX, VY, ROLL_X, ROLL_Y):
             state[i, part] *= max(1 - time * slowing / speed, 0.0)
     spin = abs(state[i, SPIN])
     if law[SPIN_DRAG] > 0 and spin > 0:
-        state[i, SPIN] *= max(1 - time * law[SPIN_DRAG] * _curve(weights, DRAG_CURVE, spin) / spin, 0.0)
+        state[i, SPIN] *= max(1 - time * law[SPIN_DRAG] * _curve(weights, DRAG_CURVE, math.log(spin)) / spin, 0.0)
     slip_x, slip_y = state[i, VX] - state[i, ROLL_X], state[i, VY] - state[i, ROLL_Y]
     slip = math.sqrt(slip_x**2 + slip_y**2)
     if bodies[i, INVERSE_ROLL] > 0 and slip > SETTLED:
-        braked, turned = _curve(weights, SLIP_CURVE, slip), _curve(weights, ROLL_CURVE, slip)
+        braked, turned = _curve(weights, SLIP_CURVE, math.log(slip)), _curve(weights, ROLL_CURVE, math.log(slip))
         share = min(time * law[GRIP] / slip, 1 / (braked + turned))
         state[i, VX] -= share * braked * slip_x
         state[i, VY] -= share * braked * slip_y
@@ -126,7 +126,8 @@ def collide(
             turn, nx, ny = noise / 2 * np.random.standard_normal(), contacts[c, NORMAL_X], contacts[c, NORMAL_Y]
             contacts[c, NORMAL_X] = nx * math.cos(turn) - ny * math.sin(turn)
             contacts[c, NORMAL_Y] = ny * math.cos(turn) + nx * math.sin(turn)
-        lively = math.tanh(3 * math.log((approach + 1e-9) / (law[DEAD_SPEED] + 1e-9)))
+        ratio = ((approach + 1e-9) / (law[DEAD_SPEED] + 1e-9)) ** 6
+        lively = (ratio - 1) / (ratio + 1)
         contacts[c, TARGET] = approach * max(network(weights, REBOUND, min(bounce, 1.0), lively, 0.0), 0.0)
         contacts[c, HOLD] = abs(network(weights, TRACTION, friction, 0.0, 0.0)) if friction > 0 else 0.0
         contacts[c, PUSHED] = contacts[c, RUBBED] = contacts[c, RUBBED_UP] = 0.0

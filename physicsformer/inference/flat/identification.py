@@ -22,8 +22,8 @@ FIRST_ERROR = ModelError(flight=0.004, hit=0.1)
 ERRORS = {"flight": np.geomspace(2e-4, 0.05, 7), "hit": np.geomspace(0.008, 0.4, 6)}
 ROUNDS = (4, 3)  # of Gauss-Newton steps, before and after the model's own error is measured
 OUTCLASSED = 25.0  # in nats; a kind this far behind after the first round is dropped
+GRIP_STARTS = (-0.8, -0.65, -0.45, 0, 1, 3)  # in spreads from the centre
 TRIES = 48
-ROLLING_INERTIA = 0.4  # a solid ball's
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,8 @@ def within_limits(values: np.ndarray) -> np.ndarray:
 
 
 def dynamics_of(clip: Clip, values: np.ndarray, weights: np.ndarray, noise: float = 0.0) -> Dynamics:
-    law, bodies = p.split(values.copy())
+    law, own = p.split(values.copy())
+    bodies = np.c_[own, np.zeros(len(own))]
     _, gyration, radius_squared = clip.inertia.T
     law[p.DEAD_SPEED] = max(law[p.DEAD_SPEED], 2 * STEP * abs(law[p.GRAVITY]))  # or else what rests would hop
     light = 1 / masses_of(clip, values)
@@ -59,7 +60,7 @@ def dynamics_of(clip: Clip, values: np.ndarray, weights: np.ndarray, noise: floa
         light,
         light / (gyration + law[p.GYRATION] * radius_squared),
     )
-    bodies[:, p.INVERSE_ROLL] = light / ROLLING_INERTIA * (law[p.GRIP] > 0) * (radius_squared > 0)
+    bodies[:, p.INVERSE_ROLL] = light / p.ROLLING_INERTIA * (law[p.GRIP] > 0) * (radius_squared > 0)
     return Dynamics(clip.shapes, law, bodies, weights, noise)
 
 
@@ -68,8 +69,8 @@ def masses_of(clip: Clip, values: np.ndarray) -> np.ndarray:
 
 
 def replay_with(clip: Clip, values: np.ndarray, weights: np.ndarray, error: ModelError) -> Replay:
-    hidden = p.split(values)[1][:, [p.FIRST_SPIN, p.FIRST_ROLL]].copy(order="C")
-    return replay(clip.tracks, dynamics_of(clip, values, weights), hidden, error)
+    spins = p.split(values)[1][:, p.FIRST_SPIN].copy()
+    return replay(clip.tracks, dynamics_of(clip, values, weights), spins, error)
 
 
 def identify(clip: Clip, priors: list[p.Prior], weights: np.ndarray) -> list[Posterior]:
@@ -95,7 +96,7 @@ def belief(clip: Clip, prior: p.Prior) -> tuple[np.ndarray, np.ndarray]:
     if (told := ~np.isnan(densities)).any():
         own[told, p.LOG_DENSITY], own_spread[told, p.LOG_DENSITY] = densities[told] - densities[told].mean(), 0
     starts = clip.tracks.states[clip.tracks.spans[:, 0], np.arange(len(own))]
-    own_spread[~starts[:, 3:5].any(axis=1), p.FIRST_SPIN :] = 0
+    own_spread[~starts[:, 3:5].any(axis=1), p.FIRST_SPIN] = 0
     return centre, spread
 
 
@@ -121,6 +122,11 @@ class _Fit:
         self.centre, self.spread = belief(self.clip, self.prior)
         self.free, self.values = np.flatnonzero(self.spread), within_limits(self.centre)
         self.curvature = np.eye(len(self.free))
+        if self.spread[p.GRIP]:  # a skid's length is too far from linear in it for a local search
+            starts = np.tile(self.values, (len(GRIP_STARTS), 1))
+            starts[:, p.GRIP] = self.centre[p.GRIP] + self.spread[p.GRIP] * np.array(GRIP_STARTS)
+            starts[:, p.GRIP] = starts[:, p.GRIP].clip(min=self.centre[p.GRIP] / 8)
+            self.values = min(starts, key=lambda values: self._unlikeliness(values, self.error))
 
     def descend(self, steps: int) -> None:
         """Levenberg-Marquardt, in units of each property's spread. A property at one of its limits stays there."""
@@ -149,14 +155,20 @@ class _Fit:
 
     def measure_error(self) -> None:
         for name, levels in ERRORS.items():
-            self.error = min((self.error._replace(**{name: level}) for level in levels), key=self._unlikeliness)
+            errors = [self.error._replace(**{name: level}) for level in levels]
+            self.error = min(errors, key=lambda error: self._unlikeliness(self.values, error))
 
     def posterior(self) -> Posterior:
         root = np.zeros((len(self.values), len(self.free)))
         factor = np.linalg.cholesky(np.linalg.inv(self.curvature))
         root[self.free] = self.spread[self.free, None] * factor
         occam = -np.log(factor.diagonal() * np.sqrt((PRIOR_TAILS + 1) / PRIOR_TAILS)).sum()
-        cost = self._unlikeliness(self.error) + self._cost(self.values, np.zeros(0)) + occam - np.log(self.prior.weight)
+        cost = (
+            self._unlikeliness(self.values, self.error)
+            + self._cost(self.values, np.zeros(0))
+            + occam
+            - np.log(self.prior.weight)
+        )
         return Posterior(self.prior.name, self.values, root, self.error, float(cost))
 
     def _slope(self, k: int, misses: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -178,6 +190,6 @@ class _Fit:
     def _cost(self, values: np.ndarray, misses: np.ndarray) -> float:
         return float(misses @ misses + (PRIOR_TAILS + 1) * np.log1p(self._offsets(values) ** 2 / PRIOR_TAILS).sum()) / 2
 
-    def _unlikeliness(self, error: ModelError) -> float:
-        replayed = replay_with(self.clip, self.values, self.weights, error)
+    def _unlikeliness(self, values: np.ndarray, error: ModelError) -> float:
+        replayed = replay_with(self.clip, values, self.weights, error)
         return float((replayed.misses**2).sum() / 2 + replayed.vagueness)

@@ -45,13 +45,13 @@ OF_OBJECT = (
     Property("log density", -6, 6),
     Property("own braking", -np.inf, np.inf, 1, 2),  # added to the world's, as is the next
     Property("own bounce", -1, 1),
-    Property("first spin", -np.inf, np.inf),  # at its rim, as a share of its first speed; likewise the next
-    Property("first roll", -2, 2),
+    Property("first spin", -np.inf, np.inf),  # the speed of its rim, as a share of the clip's top speed
 )
-LOG_DENSITY, OWN_BRAKING, OWN_BOUNCE, FIRST_SPIN, FIRST_ROLL = range(5)
+LOG_DENSITY, OWN_BRAKING, OWN_BOUNCE, FIRST_SPIN = range(4)
 
 # The dynamics take an object's row with its mass in place of its density.
-INVERSE_MASS, INVERSE_INERTIA, INVERSE_ROLL = LOG_DENSITY, FIRST_SPIN, FIRST_ROLL
+INVERSE_MASS, INVERSE_INERTIA, INVERSE_ROLL = LOG_DENSITY, FIRST_SPIN, len(OF_OBJECT)
+ROLLING_INERTIA = 0.4  # a solid ball's, over its mass and squared radius
 
 NAMES = [each.name for each in OF_WORLD + OF_OBJECT]
 
@@ -67,7 +67,7 @@ def limits(objects: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def split(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Views of that vector: the world's, and each object's [N, 5]."""
+    """Views of that vector: the world's, and each object's [N, 4]."""
     return values[: len(OF_WORLD)], values[len(OF_WORLD) :].reshape(-1, len(OF_OBJECT))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from physicsformer.inference.flat.clip import Clip, Tracks
-from physicsformer.inference.flat.compiled import compiled
+from physicsformer.inference.flat.compiled import compiled_with_arrays
 from physicsformer.inference.flat.dynamics import HITTING, STEP
 from physicsformer.inference.flat.filtering import Replay
 from physicsformer.inference.flat.forces import ANGLE, ROLL_X, SPIN, VX, X, Y
@@ -35,19 +35,24 @@ class Contacts(NamedTuple):
 
 class Record(NamedTuple):
     states: np.ndarray  # [S, N, 8]; NaN while an object is not there
-    spread: np.ndarray  # [S, N], of the velocities
+    spread: np.ndarray  # [S, N, 2], of the velocities and of the slips
     spans: np.ndarray  # [N, 2]
 
 
 def record_states(tracks: Tracks, replayed: Replay) -> Record:
     """The filter knows the physics but only the past, and the smooth pieces the reverse. The surer of them counts."""
-    states, smooth = replayed.states.copy(), (tracks.variance < replayed.variance) & ~np.isnan(replayed.states[..., X])
+    states, smooth = (
+        replayed.states.copy(),
+        (tracks.variance < replayed.variance[..., 0]) & ~np.isnan(replayed.states[..., X]),
+    )
     smooth[-1] &= tracks.variance[-1] == 0  # at the end, the filter has seen all that the pieces have
     turning = ~np.isnan(tracks.rows[..., ANGLE]).all(axis=0)
     for d in range(SPIN + 1):
         np.copyto(states[..., d], tracks.states[..., d], where=smooth & turning if d in (ANGLE, SPIN) else smooth)
     states[smooth & (tracks.variance == 0), ROLL_X:] = 0
-    return Record(states, np.sqrt(np.where(smooth, tracks.variance, replayed.variance)), tracks.spans)
+    variance = replayed.variance.clip(min=0)
+    variance[smooth, 0] = tracks.variance[smooth]
+    return Record(states, np.sqrt(variance), tracks.spans)
 
 
 def record_contacts(clip: Clip, replayed: Replay) -> Contacts:
@@ -62,7 +67,7 @@ def record_contacts(clip: Clip, replayed: Replay) -> Contacts:
     return Contacts(touching, maximum_filter1d(touching[..., :objects] > 0, 2 * doubt + 1, axis=0))
 
 
-@compiled
+@compiled_with_arrays
 def _explain_kinks(tracks: Tracks, shapes: Shapes, touching: np.ndarray, doubt: int) -> None:
     """Where a track bends and the replay saw no contact, mark the nearest shape that could have pushed it that way."""
     corners, counts, radii, owners, _ = shapes

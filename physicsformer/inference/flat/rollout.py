@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from physicsformer.inference.flat.compiled import compiled
+from physicsformer.inference.flat.compiled import compiled, compiled_with_arrays
 from physicsformer.inference.flat.dynamics import (
     ABSENT,
     DRIVEN,
@@ -44,13 +44,13 @@ class Jitter(NamedTuple):
     angles: np.ndarray  # [N], added where no angle was tracked
 
 
-@compiled
+@compiled_with_arrays
 def unroll(
     record: Record, contacts: Contacts, dynamics: Dynamics, edits: np.ndarray, times: np.ndarray, jitter: Jitter
 ) -> tuple[np.ndarray, np.ndarray]:
     """The states [T, N, 8] and what touched [T, N, K] at `times` [T]. It changes the masses in `dynamics`."""
     np.random.seed(jitter.seed)
-    seen, objects = record.spread.shape
+    seen, objects, _ = record.spread.shape
     states = np.full((len(times), objects, STATE_SIZE), np.nan)
     touching = np.zeros((len(times), objects, contacts.touching.shape[2]), np.uint8)
     state, scratch = np.zeros((objects, STATE_SIZE)), new_scratch(dynamics.shapes, objects)
@@ -112,14 +112,14 @@ def _moves(edit: np.ndarray) -> bool:
 
 
 @compiled
-def _release(state: np.ndarray, i: int, modes: np.ndarray, spread: float, jitter: Jitter) -> None:
+def _release(state: np.ndarray, i: int, modes: np.ndarray, spread: np.ndarray, jitter: Jitter) -> None:
     modes[i] = DRIVEN
-    if jitter.state and spread:
+    if jitter.state and spread[0]:
         for d in (X, Y):
             state[i, d] += jitter.place * np.random.standard_normal()
-            error = jitter.state * spread * np.random.standard_normal()
+            error = jitter.state * spread[0] * np.random.standard_normal()
             state[i, VX + d] += error
-            state[i, ROLL_X + d] += error
+            state[i, ROLL_X + d] += error + jitter.state * spread[1] * np.random.standard_normal()
 
 
 @compiled

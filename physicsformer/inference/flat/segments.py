@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from physicsformer.inference.flat.compiled import compiled
+from physicsformer.inference.flat.compiled import compiled_with_arrays
 
 SPREADS = np.array([0.3, 0.5, 0.025])  # expected of a piece's place, its velocity and half its acceleration
 LONGEST_PIECE = 64  # rows
@@ -100,7 +100,7 @@ class _Piece:
         return np.c_[elapsed ** np.arange(3) @ self.terms, slopes @ self.terms], variance
 
 
-@compiled
+@compiled_with_arrays
 def _spans(times: np.ndarray, rows: np.ndarray, noise: float, coordinates: int) -> list[tuple[int, int, int]]:
     """The likeliest way to cut the rows, by dynamic programming: each piece's start, its stop, and whether it is still."""
     count = len(times)
