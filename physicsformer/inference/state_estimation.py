@@ -7,8 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from physicsformer.core.errors import UserError
 from physicsformer.data import camera, state
 from physicsformer.data.flight import glide
+from physicsformer.data.limits import MAX_FRAMES
 from physicsformer.data.scene import Body, Forces, Scene, motion_from_tracks
 
 NOISE = 0.012  # a typical error of position; larger ones count for less and less
@@ -20,16 +22,20 @@ ITERATIONS = 4
 
 def resample(scene: Scene, frame_time: float) -> Scene:
     """The same clip at another frame time, ending at the same moment. A frame with no row near it stays unknown."""
-    if np.isclose(scene.frame_time, frame_time):
+    if scene.times is None and np.isclose(scene.frame_time, frame_time):
         return scene
-    old = (np.arange(scene.frames) - (scene.frames - 1)) * scene.frame_time
+    if scene.duration > (longest := MAX_FRAMES * frame_time):
+        raise UserError(f"the clip lasts {scene.duration:.0f} s, over the prefix route's limit of {longest:.0f} s")
+    old = (np.arange(scene.frames) + 1 - scene.frames) * scene.frame_time
+    old = old if scene.times is None else scene.times - scene.duration
     new = np.arange(-int(1e-6 - old[0] / frame_time), 1) * frame_time
     tracks = np.full((len(new), len(scene.bodies), 2), np.nan)
     for i, track in enumerate(scene.tracks.swapaxes(0, 1)):
         if (seen := ~np.isnan(track[:, 0])).any():
             near = np.abs(new[:, None] - old[seen]).min(axis=1) < 0.51 * frame_time
             tracks[near, i] = np.stack([np.interp(new[near], old[seen], axis) for axis in track[seen].T], axis=-1)
-    return replace(scene, motion=motion_from_tracks(tracks, scene.bodies), frame_time=frame_time)
+    motion = motion_from_tracks(tracks, scene.bodies)
+    return replace(scene, motion=motion, frame_time=frame_time, times=None, angles=None)
 
 
 def clean(scene: Scene, bends: list[list[int]]) -> Scene:
