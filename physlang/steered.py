@@ -1,6 +1,6 @@
 """PhysicsFormer as a PhysLang model: a token for each block, which attends to the rule's words and to other blocks.
 
-As in the stepping head, the network gives only the sizes of changes. Their directions and the integration are geometry.
+As in the dynamics head, the network gives only the sizes of changes. Their directions and the integration are geometry.
 
 Shapes: B batch, N slots, D width, K directions.
 """

@@ -1,6 +1,7 @@
 """The package's shape: its layers, its wheel, and a command line that starts at once."""
 
 import ast
+import re
 import shutil
 import subprocess
 import sys
@@ -55,3 +56,22 @@ def test_help_and_usage_errors_import_no_torch(tmp_path, arguments, printed):
     assert printed in done.stdout + done.stderr.rpartition("import time")[2]
     assert "typer" in done.stderr
     assert "torch" not in done.stderr
+
+
+def test_the_docs_name_only_files_and_headings_that_exist():
+    pages = [ROOT / "README.md", ROOT / "checkpoints" / "base" / "README.md", *(ROOT / "docs").glob("*.md")]
+    sources = [path.as_posix() for folder in [*LAYERS, "web", "tests"] for path in (ROOT / folder).rglob("*.py")]
+
+    def has(target, heading):
+        titles = re.findall(r"^#+ (.*)", target.read_text(), re.M) if heading and target.exists() else []
+        return target.exists() and heading in [
+            "",
+            *(re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles),
+        ]
+
+    for page in pages:
+        text = page.read_text()
+        links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text)
+        assert [link for link in links if not has(page.parent / (link[0] or page.name), link[1])] == [], page
+        named = re.findall(r"`(\w+/[\w/]+\.py)`", text)
+        assert [name for name in named if not any(source.endswith(f"/{name}") for source in sources)] == [], page

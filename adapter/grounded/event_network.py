@@ -1,6 +1,6 @@
 """What the worlds say of the event that a choice points at.
 
-Each pair of objects is a token, and so is each object, as a pair with itself whose meeting is its exit. Tokens are
+Each pair of objects is a token, and so is each object, as a pair with itself whose contact is its exit. Tokens are
 marked by the pointers, and exchange messages with the earlier and later contacts of their objects; what counts as a
 cause is learned from that.
 

@@ -1,6 +1,6 @@
 """Reference resolution: which objects the words name, in which roles, and what kind of claim they make.
 
-A recurrent reader gives each word a weight in each role. What a word says of an object's looks comes from its
+An LSTM gives each word a weight in each role. What a word says of an object's looks comes from its
 embedding alone, so "cyan" means the same in any sentence.
 
 Shapes: C choices, L tokens, N objects.

@@ -28,12 +28,12 @@ class Prefix(NamedTuple):
 
 
 class Grounding(nn.Module):
-    """Points at objects and weighs their events. It needs only the language model's word embeddings."""
+    """The pointer network and the event network. They need only the language model's word embeddings."""
 
     def __init__(self, config: AdapterConfig, language_width: int) -> None:
         super().__init__()
         self.pointer = PointerNetwork(language_width, config.reader_width)
-        self.weigher = EventNetwork(config.width, config.layers)
+        self.weigher = EventNetwork(config.width, config.layers)  # saved weights know it by this name
 
     def forward(self, worlds: WorldsBatch, text: TextBatch, embeddings: Tensor) -> tuple[Pointers, EventFeatures]:
         pointers = self.pointer(text, worlds, embeddings)

@@ -1,6 +1,6 @@
 """Aligning the `grounded` adapter: a warm-up without the language model, then the three phases.
 
-The warm-up teaches the pointers and the weigher the roles, the kind, and whether a claim holds. Phase 1 has no
+The warm-up teaches the pointer and event networks the roles, the kind, and whether a claim holds. Phase 1 has no
 question with "not". Real labels, if there are any, are the whole of phase 3.
 
 Shapes: C choices.
@@ -127,7 +127,7 @@ class VerdictObjective(nn.Module):
         batch, truth = labelled
         output, losses = self.model(batch), {}
         if isinstance(truth, Targets):
-            # A few thousand hard labels could not teach how sure to be. The weigher has learned that from far more.
+            # A few thousand hard labels could not teach how sure to be. The event network has seen far more.
             correct = (output.holds.detach() * (1 - 2 * truth.negated)).sigmoid()
             if self.phase != "phase1":
                 # A verdict is the parity of "holds" and "not". Teaching the second apart spares a long plateau.

@@ -25,7 +25,7 @@ def true_contacts(episode: Episode) -> DetectedContacts:
 
 
 def true_worlds(worlds: Worlds, episode: Episode) -> Worlds:
-    """Wherever the rollouts had a meeting wrong, it becomes a sure one or a clear miss."""
+    """Wherever the rollouts had an event wrong, it becomes a sure one or a clear miss."""
 
     def corrected(pair_events: PairEvents, happens: torch.Tensor, time: float) -> PairEvents:
         wrong = (pair_events.chance > 0.5) != happens.bool()

@@ -33,6 +33,7 @@ class PhysicsFormer(nn.Module):
     def __init__(self, config: EncoderConfig) -> None:
         super().__init__()
         self.config = config
+        # Saved weights know the parts by these attributes' names.
         self.trunk = Trunk(config.trunk)
         self.stepping = DynamicsHead(config.trunk)
         self.naming = SchemaHead(config.trunk)

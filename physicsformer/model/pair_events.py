@@ -16,7 +16,7 @@ EVENT_FEATURES = 9
 
 
 class PairEvents(NamedTuple):
-    """Every field is [..., N, N] and symmetric. An object's meeting with itself is its exit from the view."""
+    """Every field is [..., N, N] and symmetric. The diagonal holds each object's exit from the view."""
 
     chance: Tensor  # that the two touch
     time: Tensor  # of their first contact, or else of their closest approach; 0 is the clip's last frame

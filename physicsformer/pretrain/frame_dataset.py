@@ -56,7 +56,7 @@ class FrameDataset:
             return in_like_groups(each_features, [observe(model, film, "frame") for film in films], model.device)
 
         def prepare(indices: Sequence[int]) -> list[FrameFeatures]:
-            features = in_batches(featurize, indices, SCENES_PER_BATCH, "glimpse")
+            features = in_batches(featurize, indices, SCENES_PER_BATCH, "roll out")
             return [FrameFeatures(*(part.clone() for part in each)) for each in features]
 
         self.rows = list(zip(shared(prepare, range(len(episodes))), map(true_events, episodes), strict=True))

@@ -1,4 +1,4 @@
-"""Runs of a few steps, cut from episodes: what the stepping head trains on.
+"""Runs of a few steps, cut from episodes: what the dynamics head trains on.
 
 Shapes: B runs, T steps, N objects.
 """

@@ -1,4 +1,4 @@
-"""Timing two ways of doing one thing, turn and turn about, so that a busy machine slows both alike."""
+"""Timing two ways of doing one thing, alternately, so that a busy machine slows both alike."""
 
 import tempfile
 import time

@@ -1,4 +1,4 @@
-"""The stepping head: which pairs touch in the next step, and what that and free flight do to each object.
+"""The dynamics head: which pairs touch in the next step, and what that and free flight do to each object.
 
 The network gives only the sizes of changes. Their directions (along the velocity, along the contact normal) and the
 integration are geometry, so without gravity a still object that nothing touches stays exactly still.

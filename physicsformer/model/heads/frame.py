@@ -45,7 +45,7 @@ class EventLogits(NamedTuple):
     """Logits as the head gives them, and 0 or 1 as targets."""
 
     clip: Tensor  # [B, N, N]
-    time: Tensor  # [B, N, N], of a meeting in the clip; 0 is its last frame
+    time: Tensor  # [B, N, N], of a contact in the clip; 0 is its last frame
     future: Tensor  # [B, N, N]
     without: Tensor  # [B, N, N, N]
 
