@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from conftest import COMMAND, annotation_json, questions_json
 
-from physicsformer.data.readers.tracks import Recording
+from physicsformer.data.readers.recording import Recording
 from physicsformer.pipeline.bench.timing import spend
 from physicsformer.pipeline.question_sets import folder_questions
 
@@ -77,6 +77,14 @@ def test_a_download_that_is_cut_goes_on_from_there(cli, refusal, server, officia
     cli("download", "got", "--url", server.url)
     assert [start > 0 for start in server.starts] == [False, False, then is None]
     assert all((tmp_path / "got" / name).read_bytes() == (official / name).read_bytes() for name in (ZIP, QUESTIONS))
+
+
+def test_masks_come_with_the_test_questions_and_no_annotations(cli, server, official, tmp_path):
+    (official / ZIP).rename(official / "derender_proposals.zip")
+    (official / "questions/test.json").write_text("[]")
+    cli("download", "got", "--url", server.url, "--masks")
+    names = sorted(path.name for path in (tmp_path / "got").rglob("[!.]*.*"))
+    assert names == ["derender_proposals.zip", "test.json", "validation.json"]
 
 
 def test_a_download_keeps_no_wrong_file(refusal, server, tmp_path):
