@@ -1,5 +1,7 @@
 """The `physicsformer` command. Each command imports what it needs, so that help and usage errors are instant."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -10,7 +12,7 @@ from typer import Typer
 
 from physicsformer.cli import benchmarks, datasets, evidence, physlang, scenes, scoring, training
 from physicsformer.cli.options import grouped
-from physicsformer.core.errors import UserError, system_fault
+from physicsformer.core.errors import UserError, printable, system_fault
 from physicsformer.core.memory import keep_freed_memory
 from physicsformer.core.progress import speaks
 
@@ -52,11 +54,13 @@ def main() -> None:
     log.setLevel(logging.INFO if speaks() else logging.ERROR)
     log.propagate = False
     keep_freed_memory()
+    gc.set_threshold(100_000)  # collecting while torch and transformers are imported takes a quarter of a cold start
+    atexit.register(gc.freeze)  # nor need their objects be searched on the way out
     try:
         with nullcontext() if speaks() else redirect_stdout(io.StringIO()):
             app(prog_name="physicsformer")
     except UserError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {printable(str(error))}")
     except OSError as error:  # such as a folder that may not be entered
         if error.filename is None:
             raise
