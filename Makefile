@@ -28,7 +28,7 @@ simulate pretrain: $(READY)
 	$(LAUNCH) $@ $(STAGE)
 
 eval-heldout: $(READY)
-	$(LAUNCH) eval $(STAGE) --split heldout
+	$(LAUNCH) eval $(STAGE) --split heldout --route prefix
 
 ablate report: $(READY)
 	$(BIN)/physicsformer $@ $(STAGE)

@@ -23,14 +23,17 @@ Model = Annotated[
 Precision = Annotated[
     Literal["float32", "bf16"] | None, Option(help="Of the large matrix products.  [default: float32]")
 ]
+Route = Annotated[Literal["prefix", "query"] | None, Option(help="[default: query, with a reader and the whole clip]")]
+Device = Annotated[str | None, Option("--device", metavar="NAME", help="cpu, cuda, mps...  [default: the best here]")]
 SchemaFile = Annotated[str | None, Option("--schema-file", metavar="FILE", help="A Python file with more schemas.")]
 Seed = Annotated[int | None, Option(help="Of the data, the weights and the batches.")]
 
 DATA_HELP = "A folder of official CLEVRER files, or of tracks.csv[.gz] beside questions.json."
 Data = Annotated[Path | None, Argument(metavar="[DATA]", help=f"{DATA_HELP}  [default: simulated scenes]")]
+SplitName = Literal["heldout", "validation", "test", "all"]
+SPLIT_HELP = "CLEVRER's scenes: heldout is 14499-14999, validation 10000-14999 and test 15000-19999."
 Split = Annotated[
-    Literal["heldout", "all"] | None,
-    Option(help="heldout is CLEVRER's scenes 14499-14999.  [default: those, if all their annotations are there]"),
+    SplitName | None, Option(help=f"{SPLIT_HELP}  [default: heldout, if all its scenes are there, and else all]")
 ]
 SCENE_HELP = "A tracks or annotation file, a DATA folder, a schema's name, or example."
 SceneSource = Annotated[str, Argument(metavar="SCENE", help=SCENE_HELP)]
@@ -123,12 +126,15 @@ class ScoreFlags:
     ] = None
     scorer: Annotated[Literal["generate", "likelihood"] | None, Option(help="For pooled.  [default: generate]")] = None
     precision: Precision = None
+    route: Route = None
+    device: Device = None
 
     def subject(self, run: RunFlags) -> "Subject":
         from physicsformer.pipeline.evaluation import Scoring, choose_subject
 
+        precision = chosen_precision(self.precision) or "float32"
         scoring = Scoring(
-            protocol=self.protocol, scorer=self.scorer, precision=chosen_precision(self.precision) or "float32"
+            protocol=self.protocol, scorer=self.scorer, precision=precision, route=self.route, device=self.device
         )
         return choose_subject(self.model, scoring, run.preset, run.folder, run.file, run.changes())
 

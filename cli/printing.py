@@ -3,35 +3,46 @@
 import json
 from dataclasses import asdict
 
+from physicsformer.core.errors import printable
 from physicsformer.core.files import Format
-from physicsformer.pipeline.asking import Answer, Evidence, Verdict
+from physicsformer.query.answer import Answer, Evidence, Verdict
 
-ANSWER = Format("physicsformer-answer", 1)
+ANSWER = Format("physicsformer-answer", 2)
 
 
 def answer_json(answer: Answer) -> str:
-    return json.dumps(ANSWER.stamp({"yes": answer.yes, "correct": answer.correct, **asdict(answer)}), indent=1)
+    content = asdict(answer) | {"query": answer.query and str(answer.query)}
+    return json.dumps(ANSWER.stamp({"yes": answer.yes, "correct": answer.correct, **content}), indent=1)
 
 
 def answer_text(answer: Answer) -> str:
+    lines = _verdicts(answer) if answer.form == "choices" or not answer.query else [answer.text]
+    if answer.query:
+        lines += [f"  read as: {answer.reading}", f"  query:   {answer.query}"]
+    return "\n".join(map(printable, lines))
+
+
+def _verdicts(answer: Answer) -> list[str]:
     if answer.form == "yes/no":
         [verdict] = answer.verdicts
-        word = "yes" if answer.yes else "no"
-        return f"{word} (probability of yes {verdict.probability:.2f})\n      {_why(verdict.evidence)}"
+        return [
+            f"{'yes' if answer.yes else 'no'} (probability of yes {verdict.probability:.2f})",
+            _why(verdict.evidence),
+        ]
     if answer.form == "choices":
-        return "\n".join(f"{'correct' if v.correct else 'wrong':7}  {_line(v)}" for v in answer.verdicts)
-    held = [_line(verdict) for verdict in answer.verdicts if verdict.correct]
-    return "\n".join([*held, f"{len(held)} of {len(answer.verdicts)} candidate events answer the question."])
+        return [line for v in answer.verdicts for line in _lines(v, f"{'correct' if v.correct else 'wrong':7}  ")]
+    held = [line for verdict in answer.verdicts if verdict.correct for line in _lines(verdict)]
+    return [*held, f"{len(answer.correct)} of {len(answer.verdicts)} candidate events answer the question."]
 
 
-def _line(verdict: Verdict) -> str:
-    return f"{verdict.probability:.2f}  {verdict.choice}\n      {_why(verdict.evidence)}"
+def _lines(verdict: Verdict, mark: str = "") -> list[str]:
+    return [f"{mark}{verdict.probability:.2f}  {verdict.choice}", _why(verdict.evidence)]
 
 
 def _why(evidence: Evidence) -> str:
-    parts = [f"objects: {' + '.join(evidence.objects)}"]
+    parts = [f"objects: {' + '.join(evidence.objects) or 'any'}"]
     if evidence.effect:
         parts.append(f"effect: {' + '.join(evidence.effect)}")
     parts.append(f"world: without the {evidence.removed}" if evidence.removed else f"world: {evidence.world}")
     parts.append("no track" if evidence.frame is None else f"{evidence.moment} at frame {evidence.frame}")
-    return "; ".join(parts)
+    return f"      {'; '.join(parts)}"

@@ -8,34 +8,47 @@ from typer import Argument, Option
 
 from physicsformer.cli import options as o
 from physicsformer.cli.track_flags import TrackFlags
-from physicsformer.core.errors import UserError
+from physicsformer.core.errors import UserError, printable
 
 log = logging.getLogger(__name__)
 
 
 def ask(
     source: o.SceneSource,
-    question: Annotated[str, Argument(metavar="QUESTION", help="Such as: What will happen next?")],
     tracks: TrackFlags,
+    question: Annotated[
+        str | None, Argument(metavar="[QUESTION]", help="Such as: What will happen next?  [default: a prompt]")
+    ] = None,
     choice: Annotated[list[str] | None, Option(metavar="TEXT", help="An event to judge; repeatable.")] = None,
     model: o.Model = None,
     scene_index: o.SceneIndex = None,
+    route: o.Route = None,
+    device: o.Device = None,
     as_json: Annotated[bool, Option("--json", help="Print the answer as JSON.")] = False,
 ) -> None:
-    """Answer one question on one scene, and show the evidence."""
+    """Answer a question on one scene, with the reasons. With no question, it takes one after another."""
     from physicsformer.pipeline.scenes import find_scene
 
+    if choice and question is None:
+        raise UserError("--choice needs a QUESTION")
     scene = find_scene(source, scene_index, tracks.recording())  # refused before torch loads
 
-    from physicsformer.adapter.saving import find_model, load_model
-    from physicsformer.cli.printing import answer_json, answer_text
-    from physicsformer.pipeline import asking
+    from physicsformer.cli import printing, prompt
+    from physicsformer.pipeline.api import Model
 
-    inquiry = asking.screen(scene, question, choice or ())
-    answer = asking.ask(load_model(find_model(model)), inquiry)
-    for warning in answer.warnings:
-        log.warning("warning: %s", warning)
-    print(answer_json(answer) if as_json else answer_text(answer))
+    loaded, warned = Model.from_pretrained(model, device, route=route), set[str]()
+
+    def answer(question: str) -> None:
+        found = loaded.ask(scene, question, choice or ())
+        for warning in (warning for warning in found.warnings if warning not in warned):
+            log.warning("warning: %s", printable(warning))
+        warned.update(found.warnings)
+        print(printing.answer_json(found) if as_json else printing.answer_text(found), flush=True)
+
+    if question is None:
+        prompt.converse(answer, printable(f"The scene has: {', '.join(body.name for body in scene.bodies)}."))
+    else:
+        answer(question)
 
 
 def show(

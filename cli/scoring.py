@@ -37,9 +37,10 @@ def predict(
     out: Annotated[Path, Option(metavar="FILE", help="Where to write the predictions.")],
     how: o.ScoreFlags,
     tracks: TrackFlags,
+    split: Annotated[o.SplitName, Option(help=o.SPLIT_HELP)] = "all",
 ) -> None:
-    """Answer every question of DATA, in CLEVRER's submission format. It needs no labels."""
+    """Answer every question of DATA, in CLEVRER's submission format. It needs no labels, and goes on after a kill."""
     from physicsformer.pipeline import evaluation
 
-    evaluation.predict(how.subject(o.RunFlags()), data, tracks.recording(), out)
+    evaluation.predict(how.subject(o.RunFlags()), data, tracks.recording(), out, split)
     log.info("The predictions are in %s", out)

@@ -1,10 +1,19 @@
 """The commands that make a model."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from physicsformer.cli import options as o
 from physicsformer.cli.scoring import score
 from physicsformer.cli.track_flags import TrackFlags
+
+From = Annotated[
+    str | None,
+    Option("--from", metavar="MODEL", help="Go on from this saved model, or from `base`, with DATA's labels."),
+]
 
 
 def run(flags: o.TrainFlags, data: o.Data = None) -> None:
@@ -13,13 +22,13 @@ def run(flags: o.TrainFlags, data: o.Data = None) -> None:
     from physicsformer.report.tables import pretraining_tables
 
     target, config = flags.resolve("pretrain", "align", data=data)
-    stages.check_ahead(target, config)
+    language = stages.check_ahead(target, config)
     stages.simulate(config)
     if report := stages.pretrain(target, config):
         print(pretraining_tables(report), end="\n\n", flush=True)
-    stages.align(target, config)
+    stages.align(target, config, language)
     score(
-        o.ScoreFlags(),
+        o.ScoreFlags(route="prefix"),
         o.RunFlags(folder=target.folder),
         TrackFlags(),
         Path(config.align.data) if config.align.data else None,
@@ -42,8 +51,10 @@ def pretrain(flags: o.TrainFlags) -> None:
         print(pretraining_tables(report))
 
 
-def align(flags: o.TrainFlags, data: o.Data = None) -> None:
+def align(flags: o.TrainFlags, data: o.Data = None, start: From = None) -> None:
     """Couple a run's encoder to the language model. DATA's scenes 14499-14999 are held out."""
-    from physicsformer.pipeline import stages
+    from physicsformer.pipeline import continuing, stages
 
+    if start is not None:
+        flags = replace(flags, settings=[*continuing.settings_from(start), *(flags.settings or ())])
     stages.align(*flags.resolve("align", data=data))

@@ -21,6 +21,11 @@ def system_fault(error: OSError, path: Path | str) -> str:
     return f"{name if len(name) < 300 else name[:100] + '...'}: {error.strerror or error}"
 
 
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a user's text cannot send escape codes to a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
 def nearest(word: str, valid: Iterable[str]) -> str:
     return f"the nearest is {difflib.get_close_matches(word, list(valid), n=1, cutoff=0)[0]!r}"
 

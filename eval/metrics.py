@@ -1,4 +1,4 @@
-"""CLEVRER's two metrics and the paper's, with Wilson intervals."""
+"""CLEVRER's two metrics and the paper's, those of open questions, and calibration; with Wilson intervals."""
 
 import math
 from collections import defaultdict
@@ -6,8 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
 
+from physicsformer.data.questions.question import Label
+
 METRICS = ("per_option", "per_question", "pick_one")
+OPEN_METRICS = ("right", "refused", "sure_and_wrong")
 OVERALL = "overall"
+NEAR = 0.1  # how near its label a time must be, in seconds
+SURE = 0.9
+BINS = 10
 
 
 @dataclass(frozen=True)
@@ -29,15 +35,45 @@ class MarkedQuestion:
     question: str
     choices: tuple[MarkedChoice, ...]
     generated: str | None = None  # the text that the generating scorer matched to a choice
+    query: str | None = None  # as the reader wrote it, on the query route
+    # An open question has these in place of choices.
+    label: Label = None
+    answer: Label = None
+    score: float | None = None
+    refused: str | None = None
 
     def marks(self) -> dict[str, list[float]]:
-        right = [float(choice.verdict == choice.label) for choice in self.choices]
+        if not self.choices:
+            right, sure = is_right(self.label, self.answer), (self.score or 0) >= SURE
+            marks = right, not right and self.answer is None, not right and self.answer is not None and sure
+            return {metric: [float(mark)] for metric, mark in zip(OPEN_METRICS, marks, strict=True)}
+        each = [float(choice.verdict == choice.label) for choice in self.choices]
         best = max(choice.score for choice in self.choices)
         unmatched = self.generated is not None and best == 0
         top = [choice.label and not unmatched for choice in self.choices if choice.score == best]
         # Choices tied for the top share the pick; a question with no correct choice has none to make.
         pick = [sum(top) / len(top)] if any(choice.label for choice in self.choices) else []
-        return {"per_option": right, "per_question": [float(all(right))], "pick_one": pick}
+        return {"per_option": each, "per_question": [float(all(each))], "pick_one": pick}
+
+    def confidences(self) -> list[tuple[float, bool]]:
+        """The probability of each verdict or answer given, and whether it was right. A refusal is neither."""
+        if not self.choices:
+            return [] if self.answer is None else [(self.score or 0.0, is_right(self.label, self.answer))]
+        return [(max(each.score, 1 - each.score), each.verdict == each.label) for each in self.choices]
+
+
+def is_right(label: Label, answer: Label) -> bool:
+    if label is None or answer is None:
+        return label is answer
+    if isinstance(label, list):
+        return isinstance(answer, list) and sorted(map(_folded, answer)) == sorted(map(_folded, label))
+    if isinstance(label, float) or (isinstance(answer, float) and label.isdecimal()):
+        return isinstance(answer, float) and abs(answer - float(label)) <= NEAR
+    return _folded(answer) == _folded(label)
+
+
+def _folded(word: object) -> str:
+    return str(word).lower()
 
 
 @dataclass(frozen=True)
@@ -59,15 +95,33 @@ def figure(hits: float, n: int) -> Figure:
     return Figure(round(100 * hits / n, 1), round(100 * low, 1), round(100 * high, 1), n)
 
 
-def accuracies(questions: Iterable[MarkedQuestion]) -> dict[str, dict[str, Figure]]:
-    """By question type, then by metric."""
+def accuracies(questions: Iterable[MarkedQuestion], of_open: bool = False) -> dict[str, dict[str, Figure]]:
+    """By question type, then by metric: of the questions with choices, or else of the open ones."""
     marks: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for question in questions:
+    for question in (question for question in questions if of_open != bool(question.choices)):
         for metric, values in question.marks().items():
             for group in {question.question_type, OVERALL}:
                 marks[group][metric] += values
-    order = {"explanatory": 0, "predictive": 1, "counterfactual": 2, OVERALL: 4}
+    order = {"observed": -1, "descriptive": -1, "explanatory": 0, "predictive": 1, "counterfactual": 2, OVERALL: 4}
     return {
         group: {metric: figure(sum(values), len(values)) for metric, values in marks[group].items() if values}
         for group in sorted(marks, key=lambda group: (order.get(group, 3), group))
     }
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Over all verdicts and answers given."""
+
+    error: float  # the mean gap between probability and accuracy, in ten equal bins of probability
+    sure_and_wrong: Figure
+
+
+def calibration(questions: Iterable[MarkedQuestion]) -> Calibration | None:
+    if not (given := [each for question in questions for each in question.confidences()]):
+        return None
+    gaps = [0.0] * BINS
+    for probability, right in given:
+        gaps[min(int(probability * BINS), BINS - 1)] += probability - right
+    sure_and_wrong = sum(probability >= SURE and not right for probability, right in given)
+    return Calibration(round(sum(map(abs, gaps)) / len(given), 3), figure(sure_and_wrong, len(given)))

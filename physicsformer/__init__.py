@@ -11,17 +11,21 @@ if TYPE_CHECKING:
     from physicsformer.data.scene import Scene
     from physicsformer.data.schemas.layout import Layout
     from physicsformer.eval.results import Results
+    from physicsformer.inference.edits import Edit
     from physicsformer.inference.trajectories import Trajectories
     from physicsformer.pipeline.api import Model
-    from physicsformer.pipeline.asking import Answer
     from physicsformer.pipeline.scenes import read_scene
+    from physicsformer.query.answer import Answer
+    from physicsformer.query.language import Query
 
-__all__ = ["Answer", "Layout", "Model", "Results", "Scene", "Trajectories", "UserError", "read_scene"]
+__all__ = ["Answer", "Edit", "Layout", "Model", "Query", "Results", "Scene", "Trajectories", "UserError", "read_scene"]
 
 _HOMES = {
-    "Answer": "pipeline.asking",
+    "Answer": "query.answer",
+    "Edit": "inference.edits",
     "Layout": "data.schemas.layout",
     "Model": "pipeline.api",
+    "Query": "query.language",
     "Results": "eval.results",
     "Scene": "data.scene",
     "Trajectories": "inference.trajectories",

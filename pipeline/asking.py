@@ -1,9 +1,10 @@
-"""One question on one scene, with the evidence behind each verdict."""
+"""The prefix route on one question and one scene, with the evidence behind each verdict."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -12,55 +13,14 @@ from physicsformer.adapter.prefix_lm import Judgement, PrefixLM
 from physicsformer.core.errors import UserError
 from physicsformer.data.limits import MAX_CHOICES
 from physicsformer.data.questions.generate import YES
-from physicsformer.data.questions.question import Claim, Kind, Words
+from physicsformer.data.questions.question import Claim, Words
 from physicsformer.data.questions.screening import Screened, screen_choice, screen_question
 from physicsformer.data.scene import Scene
 from physicsformer.inference.distribution_shift import shift_warnings
 from physicsformer.inference.worlds import Worlds, imagine
-
-World = Literal["clip", "future", "counterfactual"]
-Moment = Literal["contact", "closest approach", "first seen", "exit", "nearest the edge"]
+from physicsformer.query.answer import Answer, Evidence, Moment, Verdict, World
 
 NEVER_NEAR = 0.3  # a pair that kept this far apart did not collide, whatever the tracker missed
-
-
-@dataclass(frozen=True, kw_only=True)
-class Evidence:
-    """What the adapter pointed at, and what PhysicsFormer found there."""
-
-    objects: tuple[str, ...]  # of the event
-    effect: tuple[str, ...]  # of the event to be explained, if there is one
-    world: World
-    removed: str | None
-    moment: Moment
-    frame: int | None  # of that moment, in the scene's own numbering; None if an object has no track
-
-
-@dataclass(frozen=True, kw_only=True)
-class Verdict:
-    choice: str
-    correct: bool
-    probability: float  # that the choice is correct
-    evidence: Evidence
-
-
-@dataclass(frozen=True, kw_only=True)
-class Answer:
-    question: str
-    kind: Kind
-    form: Literal["choices", "open", "yes/no"]
-    verdicts: tuple[Verdict, ...]  # one for each choice or candidate event, and one for a yes/no question
-    warnings: tuple[str, ...]
-
-    @property
-    def correct(self) -> list[str]:
-        """The choices or events that answer the question."""
-        return [verdict.choice for verdict in self.verdicts if verdict.correct]
-
-    @property
-    def yes(self) -> bool | None:
-        """The answer to a yes/no question; None for any other."""
-        return self.verdicts[0].correct if self.form == "yes/no" else None
 
 
 @dataclass(frozen=True)
@@ -88,7 +48,7 @@ def ask(model: PrefixLM[Any], inquiry: Inquiry) -> Answer:
         raise UserError("a `pooled` model points at no evidence, so it cannot be asked; `predict` and `eval` take it")
     scene, screened = inquiry.scene, inquiry.screened
     [worlds] = imagine(model.encoder, [scene])
-    warnings = shift_warnings(scene, worlds) + _check_effect(scene, worlds, screened.effect)
+    warnings = [*scene.warnings, *shift_warnings(scene, worlds), *_check_effect(scene, worlds, screened.effect)]
     stated = ((YES, screened.claim(screened.event)),) if screened.event else inquiry.choices
     choices = stated or _candidates(scene, worlds, screened)
     [[judgements]] = model.judge([worlds], [[Words(inquiry.question, tuple(text for text, _ in choices))]])
@@ -98,12 +58,18 @@ def ask(model: PrefixLM[Any], inquiry: Inquiry) -> Answer:
         _require_understood(inquiry.question, text, claim, judged)
         evidence = _evidence(scene, worlds, judged.claim or claim)
         verdicts.append(Verdict(choice=text, correct=judged.correct, probability=judged.probability, evidence=evidence))
+    held = [verdict.choice for verdict in verdicts if verdict.correct]
+    probability = math.prod(max(verdict.probability, 1 - verdict.probability) for verdict in verdicts)
+    words = ("Yes" if held else "No") if screened.event else "; ".join(held) or "None"
     return Answer(
         question=inquiry.question,
         kind=screened.kind,
         form="yes/no" if screened.event else "choices" if stated else "open",
         verdicts=tuple(verdicts),
         warnings=tuple(warnings),
+        value=bool(held) if screened.event else held,
+        probability=probability,
+        text=f"{words} ({probability:.2f}).",
     )
 
 

@@ -14,12 +14,15 @@ from physicsformer.core.files import require_writable, validate
 from physicsformer.core.runs import Run
 from physicsformer.data.readers.folder import Split
 from physicsformer.data.readers.tracks import Recording
-from physicsformer.eval.results import Results, write_submission
+from physicsformer.eval.results import Results
 from physicsformer.inference.observation import Protocol
+from physicsformer.pipeline import predictions
 from physicsformer.pipeline.presets import RunConfig
+from physicsformer.pipeline.query_route import QueryRoute, Route, choose_route
 from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, heldout_episodes, simulated_questions
 from physicsformer.pipeline.resolving import resolve
-from physicsformer.pipeline.scoring import evaluate, judge
+from physicsformer.pipeline.scoring import Answerer, evaluate, judge_each
+from physicsformer.training.devices import find_device
 from physicsformer.training.distributed import on_main
 from physicsformer.training.precision import Precision
 
@@ -31,6 +34,8 @@ class Scoring:
     protocol: Protocol | None = None
     scorer: Scorer | None = None
     precision: Precision = "float32"
+    route: Route | None = None
+    device: str | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,12 @@ class Subject:
 
     @property
     def protocol(self) -> Protocol:
-        return self.scoring.protocol or self.config.protocol
+        return self.scoring.protocol or ("clip" if self.scoring.route == "query" else self.config.protocol)
+
+    @property
+    def route(self) -> Route:
+        """A scorer is the prefix route's, so naming one chooses that."""
+        return choose_route(self.folder, self.scoring.route or (self.scoring.scorer and "prefix"), self.protocol)
 
     @property
     def judging(self) -> Judging:
@@ -60,11 +70,19 @@ class Subject:
 
     @cached_property
     def model(self) -> PrefixLM[Any]:
-        return saving.load_model(self.folder, self.scoring.precision)
+        return saving.load_model(self.folder, self.scoring.precision, self.scoring.device)
+
+    @cached_property
+    def query_route(self) -> QueryRoute:
+        return QueryRoute.load(self.folder, saving.load_encoder(self.folder).to(find_device(self.scoring.device)))
+
+    @property
+    def answerer(self) -> Answerer:
+        return self.query_route if self.route == "query" else self.model
 
     def question_set(self, data: Path | None, recording: Recording, split: Split | None) -> QuestionSet:
         if data:
-            return folder_questions(data, recording, split, self.protocol, labelled=True)
+            return folder_questions(data, recording, split, self.protocol, True, open_questions=self.route == "query")
         return simulated_questions(heldout_episodes(self.config), self.config.seed, self.protocol)
 
     def home(self, command: str, question_set: QuestionSet) -> Path:
@@ -74,7 +92,8 @@ class Subject:
             if question_set.data == "simulated"
             else f"{Path(question_set.source).resolve().name}-{question_set.split}"
         )
-        name = "-".join([source, question_set.protocol, *["likelihood"] * (self.scoring.scorer == "likelihood")])
+        variants = ["likelihood"] * (self.scoring.scorer == "likelihood") + ["query"] * (self.route == "query")
+        name = "-".join([source, question_set.protocol, *variants])
         return (self.run.folder if self.run else Path("runs")) / command / name
 
 
@@ -102,18 +121,23 @@ def choose_subject(
     return Subject(saved, config, run, scoring)
 
 
-def predict(subject: Subject, data: Path, recording: Recording, out: Path) -> None:
-    question_set = folder_questions(data, recording, "all", subject.protocol)
-    if out.exists() and any(out.samefile(file) for file in question_set.inputs):
-        raise UserError(f"{out}: one of the input files, which the predictions would replace")
-    require_writable(out)
-    judged = judge(subject.model, question_set, subject.judging)
-    on_main(lambda: write_submission(out, judged))
+def predict(subject: Subject, data: Path, recording: Recording, out: Path, split: Split = "all") -> None:
+    question_set = folder_questions(data, recording, split, subject.protocol, open_questions=subject.route == "query")
+    inputs = [
+        *question_set.inputs,
+        *([Path(recording.scene_file)] if isinstance(recording.scene_file, str | Path) else []),
+    ]
+    predictions.require_harmless(out, data, inputs, subject.folder)
+    files = [*inputs, *subject.folder.glob("*.*")]
+    key = predictions.fingerprint(files, subject.route, subject.scoring, recording, list(question_set.indices))
+    predictions.write_predictions(
+        out, key, lambda done: judge_each(subject.answerer, question_set[done:], subject.judging)
+    )
 
 
 def evaluate_into(subject: Subject, question_set: QuestionSet, out: Path | None) -> tuple[Results, Path]:
     folder = out or subject.home("eval", question_set)
     require_writable(folder / "results.json")
-    results = evaluate(subject.model, subject.record, question_set, subject.judging)
+    results = evaluate(subject.answerer, subject.record, question_set, subject.judging)
     on_main(lambda: results.save(folder))
     return results, folder

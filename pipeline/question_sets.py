@@ -40,17 +40,23 @@ class QuestionSet(Sequence[Quiz]):
 
 
 def folder_questions(
-    path: Path, recording: Recording, split: Split | None, protocol: Protocol, labelled: bool = False
+    path: Path,
+    recording: Recording,
+    split: Split | None,
+    protocol: Protocol,
+    labelled: bool = False,
+    open_questions: bool = False,
 ) -> QuestionSet:
     """Without a `split`, it is the paper's test scenes if the official ones are all there, and else all scenes."""
     folder = DataFolder(path, recording)
     split = split or ("heldout" if folder.has_test_scenes() else "all")
-    asked = folder.questions(split, labelled)
+    asked = folder.questions(split, labelled, open_questions)
     for index, item in asked.items() if labelled else ():
         for question in item.questions:
-            if any(choice.correct is None for choice in question.choices):
+            if not question.labelled:
                 place = f"{item.file}, scene {index}, question {question.id}"
-                raise UserError(f"{place}: a choice has no label (`answer`); `physicsformer predict` needs none")
+                what = "a choice" if question.choices else "it"
+                raise UserError(f"{place}: {what} has no label (`answer`); `physicsformer predict` needs none")
 
     def read(index: int) -> Quiz:
         scene = folder.scene(index, only_frame=table.MIDDLE_FRAME if protocol == "frame" else None)

@@ -18,7 +18,7 @@ def _each(text: str, value: float) -> dict[str, float]:
 
 WHOLE = {
     **v.NUMBERS,
-    **{word: 10 * k for k, word in enumerate("thirty forty fifty sixty seventy eighty ninety".split(), 3)},
+    **{"thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90},
     **_each("twice double doubled doubles doubling twofold couple", 2),
     **_each("thrice triple tripled triples tripling threefold few", 3),
     **_each("quadruple quadrupled fourfold", 4),
@@ -35,7 +35,7 @@ SCALES = {"hundred": 100, "thousand": 1000}
 SECONDS = _each("s sec secs second seconds", 1) | _each("ms millisecond milliseconds msec", 1e-3)
 SECONDS |= _each("min mins minute minutes", 60)
 FRAMES, PERCENT = {"frame", "frames"}, {"%", "percent", "cent"}
-PADDING = set("a an the of and times time x \N{MULTIPLICATION SIGN} fold - per by more t = factor".split())
+PADDING = v.each_of("a an the of and times time x \N{MULTIPLICATION SIGN} fold - per by more t = factor")
 
 
 def seconds(words: str, scene: Scene) -> float:

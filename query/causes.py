@@ -12,7 +12,7 @@ from physicsformer.query.scenario import Scenario
 def is_cause(claim: Causation, scenario: Scenario, sample: int, asked: Thing | None = None) -> bool:
     history, conventions = scenario.history(sample), scenario.scene.conventions
     cause, effect = as_presence(claim.cause), as_happening(claim.effect)
-    if conventions == "craft" and not _suits_craft(claim, history, asked):
+    if not suits(claim, history, asked):
         return False
     if isinstance(cause, Fact):
         # No world lacks just one event, so an event is a cause by being in the chain that leads to the effect.
@@ -93,9 +93,9 @@ def _same(one: Occurrence, other: Occurrence) -> bool:
     return one.time == other.time and one.objects == other.objects and other.verb in ("hit", one.verb)
 
 
-def _suits_craft(claim: Causation, history: History, asked: Thing | None) -> bool:
+def suits(claim: Causation, history: History, asked: Thing | None) -> bool:
     """CRAFT "causes" what starts at rest to do something, and "enables" or "prevents" what starts moving."""
-    if claim.relation in ("needed", "responsible"):
+    if history.names.scene.conventions != "craft" or claim.relation in ("needed", "responsible"):
         return True
     moving = any(
         history.world.moving[0, thing.number] for thing in members(claim.effect.subject, OBJECTS, history, asked)

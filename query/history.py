@@ -6,7 +6,7 @@ Shapes: S steps, N objects.
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -35,6 +35,13 @@ class Occurrence(NamedTuple):
     def turned(self) -> "Occurrence":
         """A collision, from the other object's side."""
         return self._replace(subject=self.other or self.subject, other=self.subject)
+
+    def event(self) -> Event:
+        """A push is a collision."""
+        if self.verb in ("hit", "push") and self.other:
+            kind: Literal["collision", "contact"] = "collision" if self.other.kind == "object" else "contact"
+            return Event(self.time, kind, self.subject.number, self.other.number)
+        return Event(self.time, self.verb, self.subject.number, (self.other or VIEW).number)  # type: ignore[arg-type]
 
     @staticmethod
     def of(event: Event) -> "Occurrence":

@@ -1,4 +1,4 @@
-"""The query: what a question means, as typed parts that print as a short line. docs/queries.md describes the language."""
+"""The query: what a question means, as typed parts that print as a short line. See docs/queries.md."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, is_dataclass
@@ -42,7 +42,7 @@ LETTERS = OBJECT_LETTERS + PLACE_LETTERS
 class Things:
     """Objects or places, by the phrases that name them. With no phrase, it is every object.
 
-    The quantifier `?` marks what is asked for, and `each` takes the objects one at a time. `scene` is the camera's view.
+    The quantifier `?` marks what is asked for, and `each` takes the objects one at a time. `scene` is the view.
     """
 
     phrases: tuple[str, ...] = ()
@@ -118,7 +118,7 @@ class Goal:
 
 @dataclass(frozen=True)
 class Change:
-    """An object with another mass or speed. `amount` is in the user's words, and empty where the question gives none."""
+    """An object with another mass or speed. `amount` is in the user's words, or empty."""
 
     subject: Things
     quantity: Literal["mass", "speed"] | Comparison

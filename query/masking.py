@@ -11,15 +11,15 @@ from physicsformer.query import vocabulary as v
 from physicsformer.query.language import OBJECT_LETTERS, PLACE_LETTERS
 from physicsformer.query.naming import Names, Sense
 
-DETERMINERS = frozenset("the a an any which what each every no another that this some other either".split())
-OPENS_AN_OBJECT = frozenset("the a an any it them anything its".split())
-UNITS = frozenset("s ms sec secs second seconds frame frames times x % percent more objects fold".split())
-BEFORE_AN_AMOUNT = frozenset("frame at within in by t = of than next first last about exactly least factor".split())
+DETERMINERS = v.each_of("the a an any which what each every no another that this some other either")
+OPENS_AN_OBJECT = v.each_of("the a an any it them anything its")
+UNITS = v.each_of("s ms sec secs second seconds frame frames times x % percent more objects fold")
+BEFORE_AN_AMOUNT = v.each_of("frame at within in by t = of than next first last about exactly least factor")
 NOUNS = v.SHAPE_WORDS | v.PLACE_WORDS | v.ANY_OBJECT | v.ANY_REGION
 # Alone, these name nothing, though they may be part of a name.
-COMMON = frozenset(
+COMMON = v.each_of(
     """left right top bottom upper lower first second last other new old end start next far near middle front back
-    fast slow heavy light moving still one of and in on to a the i round small tiny little large big huge giant""".split()
+    fast slow heavy light moving still one of and in on to a the i round small tiny little large big huge giant"""
 )
 
 
@@ -163,10 +163,10 @@ def _share_nouns(mentions: list[_Mention], words: list[str], names: Names) -> li
     for mention in mentions:
         noun, last = mention.senses[-1], shared[-1] if shared else None
         joined = last and set(words[last.stop : mention.start]) - {"the"} in ({"and"}, {"or"})
-        if last and joined and len(mention.senses) > 1 and not any(_is_noun(sense, names) for sense in last.senses):
-            if len(names.fitting([*last.senses, noun])) == len(names.fitting(mention.senses)) == 1:
-                last.words.append(noun.word)
-                mention.words[-1] = noun.word
+        lacks_noun = last and joined and len(mention.senses) > 1 and not any(_is_noun(s, names) for s in last.senses)
+        if last and lacks_noun and len(names.fitting([*last.senses, noun])) == len(names.fitting(mention.senses)) == 1:
+            last.words.append(noun.word)
+            mention.words[-1] = noun.word
         shared.append(mention)
         first, *rest = mention.senses
         if len(rest) == 1 and noun.word.isdigit():

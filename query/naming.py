@@ -50,7 +50,7 @@ class Names:
 
     @property
     def bounds(self) -> tuple[Point, ...]:
-        """The outline of the view. CLEVRER's stands in for it in the released form of tracks, and else there is none."""
+        """The outline of the view. CLEVRER's stands in for it where tracks come in CLEVRER's form."""
         return self.scene.bounds or (table.VIEW if self.scene.conventions == "clevrer" else ())
 
     def name(self, thing: Thing) -> str:

@@ -52,7 +52,7 @@ PARTICLES = (
     "? any all each scene and or not never again at before after end to so heavy fast without remove with now next"
 )
 KEYWORDS = tuple(dict.fromkeys((*ASKS, *VERBS, *ORDINALS, *RELATIONS, *PARTICLES.split())))
-IN_NUMBERS = ("second", "and", "times")  # keywords that are plain words within "a second and a half" or "3 times"
+IN_NUMBERS = ("second", "third", "and", "times")  # keywords that are plain words within "a second and a half"
 
 
 class QueryError(UserError):

@@ -9,7 +9,7 @@ from physicsformer.data.scene import Scene
 from physicsformer.inference.edits import Edit
 from physicsformer.inference.flat.world import World
 from physicsformer.query import amounts
-from physicsformer.query.history import History
+from physicsformer.query.history import History, Occurrence
 from physicsformer.query.language import Moment, Query, Things, parts_of
 from physicsformer.query.naming import Names, Thing
 from physicsformer.query.refusal import Refusal
@@ -64,6 +64,12 @@ class Scenario:
                     self.names.name(thing), True, when="start" if each[0] is self.query.setting.without else "now"
                 )
                 yield thing, self._sampled(self.edits | {thing.number: edit}, self.seconds, sample)
+
+    def world_with(self, occurrence: Occurrence) -> World:
+        """Of the worlds that have been looked at, the first in which it happens."""
+        sides = occurrence.event(), occurrence.turned().event()
+        worlds = [history.world for history in self._histories.values()]
+        return next((world for world in worlds if any(side in world.events for side in sides)), worlds[0])
 
     @property
     def has_variants(self) -> bool:

@@ -11,6 +11,10 @@ _NUMBERS = """zero one two three four five six seven eight nine ten eleven twelv
 NUMBERS = {word: value for value, word in enumerate(_NUMBERS.split())}
 
 
+def each_of(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def _groups(text: str) -> list[tuple[str, ...]]:
     return [tuple(group.split()) for group in text.split(",")]
 
@@ -31,8 +35,8 @@ PLACES = _groups(
 )
 # These too, but they mean something else as often, so they name nothing in a scene that lacks the rest of the group.
 LOOSE = _groups(
-    """wall side edge bank board rim, basket cup, bumper obstacle, cue white, 8 black, stone rock, striped stripe stripy,
-    sphere circle round, triangle triangular, sphere spherical, cylinder cylindrical, circle circular"""
+    """wall side edge bank board rim, basket cup, bumper obstacle, cue white, 8 black, stone rock, triangle triangular,
+    striped stripe stripy, sphere circle round spherical, cylinder cylindrical, circle circular"""
 )
 
 ADJECTIVES = frozenset(word for group in (*COLORS, *MATERIALS, *SIZES) for word in group)

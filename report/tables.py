@@ -1,23 +1,28 @@
 """Results as text."""
 
 from physicsformer.data.schemas.catalog import LEVELS
-from physicsformer.eval.metrics import METRICS, Figure
+from physicsformer.eval.metrics import METRICS, OPEN_METRICS, SURE, Figure
 from physicsformer.eval.pretraining import PretrainReport
 from physicsformer.eval.results import Results
 from physicsformer.report.text import aligned
 
 
 def accuracy_table(results: Results) -> str:
-    rows = [["", *(metric.replace("per_", "per ").replace("_", "-") for metric in METRICS)]]
-    rows += [
-        [group, *(_cell(figures.get(metric)) for metric in METRICS)] for group, figures in results.accuracy.items()
-    ]
+    scorer = f"Adapter: {results.adapter}, with the {results.scorer} scorer."
     lines = [
         f"Accuracy in %, with Wilson 95% intervals. Data: {results.data} ({results.source}), "
         f"split {results.split}, {results.scenes} scenes. Protocol: {results.protocol}. "
-        f"Adapter: {results.adapter}, with the {results.scorer} scorer.",
-        aligned(rows),
+        f"Route: {results.route}. {scorer * (results.route == 'prefix')}".strip()
     ]
+    for title, metrics, groups in (("", METRICS, results.accuracy), ("open", OPEN_METRICS, results.open_accuracy)):
+        rows = [[title, *(metric.replace("pick_", "pick-").replace("_", " ") for metric in metrics)]]
+        rows += [[group, *(_cell(figures.get(metric)) for metric in metrics)] for group, figures in groups.items()]
+        lines += [aligned(rows)] * bool(groups)
+    if results.calibration and results.route == "query":
+        error, wrong = results.calibration.error, results.calibration.sure_and_wrong
+        lines.append(
+            f"Calibration error: {error:.3f}. Wrong at a probability of {SURE} or more: {_cell(wrong).strip()}"
+        )
     if results.protocol == "frame" and results.data != "official":
         lines.append("The states at frame 64 are estimated from whole tracks, and stand in for annotations.")
     if written := [q for q in results.questions if q.generated is not None]:

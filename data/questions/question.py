@@ -1,13 +1,15 @@
 """Questions as they are asked, and what their choices claim."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from physicsformer.data.scene import Scene
 
 # What a claim is about: a cause of an event in the clip, the time after the clip, a world without an object, the clip.
 Kind = Literal["explanatory", "predictive", "counterfactual", "observed"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+# An open answer: yes or no, a count, a word or a name; a time or a measure; or a list of names. None is a refusal.
+Label = str | float | list[Any] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +37,14 @@ class Question:
     choices: tuple[Choice, ...]
     type: str | None = None  # groups the figures of `eval`
     negated: bool = False  # known for simulated questions, as a training target
+    label: Label = None  # of an open question, which has no choices
+    unanswerable: bool = False  # its label is a refusal
+
+    @property
+    def labelled(self) -> bool:
+        if self.choices:
+            return all(choice.correct is not None for choice in self.choices)
+        return self.label is not None or self.unanswerable
 
     def words(self) -> "Words":
         return Words(self.text, tuple(choice.text for choice in self.choices))

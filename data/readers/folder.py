@@ -102,12 +102,13 @@ class DataFolder:
                 raise UserError(f"{first}: {other} is scene {index} too, and differs; delete one of them")
         return scene
 
-    def questions(self, split: Split = "all", labelled: bool = False) -> dict[int, Asked]:
+    def questions(self, split: Split = "all", labelled: bool = False, open_questions: bool = False) -> dict[int, Asked]:
         """The questions of each scene in `split`, once it is clear that every such scene is here."""
         present, found = set(self.scene_indices()), dict[int, Asked]()
         if not self.question_files:
             raise UserError(f"{self.folder}: no questions: found none of {', '.join(QUESTION_FILES)}")
-        files = {file: own for file in self.question_files if (own := _of_span(read_questions(file), split))}
+        read = ((file, read_questions(file, open_questions)) for file in self.question_files)
+        files = {file: own for file, questions in read if (own := _of_span(questions, split))}
         for file, own in _usable(files, present, labelled).items():
             for index, questions in own.items():
                 if index in found:
@@ -117,7 +118,8 @@ class DataFolder:
             name, span = split.replace("heldout", "held-out"), SPANS[split]
             raise UserError(f"{self.folder}: no {name} scene ({span[0]}-{span[-1]}) has questions; use --split all")
         if not found:
-            raise UserError(f"{self.question_files[0]}: holds no question")
+            wanted_kind = "" if open_questions else " with choices; only the query route answers open ones"
+            raise UserError(f"{self.question_files[0]}: holds no question{wanted_kind}")
         if split == "train":
             wanted = found.keys() & TRAINING or found.keys() - HELD_OUT
             if not (found := {index: found[index] for index in wanted}):
@@ -172,7 +174,7 @@ def _usable(files: dict[Path, Questions], present: Collection[int], labelled: bo
     def fault(own: Questions) -> str | None:
         if own.keys().isdisjoint(present):
             return "none of its scenes is here"
-        unlabelled = labelled and not any(c.correct is not None for qs in own.values() for q in qs for c in q.choices)
+        unlabelled = labelled and not any(question.labelled for questions in own.values() for question in questions)
         return "it has no labels" if unlabelled else None
 
     faults = {file: cause for file, own in files.items() if (cause := fault(own))}

@@ -26,13 +26,13 @@ def take_inventory(folder: DataFolder) -> Inventory:
         inventory.faults.append(f"no questions: found none of {', '.join(QUESTION_FILES)}")
     for file in folder.question_files:
         try:
-            own = read_questions(file)
+            own = read_questions(file, open_questions=True)
         except UserError as error:
             inventory.faults.append(str(error))
             continue
         questions = [question for scene in own.values() for question in scene]
         types = ", ".join(f"{n:,} {name}" for name, n in Counter(q.type or "untyped" for q in questions).most_common())
-        labelled = sum(all(choice.correct is not None for choice in q.choices) for q in questions)
+        labelled = sum(question.labelled for question in questions)
         inventory.found.append(
             f"{file}: {len(questions):,} questions on {len(own):,} scenes ({types}); {labelled:,} labelled"
         )

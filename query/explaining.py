@@ -1,0 +1,197 @@
+"""An answer as sentences. They are built from the events of a world that has the answer, so they say nothing else."""
+
+from dataclasses import replace
+from typing import Any
+
+from physicsformer.query import causes, facts, values
+from physicsformer.query.facts import ANY, OBJECTS, FalsePremise
+from physicsformer.query.history import History, Occurrence
+from physicsformer.query.language import ATTRIBUTES, HAPPENINGS, MEASURES, Causation, Fact, Moment, Topic
+from physicsformer.query.naming import Thing
+from physicsformer.query.paraphrase import listed
+from physicsformer.query.running import Finding
+from physicsformer.query.sentences import Narrator
+
+ACCOUNTS = ("why", "effects", "events", "changes", "describe")
+
+
+def plain_value(finding: Finding) -> Any:
+    """The value in Python's own types, with things by their names."""
+    value, scenario = finding.value, finding.scenario
+    ask, about = scenario.query.ask, scenario.query.about
+    if value is None or ask not in ("which", "who", *ATTRIBUTES, *ACCOUNTS):
+        return value
+    if ask in ACCOUNTS:
+        found, narrator = values.account(scenario, finding.sample), Narrator(scenario.scene, scenario.names)
+        return [narrator.event(each, timed=False) for each in found if values.outline_of(each)]
+    words = [each if isinstance(each, str) else scenario.names.name(each) for each in value]
+    is_one = ask != "which" or (isinstance(about, Fact) and (about.ordinal or about.verb in facts.EXTREMES))
+    return words[0] if is_one and len(words) == 1 else words
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
+
+
+class Explanation(Narrator):
+    def __init__(self, finding: Finding) -> None:
+        self.finding, self.scenario, self.query = finding, finding.scenario, finding.scenario.query
+        super().__init__(self.scenario.scene, self.scenario.names)
+        self.history = self.scenario.history(finding.sample)
+
+    def text(self, probability: float, headline: str = "") -> str:
+        """As in "No (0.94). Without the cue ball, the red ball stops 0.12 short of the goal." """
+        headline, reasons = headline or self.headline(), self.reasons()
+        if not headline:
+            return sentence(f"{reasons} ({probability:.2f})")
+        return f"{sentence(f'{headline} ({probability:.2f})')} {sentence(reasons)}"
+
+    def headline(self) -> str:
+        ask, value = self.query.ask, self.finding.value
+        if value is None or ask in ACCOUNTS:
+            return "there is none" * (value is None and ask in ("who", *ATTRIBUTES)) + "never" * (ask == "when")
+        if ask in ("which", "who", *ATTRIBUTES):
+            return listed([each if isinstance(each, str) else self.words.thing(each) for each in value]) or "none"
+        if ask == "whether":
+            return "yes" if value else "no"
+        if ask == "when":
+            return self.time(value)
+        return (
+            "at ({:.4g}, {:.4g})".format(*value) if ask == "where" else f"{value:.3g}" + " a second" * (ask == "speed")
+        )
+
+    def reasons(self) -> str:
+        try:
+            reasons = self._reasons()
+        except FalsePremise as premise:
+            reasons = self.case(premise.fact, self.history)
+        setting = "" if self.scenario.has_variants else self.words.setting(self.query.setting)
+        if self.query.setting.next and not self.query.setting.duration:
+            setting = setting.replace("after the clip", f"in the {self.scenario.seconds:.3g} s after the clip")
+        return f"{setting}, {reasons}".removeprefix(", ")
+
+    def _reasons(self) -> str:
+        ask, about, sample = self.query.ask, self.query.about, self.finding.sample
+        if ask in ACCOUNTS:
+            return self._account(values.account(self.scenario, sample))
+        if ask in MEASURES and isinstance(about, Topic):
+            return self._measure(about)
+        assert isinstance(about, Fact | Causation)
+        if ask in ("times", "when") and isinstance(about, Fact):
+            return self.case(replace(about, ordinal=None), self.history)
+        chosen = () if ask == "whether" else values.selected(about, self.scenario, sample)
+        chosen = self.finding.value if ask == "who" and self.finding.value else chosen
+        if isinstance(about, Causation) or self.scenario.has_variants:
+            each = self._cause if isinstance(about, Causation) else self._variants
+            if chosen or ask == "whether":
+                return "; ".join(each(about, thing) for thing in chosen or (None,))  # type: ignore[arg-type]
+            return self._no_cause(about)
+        if about.verb in HAPPENINGS and chosen and not about.never:
+            found = [
+                each
+                for thing in chosen
+                for each in facts.occurrences(replace(about, ordinal=None), self.history, thing)
+            ]
+            if not about.ordinal and not about.moment:
+                return self.events(sorted({(each.time, each.objects): each for each in found}.values()))
+        return self.case(about, self.history)
+
+    def _variants(self, fact: Fact, asked: Thing | None) -> str:
+        for removed, history in self.scenario.variants(self.finding.sample, asked):
+            if removed and facts.is_true(fact, history, asked):
+                return f"without {self.words.thing(removed)}, {self.case(fact, history, asked)}"
+        return f"whichever one other object is removed, it is not so that {self.words.fact(fact)}"
+
+    def _no_cause(self, claim: Fact | Causation) -> str:
+        if isinstance(claim, Causation) and getattr(claim.cause, "quantifier", "") == "?":
+            return f"{self.case(claim.effect, self.history)}, and no other object makes that difference alone"
+        return f"there is no object for which {self.words.statement(claim, 'that {one}')}"
+
+    def _cause(self, claim: Causation, asked: Thing | None) -> str:
+        history, cause, effect = self.history, causes.as_presence(claim.cause), causes.as_happening(claim.effect)
+        by_chain = isinstance(cause, Fact) or self.scene.conventions == "clevrer"
+        if by_chain and claim.relation != "prevent" and effect.verb in HAPPENINGS and not effect.never:
+            return self._chain(causes.effect_of(effect, history, asked))
+        told = self.case(effect, history, asked)
+        if isinstance(cause, Fact):
+            return f"{self.case(cause, history, asked)}; {told}"
+        if facts.is_true(effect, history, asked) == (claim.relation == "prevent"):
+            return told
+        if not causes.suits(claim, history, asked):
+            starts = "moving" if claim.relation == "cause" else "at rest"
+            return f"{told}, but it starts {starts}, and then CRAFT does not say '{claim.relation}'"
+        for thing in facts.members(cause, OBJECTS, history, asked):
+            without = self.scenario.history(self.finding.sample, thing)
+            told += f"; without {self.words.thing(thing)}, {self.case(effect, without, asked)}"
+        return told
+
+    def _chain(self, event: Occurrence) -> str:
+        if chain := causes.ancestors(event, self.history):
+            return f"{self.events(chain, 'and then')}, and so {self.event(event)}"
+        untouched = "neither has" if event.is_collision else "it has not"
+        return f"{self.event(event)}, and {untouched} been hit by another object before"
+
+    def _account(self, found: list[Occurrence]) -> str:
+        ask, about = self.query.ask, self.query.about
+        if ask == "why" and isinstance(about, Fact):
+            effect = causes.as_happening(about)
+            if about.never or (about.verb not in HAPPENINGS and not found):
+                return f"{self.events(found)}; {self.case(about, self.history)}".removeprefix("; ")
+            return self._chain(causes.effect_of(effect, self.history))
+        if ask == "changes":
+            return self._changes(found)
+        main = [each for each in found if values.outline_of(each)]
+        told = self.events(found if len(found) <= 5 or not main else main)
+        if self.query.negated:
+            return f"no pair collides but these: {self.events([each for each in main if each.is_collision]) or 'none'}"
+        if ask == "describe":
+            start = self.case(Fact(ANY, "moving", moment=Moment("at", "start")), self.history)
+            return f"{self._inventory()}. {sentence(start)} Then {told or 'nothing happens'}"
+        return told or ("nothing comes of it" if ask == "effects" else "nothing collides, enters or leaves")
+
+    def _changes(self, found: list[Occurrence]) -> str:
+        gained = [each for each in found if each in self.history.everything]
+        lost = [f"'{self.event(each, timed=False)}'" for each in found if each not in gained]
+        parts = [f"{listed(lost)} no longer {'happens' if len(lost) == 1 else 'happen'}"] * bool(lost)
+        return (
+            "; ".join(parts + [f"what is new is that {self.events(gained)}"] * bool(gained))
+            or "no event is lost, and none is new"
+        )
+
+    def _inventory(self) -> str:
+        names = self.scenario.names
+        places = list(dict.fromkeys(map(self.words.thing, (*names.fixed, *names.regions))))
+        objects = listed([self.words.thing(thing) for thing in names.objects])
+        return f"the clip lasts {self.scene.duration:.3g} s, and shows {objects}" + f", with {listed(places)}" * bool(
+            places
+        )
+
+    def _measure(self, topic: Topic) -> str:
+        history: History = self.history
+        subject, other = values.measured(topic, history)
+        name, time = (
+            self.words.thing(subject),
+            float(history.world.times[values.measured_step(self.query.ask, topic, history)]),
+        )
+        if self.finding.value is None:
+            return f"{name} is not there {self.time(time)}"
+        if self.query.ask == "mass":
+            given = any(body.mass == body.mass for body in self.scene.bodies)
+            unit = (
+                f"as a multiple of that of {self.words.thing(other)}"
+                if other
+                else "in the scene file's unit"
+                if given
+                else "where a typical object's is 1"
+            )
+            return f"that is the inferred mass of {name}, {unit}"
+        what = {
+            "speed": f"the speed of {name}",
+            "where": f"the centre of {name}",
+            "distance": f"the length of the path of {name}",
+        }[self.query.ask]
+        what = f"the gap between {name} and {self.words.thing(other)}" if other else what
+        when = self.time(time)
+        if self.query.ask == "distance" and not other:
+            when = when.replace("at", "from" if topic.moment and topic.moment.relation == "after" else "up to", 1)
+        return f"that is {what} {when}, in the tracks' units"
