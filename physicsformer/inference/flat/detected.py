@@ -27,24 +27,32 @@ def detected_clip(encoder: PhysicsFormer, scene: Scene) -> Clip:
 
     velocities = cleaned.motion[..., state.FLOOR_VELOCITY][nearest].astype(float) * units.time / width
     places = cleaned.tracks[nearest] / width + velocities * (times - frame_times[nearest])[:, None, None]
-    present, nothing = ~np.isnan(places[0, :, 0]), np.zeros((*places.shape[:2], 1))
-    rows = np.full((*places.shape[:2], 3), np.nan)
-    rows[frames, :, :2] = places[frames]
+    yaws, spins = _turning(cleaned)
+    poses, rates = np.dstack([places, yaws[nearest]]), np.dstack([velocities, spins[nearest] * units.time])
+    present, rows = ~np.isnan(places[0, :, 0]), np.full(poses.shape, np.nan)
+    rows[frames] = poses[frames]
 
     contacts = np.zeros((len(times), len(present), len(present)), np.uint8)
     pairs = np.nonzero(detected.chance.numpy() > 0.5)
     contacts[np.searchsorted(nearest, detected.frame.numpy()[pairs]), *pairs] = 1
-    changes = np.diff(np.dstack([velocities, nothing]), axis=0, append=0)
+    changes = np.diff(np.dstack([velocities, np.zeros(places.shape[:2])]), axis=0, append=0)
     tracks = Tracks(
         times=times,
         rows=rows,
-        states=np.nan_to_num(np.dstack([places, nothing, velocities, nothing])),
+        states=np.nan_to_num(np.dstack([poses, rates])),
         variance=SPEED_ERROR**2 * (np.linalg.norm(velocities, axis=-1) > 0.01),
         kinks=np.nan_to_num(changes) * np.roll(contacts.any(axis=-1), -1, axis=0)[..., None],
         spans=np.outer(present, [0, len(times)]),
         noise=NOISE,
     )
     return Clip(replace(scene, bodies=tuple(map(_with_outline, scene.bodies))), units, tracks, contacts)
+
+
+def _turning(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
+    """Each cube's yaw and spin [T, N], where annotations or masks show them; NaN for the rest."""
+    w, _, _, z = np.moveaxis(scene.motion[..., state.ORIENTATION].astype(float), -1, 0)
+    cubes = np.array([1 if body.shape == "cube" else np.nan for body in scene.bodies])
+    return cubes * np.unwrap(2 * np.arctan2(z, w), axis=0), cubes * scene.motion[..., state.SPIN][..., 2]
 
 
 def _with_outline(body: Body) -> Body:

@@ -6,7 +6,7 @@ gives the spread, and the kinds are weighed by their evidence.
 Shapes: N objects, P properties, F of them fitted.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,13 +16,16 @@ from physicsformer.inference.flat.dynamics import STEP, Dynamics
 from physicsformer.inference.flat.filtering import ModelError, Replay, replay
 from physicsformer.inference.flat.forces import VY
 
-PRIOR_TAILS = 3.0
+PRIOR_TAILS, DRAW_TAILS = 3.0, 6.0  # degrees of freedom of Student's t
+TEMPERATURE = 2.5  # a clip's rows are not as independent as the likelihood takes them to be
+ALIKE = 0.03  # the least spread of the log of densities
 NUDGE = 0.04  # of a property's spread, for derivatives
-FIRST_ERROR = ModelError(flight=0.004, hit=0.1)
-ERRORS = {"flight": np.geomspace(2e-4, 0.05, 7), "hit": np.geomspace(0.008, 0.4, 6)}
-ROUNDS = (4, 3)  # of Gauss-Newton steps, before and after the model's own error is measured
-OUTCLASSED = 25.0  # in nats; a kind this far behind after the first round is dropped
+FIRST_ERROR = ModelError(flight=0.004, hit=0.2)
+ERRORS = {"flight": 0.0055 * 2.0 ** np.array([-5, -3, -2, -1, 0, 1, 2, 3]), "hit": np.geomspace(0.008, 0.4, 6)}
+ROUNDS = (3, 3, 2)  # of Gauss-Newton steps; between them the model's own error is measured
+OUTCLASSED = 25.0  # in nats; a kind this far behind after a round is dropped
 GRIP_STARTS = (-0.8, -0.65, -0.45, 0, 1, 3)  # in spreads from the centre
+LEAST_GAIN = 0.3  # in nats, for a step to be followed by another
 TRIES = 48
 
 
@@ -40,7 +43,8 @@ class Posterior:
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """By rejection. To clip one property would undo its balance with others, such as drag's with braking."""
-        tries = self.values + rng.standard_normal((TRIES, self.root.shape[1])) @ self.root.T
+        tails = np.sqrt(DRAW_TAILS / rng.chisquare(DRAW_TAILS))
+        tries = self.values + tails * rng.standard_normal((TRIES, self.root.shape[1])) @ self.root.T
         low, high = p.limits(len(p.split(self.values)[1]))
         beyond = np.abs(tries - tries.clip(low, high)) / (self.spread + 1e-12)
         return within_limits(tries[beyond.sum(axis=1).argmin()])
@@ -80,6 +84,7 @@ def identify(clip: Clip, priors: list[p.Prior], weights: np.ndarray) -> list[Pos
         for fit in fits:
             fit.descend(steps)
             fit.measure_error()
+            fit.measure_densities()
         found = sorted(((fit.posterior(), fit) for fit in fits), key=lambda pair: pair[0].cost)
         fits = [fit for posterior, fit in found if posterior.cost < found[0][0].cost + OUTCLASSED]
     return [posterior for posterior, fit in found if fit in fits]
@@ -110,86 +115,79 @@ def _falling(clip: Clip) -> float:
     return float(candidates[np.argmax(support * np.abs(candidates) ** 1.5)])
 
 
-@dataclass(eq=False)
 class _Fit:
-    clip: Clip
-    prior: p.Prior
-    weights: np.ndarray
-    error: ModelError = FIRST_ERROR
-    idle: set[int] = field(default_factory=set)  # properties on which the replay was found not to depend
+    """One kind of world, fitted in units of each property's spread."""
 
-    def __post_init__(self) -> None:
-        self.centre, self.spread = belief(self.clip, self.prior)
+    def __init__(self, clip: Clip, prior: p.Prior, weights: np.ndarray) -> None:
+        self.clip, self.prior, self.weights, self.error = clip, prior, weights, FIRST_ERROR
+        self.centre, self.spread = belief(clip, prior)
         self.free, self.values = np.flatnonzero(self.spread), within_limits(self.centre)
-        self.curvature = np.eye(len(self.free))
+        self.information, (self.low, self.high) = np.zeros((len(self.free),) * 2), p.limits(len(clip.scene.bodies))
         if self.spread[p.GRIP]:  # a skid's length is too far from linear in it for a local search
             starts = np.tile(self.values, (len(GRIP_STARTS), 1))
-            starts[:, p.GRIP] = self.centre[p.GRIP] + self.spread[p.GRIP] * np.array(GRIP_STARTS)
-            starts[:, p.GRIP] = starts[:, p.GRIP].clip(min=self.centre[p.GRIP] / 8)
-            self.values = min(starts, key=lambda values: self._unlikeliness(values, self.error))
+            grips = self.centre[p.GRIP] + self.spread[p.GRIP] * np.array(GRIP_STARTS)
+            starts[:, p.GRIP] = grips.clip(min=self.centre[p.GRIP] / 8)
+            self.values = min(starts, key=lambda values: self._try(values, self.error)[1])
 
     def descend(self, steps: int) -> None:
-        """Levenberg-Marquardt, in units of each property's spread. A property at one of its limits stays there."""
-        misses, damping, (low, high) = self._misses(self.values), 0.02, p.limits(len(self.clip.scene.bodies))
-        self.idle.clear()
-        for _ in range(steps):
-            slopes = np.stack([self._slope(k, misses, high) for k in self.free], axis=1)
-            offsets = self._offsets(self.values)
+        """Levenberg-Marquardt. A property at one of its limits stays there until it is pulled back."""
+        (misses, cost), damping, idle = self._try(self.values, self.error), 0.02, set[int]()
+        for _ in range(steps if len(self.free) else 0):
+            slopes = np.stack([self._slope(k, misses, idle) for k in self.free], axis=1)
+            offsets, before = self._offsets(self.values), cost
             stiffness = (PRIOR_TAILS + 1) / (PRIOR_TAILS + offsets**2)
-            self.curvature, pull = slopes.T @ slopes + np.diag(stiffness), -slopes.T @ misses - stiffness * offsets
-            loose = ~((self.values <= low)[self.free] & (pull < 0) | (self.values >= high)[self.free] & (pull > 0))
-            curvature, cost = self.curvature[loose][:, loose], self._cost(self.values, misses)
+            self.information, pull = slopes.T @ slopes, -slopes.T @ misses - stiffness * offsets
+            loose = np.where(pull < 0, (self.values > self.low)[self.free], (self.values < self.high)[self.free])
+            curvature, moved = (self.information + np.diag(stiffness))[loose][:, loose], self.free[loose]
             for _ in range(5):
-                trial, change = (
-                    self.values.copy(),
-                    np.linalg.solve(curvature + damping * np.diag(curvature.diagonal()), pull[loose]),
-                )
-                trial[self.free[loose]] += change * self.spread[self.free[loose]]
-                trial_misses = self._misses(trial := within_limits(trial))
-                if (gain := cost - self._cost(trial, trial_misses)) > 0:
-                    self.values, misses, damping = trial, trial_misses, damping / 4
+                trial, damped = self.values.copy(), curvature + damping * np.diag(curvature.diagonal())
+                trial[moved] += np.linalg.solve(damped, pull[loose]) * self.spread[moved]
+                if (tried := self._try(trial := within_limits(trial), self.error))[1] < cost:
+                    self.values, (misses, cost), damping = trial, tried, damping / 4
                     break
                 damping = 6 * damping + 0.02
-            if gain < 0.3:
+            if before - cost < LEAST_GAIN:
                 return
 
     def measure_error(self) -> None:
         for name, levels in ERRORS.items():
             errors = [self.error._replace(**{name: level}) for level in levels]
-            self.error = min(errors, key=lambda error: self._unlikeliness(self.values, error))
+            self.error = min(errors, key=lambda error: self._try(self.values, error)[1])
+
+    def measure_densities(self) -> None:
+        """Where the objects that collided are alike, so may the others be, and the reverse."""
+        densities = p.split(np.arange(len(self.values)))[1][:, p.LOG_DENSITY]
+        spread, offsets = self.posterior().spread[densities], (self.values - self.centre)[densities]
+        known = 1 - (spread / np.maximum(self.spread[densities], 1e-9)).clip(max=1) ** 2
+        if (fitted := self.spread[densities] > 0).any():
+            usual = self.prior.spread["log density"]
+            typical = np.sqrt((usual**2 + (offsets[fitted] ** 2).sum()) / (1 + known[fitted].sum()))
+            self.spread[densities[fitted]] = max(typical, ALIKE)
 
     def posterior(self) -> Posterior:
-        root = np.zeros((len(self.values), len(self.free)))
-        factor = np.linalg.cholesky(np.linalg.inv(self.curvature))
-        root[self.free] = self.spread[self.free, None] * factor
-        occam = -np.log(factor.diagonal() * np.sqrt((PRIOR_TAILS + 1) / PRIOR_TAILS)).sum()
-        cost = (
-            self._unlikeliness(self.values, self.error)
-            + self._cost(self.values, np.zeros(0))
-            + occam
-            - np.log(self.prior.weight)
-        )
+        root, prior = np.zeros((len(self.values), len(self.free))), np.eye(len(self.free))
+        covariance = np.linalg.inv(self.information / TEMPERATURE + prior)
+        root[self.free] = self.spread[self.free, None] * np.linalg.cholesky(covariance)
+        occam = np.linalg.slogdet(self.information + prior)[1] / 2
+        cost = self._try(self.values, self.error)[1] + occam - np.log(self.prior.weight)
         return Posterior(self.prior.name, self.values, root, self.error, float(cost))
 
-    def _slope(self, k: int, misses: np.ndarray, high: np.ndarray) -> np.ndarray:
-        if k in self.idle:
+    def _slope(self, k: int, misses: np.ndarray, idle: set[int]) -> np.ndarray:
+        """`idle` gathers the properties on which the replay does not depend."""
+        if k in idle:
             return np.zeros_like(misses)
-        nudge, values = NUDGE if self.values[k] + NUDGE * self.spread[k] <= high[k] else -NUDGE, self.values.copy()
+        nudge, values = NUDGE if self.values[k] + NUDGE * self.spread[k] <= self.high[k] else -NUDGE, self.values.copy()
         values[k] += nudge * self.spread[k]
-        change = self._misses(values) - misses
+        change = replay_with(self.clip, values, self.weights, self.error).misses.ravel() - misses
         if np.abs(change).max(initial=0) < 1e-4:
-            self.idle.add(k)
+            idle.add(k)
         return np.where(np.abs(change) < 1, change, 0) / nudge  # a leap is a contact that came or went, and no slope
-
-    def _misses(self, values: np.ndarray) -> np.ndarray:
-        return replay_with(self.clip, values, self.weights, self.error).misses.ravel()
 
     def _offsets(self, values: np.ndarray) -> np.ndarray:
         return (values - self.centre)[self.free] / self.spread[self.free]
 
-    def _cost(self, values: np.ndarray, misses: np.ndarray) -> float:
-        return float(misses @ misses + (PRIOR_TAILS + 1) * np.log1p(self._offsets(values) ** 2 / PRIOR_TAILS).sum()) / 2
-
-    def _unlikeliness(self, values: np.ndarray, error: ModelError) -> float:
+    def _try(self, values: np.ndarray, error: ModelError) -> tuple[np.ndarray, float]:
+        """The replay's misses, and the negative log of the likelihood times the prior."""
         replayed = replay_with(self.clip, values, self.weights, error)
-        return float((replayed.misses**2).sum() / 2 + replayed.vagueness)
+        unusual = (PRIOR_TAILS + 1) * np.log1p(self._offsets(values) ** 2 / PRIOR_TAILS).sum()
+        return replayed.misses.ravel(), float(((replayed.misses**2).sum() + unusual) / 2 + replayed.vagueness)

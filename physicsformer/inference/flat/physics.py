@@ -11,7 +11,7 @@ from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import Format, validate
 from physicsformer.inference.flat.forces import NETWORKS
-from physicsformer.inference.flat.properties import Prior
+from physicsformer.inference.flat.properties import NAMES, Prior
 from physicsformer.training.weights import digest, read_tensors, write_tensors
 
 CONFIG, WEIGHTS = "flat.json", "flat.safetensors"
@@ -27,6 +27,12 @@ class _Stored(Config):
 class Physics:
     weights: np.ndarray  # [NETWORKS, 5, H], of the force heads
     priors: tuple[Prior, ...]  # the kinds of world that it knows
+
+    def guessing(self) -> "Physics":
+        """A baseline that identifies nothing but gravity: each view's first kind of world, with its usual constants."""
+        firsts = {prior.view: prior for prior in reversed(self.priors)}.values()
+        fixed = {"spread": dict.fromkeys(NAMES, 0.0)}
+        return Physics(self.weights, tuple(prior.model_copy(update=fixed) for prior in firsts))
 
     def save(self, folder: Path) -> None:
         write_tensors(folder / WEIGHTS, {"forces": torch.tensor(self.weights)})

@@ -17,16 +17,22 @@ from physicsformer.inference.flat.detected import detected_clip
 from physicsformer.inference.flat.estimates import Estimate, estimates
 from physicsformer.inference.flat.events import world_of
 from physicsformer.inference.flat.filtering import ModelError
-from physicsformer.inference.flat.identification import Posterior, dynamics_of, identify, masses_of, replay_with
+from physicsformer.inference.flat.identification import (
+    TEMPERATURE,
+    Posterior,
+    dynamics_of,
+    identify,
+    masses_of,
+    replay_with,
+)
 from physicsformer.inference.flat.physics import Physics
 from physicsformer.inference.flat.record import Contacts, Record, record_contacts, record_states
-from physicsformer.inference.flat.trust import misfit, misfit_warnings, trust_at
+from physicsformer.inference.flat.trust import Misfit, misfit
 from physicsformer.inference.flat.world import World
 from physicsformer.model.encoder import PhysicsFormer
 
 SAMPLES = 32
 RECORDED_STATES = 2_000_000  # at most, over all of a scene's hypotheses
-TEMPERATURE = 2.0  # a clip's rows are not as independent as the evidence takes them to be
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +86,7 @@ class WorldModel:
 
     @cached_property
     def observed(self) -> Clip:
-        on_table = self.encoder is not None and self.scene.view in ("clevrer", "exact")
+        on_table = self.encoder is not None and self.scene.view in ("clevrer", "masks", "exact")
         return detected_clip(self.encoder, self.scene) if self.encoder and on_table else read_clip(self.scene)
 
     @cached_property
@@ -101,18 +107,17 @@ class WorldModel:
         return estimates(self.observed, draws, np.array([self._masses(values) for values in draws]))
 
     @cached_property
-    def misfit(self) -> float:
-        """1 is as much as ordinary clips leave unexplained, at the most."""
-        return misfit(self.observed, self.posteriors[0], self.physics.weights)
+    def misfit(self) -> Misfit:
+        return misfit(self.observed, self.posteriors[0].error, self.contacts.touching)
 
     @property
     def trust(self) -> float:
         """From 0 to 1: how much of its distance from a half an imagined outcome's probability should keep."""
-        return trust_at(self.misfit)
+        return 1 / max(self.misfit.size, 1.0)
 
     @property
     def warnings(self) -> list[str]:
-        return misfit_warnings(self.misfit)
+        return [self.misfit.warning] if self.misfit.size > 1 else []
 
     def _draw(self, sample: int) -> tuple[np.ndarray, ModelError]:
         if not sample:
