@@ -45,7 +45,7 @@ test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 verify: $(READY)
-	$(BIN)/pytest -m verify -rsP $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m verify -rsP --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # Type checkers cannot follow setup.cfg's package_dir, so they get the installed layout as a folder of links.
 lint: $(READY)

@@ -1,7 +1,7 @@
 """The commands that ask whether a model uses physics."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-ONLY_HELP = "accuracy, ablations, controls, shortcuts, parts, crowds, saliency, probes, uses or stages; repeatable."
+ONLY_HELP = (
+    "accuracy, controls or shortcuts; on the prefix route also ablations, parts, crowds, saliency, probes, uses "
+    "or stages. Repeatable."
+)
 Only = Annotated[list[str] | None, Option(metavar="ANALYSIS", help=ONLY_HELP)]
 
 
@@ -53,9 +56,12 @@ def ablate(
 
     from physicsformer.core.files import only_writer
     from physicsformer.pipeline.study import analyses, comparisons
-    from physicsformer.report import evidence
+    from physicsformer.pipeline.study.reporting import summary
 
-    study = _open(how, run, tracks, data, split, out)
+    if (other.baseline or without) and how.route == "query":
+        raise UserError("--baseline and --without compare with the prefix route; leave --route query out")
+    how = replace(how, route="prefix") if other.baseline or without else how
+    study = _open(how, run, tracks, data, split, out, only)
     chosen = analyses.choose(only or ["accuracy"] * bool(other.baseline or without), study)
     with only_writer(study.findings.folder):
         if other.baseline:
@@ -65,11 +71,7 @@ def ablate(
         if without:
             comparisons.training_ablation(study, without)
         analyses.analyse(study, chosen)
-    print(
-        evidence.describe(study.findings.about),
-        *(table.text() for table in evidence.tables(study.findings)),
-        sep="\n\n",
-    )
+    print(summary(study.findings))
     log.info("The findings are in %s", study.findings.folder)
 
 
@@ -87,7 +89,7 @@ def report(
     from physicsformer.pipeline.study import analyses
     from physicsformer.pipeline.study.reporting import write_report
 
-    study = _open(how, run, tracks, data, split, out)
+    study = _open(how, run, tracks, data, split, out, only)
     chosen = analyses.choose(only or (), study)
     with only_writer(study.findings.folder):
         analyses.analyse(study, chosen)
@@ -102,8 +104,17 @@ def compare(first: Annotated[Path, Argument(metavar="A")], second: Annotated[Pat
 
 
 def _open(
-    how: o.ScoreFlags, run: o.RunFlags, tracks: TrackFlags, data: Path | None, split: o.Split, out: Path | None
+    how: o.ScoreFlags,
+    run: o.RunFlags,
+    tracks: TrackFlags,
+    data: Path | None,
+    split: o.Split,
+    out: Path | None,
+    only: Only,
 ) -> "Study":
+    """An analysis that only the prefix route has chooses that route."""
+    from physicsformer.pipeline.study.analyses import need_prefix
     from physicsformer.pipeline.study.study import Study
 
+    how = replace(how, route="prefix") if not how.route and need_prefix(only or ()) else how
     return Study.open(how.subject(run), data, tracks.recording(), split, out)

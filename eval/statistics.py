@@ -43,7 +43,7 @@ def compare(first: Sequence[MarkedQuestion], second: Sequence[MarkedQuestion], m
         (q.scene_index, *marks)
         for q in first
         if (other := others.get((q.scene_index, q.question_id)))
-        for marks in zip(q.marks()[metric], other.marks()[metric], strict=True)
+        for marks in zip(q.marks().get(metric, ()), other.marks().get(metric, ()), strict=True)
     ]
     if not rows:
         return None
@@ -76,17 +76,20 @@ def _interval(gains: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
 
 
 def changed_verdicts(first: Sequence[MarkedQuestion], second: Sequence[MarkedQuestion]) -> int:
-    """Over the choices that both judged."""
-    before = {(q.scene_index, q.question_id, c.choice_id): c.verdict for q in first for c in q.choices}
-    return sum(
-        before.get((q.scene_index, q.question_id, c.choice_id), c.verdict) != c.verdict
-        for q in second
-        for c in q.choices
-    )
+    """Over the choices and the open questions that are in both."""
+
+    def given(questions: Sequence[MarkedQuestion]) -> dict[tuple[int, ...], object]:
+        verdicts = {(q.scene_index, q.question_id, c.choice_id): c.verdict for q in questions for c in q.choices}
+        return verdicts | {(q.scene_index, q.question_id): q.answer for q in questions if not q.choices}
+
+    before = given(first)
+    return sum(before.get(key, now) != now for key, now in given(second).items())
 
 
 def chance(questions: Sequence[MarkedQuestion]) -> dict[str, float]:
     """What a coin for each verdict, and a pick at random, would score on average, in percent."""
+    if not (questions := [question for question in questions if question.choices]):
+        return {}
     shares = [np.mean([c.label for c in q.choices]) for q in questions]
     levels: dict[str, list[Any]] = {
         "per_option": [0.5],

@@ -15,7 +15,10 @@ CONDITIONS = {
     "zero-physics": "zero physics",
     "zero-prefix": "zero prefix, shuffled choices",
     "other-motion": "another scene's motion",
-    "swapped-tracks": "one another's tracks",
+    "swapped-tracks": "swapped tracks",
+    "unchanged-worlds": "a removal changes nothing",
+    "plain-engine": "a plain engine, with guessed constants",
+    "commonest-answer": "the commonest answer",
     "no-velocity": "velocities removed",
     "adapter-alone": "the adapter's logit, with no language model",
     "same-scene-tokens": "the same 56 scene tokens for every scene",
@@ -26,13 +29,19 @@ CONDITIONS = {
     "without-physics-bias": "trained without the physics bias",
     "without-curriculum": "trained on the table alone",
 }
-METRIC_NAMES = dict(zip(METRICS, ("per option", "per question", "pick-one"), strict=True))
+METRIC_NAMES = {
+    "per_option": "per option",
+    "per_question": "per question",
+    "pick_one": "pick-one",
+    "right": "open questions",
+}
 QUOTED = "The paper's figures are quoted: they are for its own model, at frame 64 of other scenes."
 
 
 def describe(about: About) -> str:
+    how = f"{about.adapter}, with the {about.scorer} scorer in {about.precision}"
     lines = [
-        f"Model: {about.model}, {about.adapter}, with the {about.scorer} scorer in {about.precision}. "
+        f"Model: {about.model}, {'on the query route' if about.route == 'query' else how}. "
         f"Data: {about.data} ({about.source}), split {about.split}, {about.scenes} scenes. Protocol: {about.protocol}."
     ]
     if about.protocol == "frame" and about.data != "official":
@@ -51,9 +60,9 @@ def tables(findings: Findings) -> list[Table]:
     logs = conditions(findings)
     full = logs["full"]
     every = [
-        *_accuracy(logs),
+        *accuracy(logs),
         _table_one(logs),
-        _differences(logs),
+        differences(logs),
         _cosine(findings.get("cosine", float)),
         _calibration(full),
         _baselines(findings),
@@ -68,12 +77,17 @@ def tables(findings: Findings) -> list[Table]:
 
 
 def score(log: Log, metric: str) -> Estimate | None:
-    figure = accuracies(log).get(OVERALL, {}).get(metric)
+    figure = accuracies(log, of_open=metric not in METRICS).get(OVERALL, {}).get(metric)
     return Estimate(figure.percent, figure.low, figure.high) if figure else None
 
 
 def _count(log: Log, metric: str) -> int:
-    return sum(len(question.marks()[metric]) for question in log)
+    return sum(len(question.marks().get(metric, ())) for question in log)
+
+
+def metrics_of(log: Log) -> dict[str, str]:
+    """Those that it has questions for, with their names."""
+    return {metric: name for metric, name in METRIC_NAMES.items() if _count(log, metric)}
 
 
 def _gain(first: Log, second: Log, metric: str) -> Estimate | None:
@@ -81,14 +95,15 @@ def _gain(first: Log, second: Log, metric: str) -> Estimate | None:
     return Estimate(found.points, found.low, found.high) if found else None
 
 
-def _accuracy(logs: dict[str, Log]) -> Iterator[Table]:
-    groups = by_type(logs["full"])
-    for metric, name in METRIC_NAMES.items():
+def accuracy(logs: dict[str, Log]) -> Iterator[Table]:
+    for metric, name in metrics_of(logs["full"]).items():
+        groups = by_type([question for question in logs["full"] if metric in question.marks()])
         rows: list[list[Cell]] = [
             [CONDITIONS[key], *(score(by_type(log).get(group, []), metric) for group in groups)]
             for key, log in logs.items()
         ]
-        rows.append(["chance", *(chance(members).get(metric) for members in groups.values())])
+        if metric in METRICS:
+            rows.append(["chance", *(chance(members).get(metric) for members in groups.values())])
         rows.append(["n", *(_count(members, metric) for members in groups.values())])
         yield Table(metric, f"Accuracy, {name}", "Percent, with Wilson 95% intervals.", ["condition", *groups], rows)
 
@@ -109,14 +124,16 @@ def _table_one(logs: dict[str, Log]) -> Table:
     return Table("table_1", "The paper's Table I", note, header, rows)
 
 
-def _differences(logs: dict[str, Log]) -> Table:
-    rows: list[list[Cell]] = []
+def differences(logs: dict[str, Log]) -> Table:
+    full, rows = logs["full"], list[list[Cell]]()
+    metrics = metrics_of(full)
+    tested = "per_question" if "per_question" in metrics else "right"
     for key, log in logs.items():
-        if key != "full" and (paired := compare(logs["full"], log, "per_question")):
-            gains = (_gain(logs["full"], log, metric) for metric in METRICS)
-            rows.append([CONDITIONS[key], *gains, paired.mcnemar, changed_verdicts(logs["full"], log)])
+        if key != "full" and (paired := compare(full, log, tested)):
+            gains = (_gain(full, log, metric) for metric in metrics)
+            rows.append([CONDITIONS[key], *gains, paired.mcnemar, changed_verdicts(full, log)])
     note = "The model less each condition, over all questions. Intervals resample scenes."
-    header = ["condition", *METRIC_NAMES.values(), "McNemar p, per question", "verdicts changed"]
+    header = ["condition", *metrics.values(), f"McNemar p, {METRIC_NAMES[tested]}", "answers changed"]
     return Table("differences", "Points lost", note, header, rows)
 
 
@@ -125,7 +142,7 @@ def side_by_side(first: Log, second: Log) -> Table:
     rows: list[list[Cell]] = []
     for group, log in by_type(first).items():
         other = by_type(second)[group]
-        for metric, name in METRIC_NAMES.items():
+        for metric, name in metrics_of(log).items():
             if found := compare(other, log, metric):
                 gain = Estimate(found.points, found.low, found.high)
                 rows.append([group, name, score(log, metric), score(other, metric), gain, found.mcnemar, found.n])
@@ -194,7 +211,7 @@ def _crowds(findings: Findings, full: Log) -> Table:
             [f"{n}, with distractors", *(score(log, m) for m in METRICS), len(log), _gain(full, log, "per_option")]
         )
     note = f"The paper's pick-one falls from {paper.TABLE_I['full'][OVERALL]} to {paper.AT_15_OBJECTS} at 15 objects."
-    header = ["objects", *METRIC_NAMES.values(), "questions", "points lost per option"]
+    header = ["objects", *(METRIC_NAMES[metric] for metric in METRICS), "questions", "points lost per option"]
     return Table("objects", "Accuracy against object count", note, header, rows)
 
 

@@ -31,6 +31,7 @@ class Picture:
 class Wrong:
     question: MarkedQuestion
     picture: Picture
+    cause: str | None = None
 
 
 def write_page(

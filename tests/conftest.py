@@ -33,6 +33,12 @@ hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=40
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--whole", action="store_true", help="Where `make verify` takes a sample of scenes, take them all."
+    )
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["PHYSICSFORMER_CACHE"] = str(tmp_path_factory.mktemp("cache"))

@@ -11,22 +11,28 @@ from conftest import ROOT
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_a_fresh_install(source, tmp_path, tracks_folder):
+def test_a_fresh_install_from_a_wheel_and_from_git(tmp_path, tracks_folder):
     def run(*command):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr[-2000:]
         return done.stdout
 
+    def installed():
+        [package] = tmp_path.glob("env/lib/*/site-packages/physicsformer")
+        files = [*package.rglob("*.*"), *package.parent.glob("physicsformer-*/METADATA")]
+        return {file: file.read_bytes() for file in files}
+
     for name in ("data.py", "eval.py"):
         (tmp_path / name).write_text("raise SystemExit('the wrong module was imported')")
-    target = f"git+{ROOT.as_uri()}"
-    if source == "wheel":
-        run("git", "clone", ROOT, "clone")
-        run(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", "clone")
-        [target] = (tmp_path / "dist").glob("*.whl")
+    run("git", "clone", ROOT, "clone")
+    run(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", "clone")
     run(sys.executable, "-m", "venv", "env")
-    run("env/bin/pip", "install", "--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt", target)
+    install = "env/bin/pip", "install", "--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt"
+    run(*install, f"git+{(tmp_path / 'clone').as_uri()}")
+    from_git = installed()
+    run(*install, "--force-reinstall", "--no-deps", *(tmp_path / "dist").glob("*.whl"))
+    assert len(from_git) > 100
+    assert installed() == from_git  # so what holds of one holds of both
 
     command, answer = re.search(r"\$ physicsformer (ask .*)\n(\w+)", (ROOT / "README.md").read_text()).groups()
     assert run("env/bin/physicsformer", *shlex.split(command)).startswith(answer)

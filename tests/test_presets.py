@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from conftest import COMMAND
+from conftest import COMMAND, ROOT
 
 from physicsformer.pipeline.presets import paper
 
@@ -38,5 +38,6 @@ def test_paper_takes_two_steps_of_every_stage_in_micro_batches(tmp_path):
 
 @pytest.mark.verify
 def test_smoke_runs_on_smollm2(cli, tmp_path):
-    assert "Data: simulated" in cli("run", "--preset", "smoke", "--lm", "HuggingFaceTB/SmolLM2-135M-Instruct")
+    flags = "--preset", "smoke", "--encoder", ROOT / "checkpoints" / "base", "--set", "heldout_episodes=2"
+    assert "Data: simulated" in cli("run", *flags, "--lm", "HuggingFaceTB/SmolLM2-135M-Instruct")
     assert json.loads((tmp_path / "runs/smoke/model/config.json").read_text())["language"]["name"].endswith("Instruct")

@@ -149,8 +149,8 @@ def stopped(folder, command, at, how):
 
 
 @pytest.mark.verify
-def test_a_run_that_is_killed_three_times_and_interrupted_ends_as_an_unbroken_one(tmp_path):
-    command = [*COMMAND, "run", "--preset", "smoke", "--run"]
+def test_a_run_that_is_killed_three_times_and_interrupted_ends_as_an_unbroken_one(tiny_lm, tmp_path):
+    command = [*COMMAND, "run", "--preset", "smoke", "--lm", tiny_lm, "--run"]
     subprocess.run([*command, "whole"], cwd=tmp_path, check=True, capture_output=True)
     for at in ("pretraining/level07", "alignment/warmup", "alignment/phase2"):
         assert stopped(tmp_path, [*command, "broken"], f"broken/{at}", signal.SIGKILL)[1] == -signal.SIGKILL

@@ -1,4 +1,7 @@
-"""The shipped model on real CLEVRER questions. The whole of dev is left to `make verify`."""
+"""The shipped model's prefix route on real CLEVRER questions.
+
+`make verify` checks the documented scores on all of dev. Its other checks take a sample, unless it is given `--whole`.
+"""
 
 import json
 import re
@@ -23,12 +26,28 @@ CARD = "checkpoints/base/README.md"
 
 @pytest.fixture(scope="module")
 def model():
-    return Model.from_pretrained()
+    return Model.from_pretrained(route="prefix")
 
 
 @pytest.fixture(scope="module")
 def dev(model, clevrer):
     return model.evaluate(clevrer / "dev")
+
+
+@pytest.fixture(scope="module")
+def sample(clevrer, tmp_path_factory, pytestconfig):
+    """A DATA folder with every twelfth scene of dev."""
+    folder, step = tmp_path_factory.mktemp("sample"), 1 if pytestconfig.getoption("whole") else 12
+    scenes = json.loads((clevrer / "dev" / "questions.json").read_text())[::step]
+    (folder / "questions.json").write_text(json.dumps(scenes))
+    rows = pd.read_csv(clevrer / "dev" / "tracks.csv.gz")
+    rows[rows.scene.isin([scene["scene_index"] for scene in scenes])].to_csv(folder / "tracks.csv", index=False)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def sampled(model, sample):
+    return model.evaluate(sample)
 
 
 def verdicts(results):
@@ -76,8 +95,8 @@ def test_scores_on_dev_are_probabilities(dev):
 
 
 @pytest.mark.verify
-def test_dev_needs_the_right_tracks_and_shrugs_off_distractors(cli, clevrer, tmp_path):
-    cli("ablate", clevrer / "dev", "--only", "controls", "--only", "crowds", "--out", "found")
+def test_dev_needs_the_right_tracks_and_shrugs_off_distractors(cli, sample, tmp_path):
+    cli("ablate", sample, "--only", "controls", "--only", "crowds", "--out", "found")
     full, swapped, crowded = (
         stored_log(tmp_path / "found", name) for name in ("conditions/full", "conditions/swapped-tracks", "crowds/15")
     )
@@ -86,34 +105,35 @@ def test_dev_needs_the_right_tracks_and_shrugs_off_distractors(cli, clevrer, tmp
 
 
 @pytest.mark.verify
-def test_every_use_holds_on_unseen_simulated_scenes(cli, tmp_path):
-    cli("ablate", "--only", "uses", "--set", "heldout_episodes=150", "--out", "found")
-    logs = {name: stored_log(tmp_path / "found", f"uses/{name}") for name in USES}
-    scores = {name.replace("-", " "): accuracies(log)["overall"]["per_option"].percent for name, log in logs.items()}
-    assert min(scores.values()) >= 90
-    assert scores["as in clevrer"] - scores["held out wording"] <= 5
-    assert {name: row[0] for name, row in documented(CARD, "### Other uses").items()} == pytest.approx(scores, abs=0.75)
-
-
-@pytest.mark.verify
-def test_the_independent_scorer_gives_our_figures(dev, clevrer, cli):
-    cli("predict", clevrer / "dev", "--out", "predictions.json")
-    command = [sys.executable, clevrer / "score.py", clevrer / "dev" / "questions.json", "predictions.json"]
-    theirs = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-    assert theirs == {
-        group: {"n": {metric: f.n for metric, f in row.items()}} | {metric: f.percent for metric, f in row.items()}
-        for group, row in dev.accuracy.items()
+def test_every_use_holds_on_unseen_simulated_scenes(cli, tmp_path, pytestconfig):
+    whole = pytestconfig.getoption("whole")
+    cli("ablate", "--route=prefix", "--only=uses", f"--set=heldout_episodes={150 if whole else 20}", "--out=found")
+    logs = {name.replace("-", " "): stored_log(tmp_path / "found", f"uses/{name}") for name in USES}
+    figures = {name: accuracies(log)["overall"]["per_option"] for name, log in logs.items()}
+    assert min(figure.percent for figure in figures.values()) >= 90
+    assert figures["as in clevrer"].percent - figures["held out wording"].percent <= 5
+    stated = {name: row[0] for name, row in documented(CARD, "### Other uses").items()}
+    assert stated == {
+        name: pytest.approx(figure.percent, abs=0.75 if whole else figure.high - figure.low)
+        for name, figure in figures.items()
     }
 
 
 @pytest.mark.verify
-def test_ask_without_choices_agrees_with_predict(model, dev, clevrer):
-    question_set, predicted, agreed, refused = (
-        folder_questions(clevrer / "dev", Recording(), "all", "clip"),
-        verdicts(dev),
-        [],
-        0,
-    )
+def test_the_independent_scorer_gives_our_figures(sample, sampled, clevrer, cli):
+    cli("predict", sample, "--route", "prefix", "--out", "predictions.json")
+    command = [sys.executable, clevrer / "score.py", sample / "questions.json", "predictions.json"]
+    theirs = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    assert theirs == {
+        group: {"n": {metric: f.n for metric, f in row.items()}} | {metric: f.percent for metric, f in row.items()}
+        for group, row in sampled.accuracy.items()
+    }
+
+
+@pytest.mark.verify
+def test_ask_without_choices_agrees_with_predict(model, sample, sampled):
+    question_set, predicted = folder_questions(sample, Recording(), "all", "clip"), verdicts(sampled)
+    agreed, refused = [], 0
     for quiz in question_set:
         bodies = quiz.scene.bodies
         for question in quiz.questions:
@@ -136,9 +156,9 @@ def test_ask_without_choices_agrees_with_predict(model, dev, clevrer):
 
 @pytest.mark.verify
 @pytest.mark.parametrize("rate", [0.5, 30 / 25])
-def test_other_units_and_frame_rates_give_the_same_verdicts(model, dev, clevrer, tmp_path, rate):
+def test_other_units_and_frame_rates_give_the_same_verdicts(model, sample, sampled, tmp_path, rate):
     """In centimetres, at `rate` times the frame rate. A new frame has a row if the frames on both sides of it do."""
-    rows = pd.read_csv(clevrer / "dev" / "tracks.csv.gz")
+    rows = pd.read_csv(sample / "tracks.csv")
     times = 127 - np.arange(int(127 * rate) + 1)[::-1] / rate
     tracks = []
     for (scene, number, *looks), track in rows.groupby(["scene", "object", "color", "material", "shape"]):
@@ -147,9 +167,9 @@ def test_other_units_and_frame_rates_give_the_same_verdicts(model, dev, clevrer,
         labels = dict(zip(["color", "material", "shape"], looks, strict=True), scene=scene, object=number)
         tracks.append(pd.DataFrame({"frame": np.flatnonzero(kept), **labels, **places}))
     pd.concat(tracks).to_csv(tmp_path / "tracks.csv", index=False)
-    (tmp_path / "questions.json").write_bytes((clevrer / "dev" / "questions.json").read_bytes())
+    (tmp_path / "questions.json").write_bytes((sample / "questions.json").read_bytes())
 
-    before, after = verdicts(dev), verdicts(model.evaluate(tmp_path, frame_time=0.028 / rate, object_size=40))
+    before, after = verdicts(sampled), verdicts(model.evaluate(tmp_path, frame_time=0.028 / rate, object_size=40))
     same = [before[key] == after[key] for key in before]
     print(f"at {rate} times the frame rate, {sum(same)} of {len(same)} verdicts are the same")
     assert np.mean(same) >= 0.98

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 from conftest import ROOT
@@ -108,9 +110,9 @@ def test_a_run_that_it_left_half_done_ends_as_it_would_have(cli, stored, adapter
 
 def test_its_findings_make_the_same_report_and_none_is_computed_again(cli, stored, monkeypatch):
     table = stored / "study" / "tables" / "per_option.csv"
-    theirs = table.read_text()
+    theirs = pd.read_csv(table, index_col="condition").to_numpy()
     table.unlink()
     monkeypatch.setattr(Study, "answers", None)
     monkeypatch.setattr(reporting, "MOST_WRONG", 1)
     cli("report", stored / "tracks", "--model", stored / "trained", *ANALYSES, "--out", stored / "study")
-    assert table.read_text() == theirs
+    np.testing.assert_array_equal(pd.read_csv(table, index_col="condition").to_numpy(), theirs)

@@ -27,11 +27,13 @@ def without_velocity(observed: Observed) -> Observed:
 
 def swapped_tracks(scene: Scene) -> Scene:
     """Each object with the next one's track."""
-    return replace(scene, motion=np.roll(scene.motion, 1, axis=1))
+    angles = None if scene.angles is None else np.roll(scene.angles, 1, axis=1)
+    return replace(scene, motion=np.roll(scene.motion, 1, axis=1), angles=angles)
 
 
 def other_motion(scene: Scene, others: Iterable[Scene]) -> Scene:
     """The same objects, moving as those of the first of `others` that has enough; failing that, as one another."""
     count = len(scene.bodies)
     donor = next((other for other in others if len(other.bodies) >= count), swapped_tracks(scene))
-    return replace(donor, bodies=scene.bodies, motion=donor.motion[:, :count])
+    angles = None if donor.angles is None else donor.angles[:, :count]
+    return replace(donor, bodies=scene.bodies, motion=donor.motion[:, :count], angles=angles)

@@ -12,7 +12,7 @@ from physicsformer.eval.metrics import MarkedQuestion
 
 T = TypeVar("T")
 
-ANALYSIS = Format("physicsformer-analysis", 1)
+ANALYSIS = Format("physicsformer-analysis", 2)
 
 Log = list[MarkedQuestion]
 
@@ -34,6 +34,7 @@ class About:
     scenes: int
     scenes_trained_on: int
     seed: int
+    route: str = "prefix"
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,13 @@ class Findings:
     def get(self, name: str, shape: type[T]) -> T | None:
         file = self.folder / f"{name}.json"
         stored = ANALYSIS.read(file) if file.exists() else {}
-        return (
-            validate(file, stored.get("found"), shape, at="found") if stored.get("about") == vars(self.about) else None
-        )
+        current = stored.get("about") in (vars(self.about), self._as_in_version_1)
+        return validate(file, stored.get("found"), shape, at="found") if current and stored else None
+
+    @property
+    def _as_in_version_1(self) -> dict[str, Any] | None:
+        about = vars(self.about).copy()
+        return about if about.pop("route") == "prefix" else None
 
     def ensure(self, name: str, shape: type[T], compute: Callable[[], T], more: dict[str, Any]) -> T:
         """`more` is stored beside it, such as the commit that computed it."""

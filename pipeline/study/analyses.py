@@ -1,4 +1,7 @@
-"""What `ablate` computes. Each part is kept, and is not computed again for the same model and data."""
+"""What `ablate` computes on the prefix route, and the choice of analyses on either.
+
+Each part is kept, and is not computed again for the same model and data.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -23,7 +26,7 @@ from physicsformer.inference.worlds import SCENES_PER_BATCH
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline import stores
 from physicsformer.pipeline.question_sets import folder_questions
-from physicsformer.pipeline.study import diagnosis
+from physicsformer.pipeline.study import diagnosis, query_analyses
 from physicsformer.pipeline.study.parts import parts
 from physicsformer.pipeline.study.study import Study, marked
 from physicsformer.pretrain.curriculum import OPENING
@@ -33,6 +36,10 @@ CROWDS = (9, 15)
 SALIENCY_SCENES, COSINE_SCENES, PROBE_SCENES = 60, 200, 2000
 PROBE_EPISODES = 20  # of each schema
 DONORS = 50  # scenes that are tried for another motion
+
+
+def accuracy(study: Study) -> None:
+    study.part("conditions/full", Log, study.answers)
 
 
 def ablations(study: Study) -> None:
@@ -124,7 +131,7 @@ def linear_probes(study: Study) -> None:
 
 
 ANALYSES: dict[str, Callable[[Study], None]] = {
-    "accuracy": lambda study: None,  # the others compare with it, so it is always computed
+    "accuracy": accuracy,
     "ablations": ablations,
     "controls": wrong_physics,
     "shortcuts": no_physics,
@@ -146,6 +153,8 @@ def choose(names: Sequence[str], study: Study) -> list[str]:
         "parts": not rolls_out and "a `grounded` model under `clip`",
         "stages": not (simulated and rolls_out) and "simulated scenes, and a `grounded` model under `clip`",
     }
+    if study.subject.route == "query":
+        lacks = {name: "--route prefix" for name in ANALYSES if name not in query_analyses.ANALYSES}
     for name in names:
         if name not in ANALYSES:
             raise UserError(f"--only {name}: not one of {', '.join(ANALYSES)}; {nearest(name, ANALYSES)}")
@@ -154,7 +163,11 @@ def choose(names: Sequence[str], study: Study) -> list[str]:
     return list(names) or [name for name in ANALYSES if not lacks.get(name)]
 
 
+def need_prefix(names: Sequence[str]) -> bool:
+    return any(name not in query_analyses.ANALYSES for name in names)
+
+
 def analyse(study: Study, names: Sequence[str]) -> None:
-    study.part("conditions/full", Log, study.answers)
-    for name in names:
-        ANALYSES[name](study)
+    """The others compare with `accuracy`, so it is always computed."""
+    for name in dict.fromkeys(["accuracy", *names]):
+        (query_analyses.ANALYSES if study.subject.route == "query" else ANALYSES)[name](study)

@@ -32,7 +32,7 @@ def compare_results(first: Path, second: Path) -> str:
 
 
 def _asked(question: MarkedQuestion) -> tuple[Any, ...]:
-    return question.question, [(choice.choice, choice.label) for choice in question.choices]
+    return question.question, question.label, [(choice.choice, choice.label) for choice in question.choices]
 
 
 def _describe(folder: Path) -> str:

@@ -10,13 +10,14 @@ from physicsformer.core.errors import UserError
 from physicsformer.core.progress import progress
 from physicsformer.data.questions.screening import screen_question
 from physicsformer.eval import paper
-from physicsformer.eval.analysis.findings import Findings
+from physicsformer.eval.analysis.error_sources import SOURCES, is_wrong
+from physicsformer.eval.analysis.findings import Findings, Log
 from physicsformer.eval.analysis.probes import TARGETS, Probed
-from physicsformer.eval.metrics import OVERALL, MarkedQuestion
+from physicsformer.eval.metrics import METRICS, OVERALL, MarkedQuestion
 from physicsformer.inference.trajectories import trajectories
 from physicsformer.inference.worlds import imagine
 from physicsformer.pipeline.study.study import Study
-from physicsformer.report import evidence, plots
+from physicsformer.report import evidence, plots, query_evidence
 from physicsformer.report.page import Picture, Wrong, write_page
 from physicsformer.report.pictures import tracks_figure, worlds_figure
 from physicsformer.report.sheets import Table
@@ -26,42 +27,56 @@ from physicsformer.training.seeding import stream
 MOST_WRONG = 100
 
 
+def tables_of(findings: Findings) -> list[Table]:
+    return (query_evidence if findings.about.route == "query" else evidence).tables(findings)
+
+
+def summary(findings: Findings) -> str:
+    """What `ablate` prints."""
+    return "\n\n".join([evidence.describe(findings.about), *(table.text() for table in tables_of(findings))])
+
+
 def write_report(study: Study) -> Path:
-    findings, tables = study.findings, evidence.tables(study.findings)
-    pictures = {
-        name: Picture.of(title, figure) for name, title, figure in _plots(findings, {t.name: t for t in tables})
-    }
+    findings, tables = study.findings, tables_of(study.findings)
+    logs, by_prefix = evidence.conditions(findings), findings.about.route == "prefix"
+    drawn = [_by_condition(logs, by_prefix), *(_plots(findings, {t.name: t for t in tables}) if by_prefix else ())]
+    pictures = {name: Picture.of(title, figure) for name, title, figure in drawn}
     if curves := read_curves(study.subject.folder):
-        drawn = {stage: {"loss": (list(points), list(points.values()))} for stage, points in curves.items()}
-        pictures["curves"] = Picture.of("Training curves", plots.lines(drawn, "step", "loss"))
-    missed = [
-        q
-        for q in evidence.conditions(findings)["full"]
-        if 0 in q.marks()["pick_one" if q.generated is not None else "per_question"]
-    ]
+        losses = {stage: {"loss": (list(points), list(points.values()))} for stage, points in curves.items()}
+        pictures["curves"] = Picture.of("Training curves", plots.lines(losses, "step", "loss"))
+    sources = findings.get("error-sources", list[str | None]) or [None] * len(logs["full"])
+    missed = [(q, source) for q, source in zip(logs["full"], sources, strict=True) if _is_missed(q)]
     shown = [missed[k] for k in sorted(stream(0, "wrong").permutation(len(missed))[:MOST_WRONG])]
     wrong = [
-        Wrong(q, Picture.of(f"Scene {q.scene_index}", _picture(study, q)))
-        for q in progress(shown, "draw", unit="scene")
+        Wrong(
+            q, Picture.of(f"Scene {q.scene_index}", _picture(study, q)), source and f"the {SOURCES[source]} {source}."
+        )
+        for q, source in progress(shown, "draw", unit="scene")
     ]
     wrong.sort(key=lambda item: item.question.question_type)
     title = "PhysicsFormer: does the model use physics?"
     return write_page(findings.folder, title, evidence.describe(findings.about), tables, pictures, wrong, len(missed))
 
 
-def _plots(findings: Findings, tables: dict[str, Table]) -> Iterator[tuple[str, str, Figure]]:
-    logs = evidence.conditions(findings)
-    series = {
-        name: [evidence.score(log, metric) for log in logs.values()] for metric, name in evidence.METRIC_NAMES.items()
-    }
-    quoted = [paper.TABLE_I.get(key, {}).get(OVERALL) for key in logs]
-    labels = [evidence.CONDITIONS[key] for key in logs]
-    yield (
-        "pick_one",
-        "Accuracy by condition",
-        plots.bars(labels, {**series, "the paper's pick-one": quoted}, "%, all questions"),
-    )
+def _is_missed(question: MarkedQuestion) -> bool:
+    """Generated text makes one pick, and is judged by that."""
+    return is_wrong(question) if question.generated is None else 0 in question.marks()["pick_one"]
 
+
+def _by_condition(logs: dict[str, Log], with_paper: bool) -> tuple[str, str, Figure]:
+    metrics = evidence.metrics_of(logs["full"])
+    series: dict[str, list[Any]] = {
+        name: [evidence.score(log, metric) for log in logs.values()] for metric, name in metrics.items()
+    }
+    if with_paper:
+        series["the paper's pick-one"] = [paper.TABLE_I.get(key, {}).get(OVERALL) for key in logs]
+    labels = [evidence.CONDITIONS[key] for key in logs]
+    return list(metrics)[-1], "Accuracy by condition", plots.bars(labels, series, "%, all questions")
+
+
+def _plots(findings: Findings, tables: dict[str, Table]) -> Iterator[tuple[str, str, Figure]]:
+    """The prefix route's."""
+    logs = evidence.conditions(findings)
     rows = [row for row in tables["baselines"].rows if row[2] is not None]
     yield (
         "baselines",
@@ -77,6 +92,7 @@ def _plots(findings: Findings, tables: dict[str, Table]) -> Iterator[tuple[str, 
                 name: (list(by), [evidence.score(log, metric) for log in by.values()]) for name, by in groups.items()
             }
             for metric, title in evidence.METRIC_NAMES.items()
+            if metric in METRICS
         }
         by_metric["pick-one"]["the paper's"] = [5, 15], [paper.TABLE_I["full"][OVERALL], paper.AT_15_OBJECTS]
         yield "objects", "Accuracy against object count", plots.lines(by_metric, "objects", "%")

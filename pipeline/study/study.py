@@ -28,6 +28,7 @@ from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline.evaluation import Subject
 from physicsformer.pipeline.question_sets import QuestionSet
 from physicsformer.pipeline.scoring import Encode, judge, trained_on
+from physicsformer.training.devices import find_device
 from physicsformer.training.seeding import stream
 
 T = TypeVar("T")
@@ -45,12 +46,13 @@ class Study:
     def open(
         cls, subject: Subject, data: Path | None, recording: Recording, split: Split | None, out: Path | None
     ) -> "Study":
-        whole = replace(subject, scoring=replace(subject.scoring, protocol="clip")).question_set(data, recording, split)
+        whole_clips = replace(subject.scoring, protocol="clip", route=subject.route)
+        whole = replace(subject, scoring=whole_clips).question_set(data, recording, split)
         question_set = replace(whole, protocol=subject.protocol)
         simulated = subject.config.heldout_episodes, subject.config.engine.name
         about = About(
             model=subject.config.preset,
-            weights=_digest([subject.folder / saving.WEIGHTS]),
+            weights=_digest(_weights(subject)),
             adapter=subject.config.adapter.kind,
             scorer=subject.judging.scorer if subject.config.adapter.kind == "pooled" else "yes/no",
             precision=subject.scoring.precision,
@@ -60,14 +62,17 @@ class Study:
             split=question_set.split,
             protocol=question_set.protocol,
             scenes=len(question_set),
-            scenes_trained_on=trained_on(subject.record, question_set),
+            scenes_trained_on=trained_on(subject.record, question_set) if subject.route == "prefix" else 0,
             seed=subject.config.seed,
+            route=subject.route,
         )
         return cls(subject, question_set, Findings(out or subject.home("study", question_set), about))
 
     @cached_property
     def encoder(self) -> PhysicsFormer:
-        return self.subject.model.encoder
+        if self.subject.route == "prefix":
+            return self.subject.model.encoder
+        return saving.load_encoder(self.subject.folder).to(find_device(self.subject.scoring.device))
 
     def part(self, name: str, shape: type[T], compute: Callable[[], T]) -> T:
         def announced() -> T:
@@ -140,6 +145,11 @@ class Study:
 
 def marked(scenes: Iterable[JudgedScene]) -> Log:
     return [question for scene in scenes for question in scene.marked()]
+
+
+def _weights(subject: Subject) -> list[Path]:
+    more = [*subject.folder.glob("flat.*"), *subject.folder.glob("reader.*")] if subject.route == "query" else []
+    return [subject.folder / saving.WEIGHTS, *sorted(more)]
 
 
 def _spelled(recording: Recording, inputs: Iterable[Path]) -> str:
