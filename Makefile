@@ -38,8 +38,14 @@ physlang: override DATA :=
 physlang: $(READY)
 	$(BIN)/physicsformer $@ $(STAGE) $(if $(filter-out file,$(origin PROCESSES)),--processes $(PROCESSES))
 
-bench: $(READY)
-	$(BIN)/physicsformer bench $(if $(DATA),"$(DATA)") $(ARGS)
+# The last release, where the git history has it, is the baseline for predict.
+RELEASE = $(if $(shell git rev-parse --quiet --verify '552d898^{commit}' 2>/dev/null),.venv/releases/552d898)
+
+bench: $(READY) $(RELEASE)
+	$(BIN)/physicsformer bench $(if $(DATA),"$(DATA)") $(if $(RELEASE),--release $(RELEASE)) $(ARGS)
+
+.venv/releases/%: | $(READY)
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --target $@ "git+file://$(CURDIR)@$*"
 
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)

@@ -14,9 +14,16 @@ from physicsformer.pipeline import stores
 from physicsformer.pipeline.bench.timing import Ratio, Spent, interleaved, require_same, spend
 from physicsformer.pipeline.bench.workload import Workload
 
-COMMAND = (sys.executable, "-m", "physicsformer.cli")
+COMMAND = (sys.executable, "-P", "-m", "physicsformer.cli")
 EPISODES = 600
 SCALE = 10
+QUESTION = "What will happen next?"
+FOLLOW_UPS = (  # each is new, and all but the first need a world that no earlier one did
+    "Did the ball hit the brown cylinder?",
+    "Would the ball hit the green cylinder without the brown one?",
+    "What would happen without the ball?",
+    "Without the green cylinder, would the ball hit the cube?",
+)
 
 # The command, which then prints the seconds that it spent in the language model.
 CLOCKED = """
@@ -35,6 +42,19 @@ LanguageModel.forward = forward
 atexit.register(lambda: print(sum(total)))
 main()
 """
+# Prints the mean seconds of the questions after the first.
+FOLLOWING = """
+import sys, time
+from physicsformer import Model, read_scene
+
+folder, first, *later = sys.argv[1:]
+model, scene = Model.from_pretrained(folder), read_scene("example")
+model.ask(scene, first)
+started = time.perf_counter()
+for question in later:
+    model.ask(scene, question)
+print((time.perf_counter() - started) / len(later))
+"""
 LOADING = """
 import sys, torch, transformers
 for kind in (transformers.AutoTokenizer, transformers.AutoModelForCausalLM):
@@ -43,37 +63,46 @@ for kind in (transformers.AutoTokenizer, transformers.AutoModelForCausalLM):
 
 
 def predict(work: Workload) -> Iterator[Ratio]:
-    command = (
-        sys.executable,
-        "-c",
-        CLOCKED,
-        "predict",
-        work.folder,
-        "--model",
-        work.model,
-        "--out",
-        work.scratch / "all.json",
-    )
-    runs = [spend(command) for _ in range(work.repeats)]
+    """On the model's default route. The two sides answer in different ways, so only their questions must agree."""
+    out = work.scratch / "all.json"
+
+    def run(*flags: object, release: Path | None = None) -> list[tuple[int, int]]:
+        environment = os.environ | ({"PYTHONPATH": str(release.resolve())} if release else {})
+        spend([*COMMAND, "predict", work.folder, *flags, "--out", out], environment)
+        scenes = json.loads(out.read_text())
+        return [(s["scene_index"], q["question_id"]) for s in scenes for q in s["questions"] if q["choices"]]
+
+    ours = partial(run, "--model", work.model)
+    theirs = partial(run, release=work.release) if work.release else partial(ours, "--route", "prefix")
+    spend(_asking(work))  # the first use compiles the physics, and fills the disk's cache
+    seconds = interleaved(lambda _: ours(), lambda _: theirs(), work.repeats)
+    baseline = "the release, with its own model" if work.release else "the prefix route"
+    yield Ratio(f"`predict` on {len(work.question_set)} scenes", baseline, "s", *seconds, least=1.5)
+
+
+def prefix_predict(work: Workload) -> Iterator[Ratio]:
+    flags = "--model", work.model, "--route", "prefix", "--out", work.scratch / "all.json"
+    runs = [spend([sys.executable, "-c", CLOCKED, "predict", work.folder, *flags]) for _ in range(work.repeats)]
     whole, inside = [run.seconds for run in runs], [float(run.output) for run in runs]
-    yield Ratio(
-        f"`predict` on {len(work.question_set)} scenes",
-        "its time in the language model",
-        "s",
-        whole,
-        inside,
-        gain=False,
-        most=1.6,
-    )
+    yield Ratio("`predict --route prefix`", "its time in the language model", "s", whole, inside, gain=False, most=1.6)
 
 
 def ask(work: Workload) -> Iterator[Ratio]:
     language = saving.read_record(work.model).language
-    asking = *COMMAND, "ask", "example", "What will happen next?", "--model", work.model
     loading = sys.executable, "-c", LOADING, language.name, language.revision
-    runs = [(spend(asking).seconds, spend(loading).seconds) for _ in range(work.repeats + 1)][1:]
-    ours, theirs = map(list, zip(*runs, strict=True))
-    yield Ratio("`ask`", "importing and loading the language model", "s", ours, theirs, gain=False, most=1.4)
+    following = sys.executable, "-c", FOLLOWING, work.model, QUESTION, *FOLLOW_UPS
+    spend(_asking(work))
+    runs = [
+        (spend(_asking(work)).seconds, spend(loading).seconds, float(spend(following).output))
+        for _ in range(work.repeats)
+    ]
+    cold, bare, warm = map(list, zip(*runs, strict=True))
+    yield Ratio("a cold `ask`", "importing and loading the language model", "s", cold, bare, gain=False, most=1.4)
+    yield Ratio("a follow-up question", "a cold `ask`", "s", warm, cold, least=20)
+
+
+def _asking(work: Workload) -> list[object]:
+    return [*COMMAND, "ask", "example", QUESTION, "--model", work.model]
 
 
 def cores(work: Workload) -> Iterator[Ratio]:

@@ -33,13 +33,20 @@ BENCHMARKS: dict[str, Callable[[Workload], Iterator[Ratio]]] = {
     "ask": commands.ask,
     "cores": commands.cores,
     "predict": commands.predict,
+    "prefix-predict": commands.prefix_predict,
     "predict-scale": commands.predict_scale,
     "simulate-scale": commands.simulate_scale,
 }
 
 
 def bench(
-    subject: Subject, data: Path | None, names: Sequence[str], repeats: int, scenes: int, out: Path
+    subject: Subject,
+    data: Path | None,
+    names: Sequence[str],
+    repeats: int,
+    scenes: int,
+    out: Path,
+    release: Path | None,
 ) -> Iterator[str]:
     """Yields the table so far after each benchmark, and writes `out` as often."""
     has_gpu = torch.accelerator.is_available()
@@ -50,11 +57,13 @@ def bench(
         raise UserError("--only gpu: torch finds no GPU on this machine")
     if subject.config.adapter.kind != "grounded":
         raise UserError(f"{subject.folder}: the benchmarks take a `grounded` model")
+    if release and not (release / "physicsformer" / "cli").is_dir():
+        raise UserError(f"{release}: no physicsformer is installed there; `pip install --no-deps --target` does that")
     require_writable(out)
     machine = {"platform": platform.platform(), "threads": torch.get_num_threads(), "device": str(accelerator().device)}
     ratios: list[Ratio] = []
     with tempfile.TemporaryDirectory() as scratch:
-        work = Workload(subject.folder, subject.config, data, Path(scratch), repeats, scenes)
+        work = Workload(subject.folder, subject.config, data, Path(scratch), repeats, scenes, release)
         for name in names or [name for name in BENCHMARKS if has_gpu or name != "gpu"]:
             log.info("Timing %s", name)
             ratios += BENCHMARKS[name](work)

@@ -22,6 +22,7 @@ class Workload:
     scratch: Path
     repeats: int
     scenes: int  # the usual size, of which ten times is also tried
+    release: Path | None = None  # a folder into which an earlier version is installed
 
     @cached_property
     def folder(self) -> Path:
