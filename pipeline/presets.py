@@ -8,6 +8,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from physicsformer.adapter.language.model import LanguageConfig
 from physicsformer.adapter.phases import AlignConfig
 from physicsformer.adapter.prefix_lm import AdapterConfig, AdapterKind
+from physicsformer.adapter.reader.config import ReaderConfig
 from physicsformer.core.config import Config
 from physicsformer.data.engines.choice import EngineConfig
 from physicsformer.data.schemas import layout
@@ -25,11 +26,13 @@ class RunConfig(Config):
     engine: EngineConfig = EngineConfig()
     encoder: EncoderConfig = EncoderConfig()
     encoder_from: str = ""  # a folder whose pretrained encoder takes the place of pretraining
+    model_from: str = ""  # a saved model that alignment goes on from
     pretrain: PretrainConfig
     language: LanguageConfig = LanguageConfig()
     adapter: AdapterConfig
     protocol: Protocol  # what `pooled` is trained under, and what either is scored under unless told otherwise
     align: AlignConfig
+    reader: ReaderConfig = ReaderConfig()
     heldout_episodes: PositiveInt = 400
 
 
@@ -55,6 +58,7 @@ def smoke(kind: AdapterKind = "grounded") -> RunConfig:
         align=AlignConfig(
             episodes=16, crowded_episodes=1, warmup=short, phase1=brief, phase2=brief, phase3=brief, questions=2
         ),
+        reader=ReaderConfig(training=brief, layers=2),
         heldout_episodes=8,
     )
 
@@ -99,6 +103,7 @@ def base(kind: AdapterKind = "grounded") -> RunConfig:
         adapter=AdapterConfig(kind=kind),
         protocol=_usual_protocol(kind),
         align=AlignConfig(episodes=3000, crowded_episodes=200, warmup=warmup, **_phases(kind, 560)),
+        reader=ReaderConfig(training=Schedule(steps=6000, batch=24, micro_batch=8, rate=1.5e-3, warmup=50)),
     )
 
 

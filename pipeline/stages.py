@@ -10,10 +10,13 @@ from physicsformer.adapter import saving
 from physicsformer.adapter.grounded.dataset import prepare_scenes
 from physicsformer.adapter.grounded.model import GroundedLM
 from physicsformer.adapter.grounded.training import align_grounded
+from physicsformer.adapter.language.checks import load_checked
 from physicsformer.adapter.language.model import LanguageModel
 from physicsformer.adapter.pooled.model import PooledLM
 from physicsformer.adapter.pooled.training import align_pooled, prepare_examples
 from physicsformer.adapter.prefix_lm import PrefixLM
+from physicsformer.adapter.reader.saving import has_reader
+from physicsformer.adapter.reader.training import train_reader
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import Format, validate
 from physicsformer.core.progress import in_batches
@@ -28,7 +31,7 @@ from physicsformer.eval.pretraining import PretrainReport, assess
 from physicsformer.eval.sizes import parameter_counts
 from physicsformer.inference.worlds import SCENES_PER_BATCH, imagine
 from physicsformer.model.encoder import PhysicsFormer
-from physicsformer.pipeline import stores
+from physicsformer.pipeline import continuing, stores
 from physicsformer.pipeline.presets import RunConfig
 from physicsformer.pipeline.question_sets import QuestionSet, folder_questions
 from physicsformer.pipeline.resolving import claimed
@@ -89,25 +92,37 @@ def _pretrain(run: Run, config: RunConfig) -> None:
     on_main(save)
 
 
-def align(run: Run, config: RunConfig) -> None:
+def align(run: Run, config: RunConfig, language: LanguageModel | None = None) -> None:
+    """`language` is what `check_ahead` returned, if it was called."""
     if config.encoder_from:
         pretrain(run, config)
     if not (run.encoder / saving.CONFIG).exists():
         raise UserError(f"{run.encoder}: no encoder yet; {run.command('pretrain', config.preset)} makes it")
     with claimed(run, config):
+        trainer = Trainer(run.alignment, config.seed, config.tracker)
         if not (run.model / saving.CONFIG).exists():
-            real, encoder = _real_questions(config), saving.load_encoder(run.encoder)
-            _require_table(config, bool(encoder.knows_table))
-            model = build_model(config, encoder).to(accelerator().device)
-            log.info("%s", size_table(parameter_counts(model)))
-            _align(model, config, real, Trainer(run.alignment, config.seed, config.tracker))
-            on_main(lambda: save_curves(run))
-            on_main(lambda: saving.save_model(model, run.model, config, real.indices if real else ()))
+            _make_model(run, config, language, trainer)
+        if config.reader.training.steps and not has_reader(run.model):
+            language_used, start = saving.read_record(run.model).language, continuing.reader_from(config)
+            train_reader(language_used, config.reader, trainer, run.model, config.align.precision, start)
     log.info("The model is in %s", run.model)
 
 
-def build_model(config: RunConfig, encoder: PhysicsFormer) -> PrefixLM[Any]:
-    language = LanguageModel(config.language)
+def _make_model(run: Run, config: RunConfig, language: LanguageModel | None, trainer: Trainer) -> None:
+    real, encoder = _real_questions(config), saving.load_encoder(run.encoder)
+    _require_table(config, bool(encoder.knows_table))
+    model = continuing.reopen(config) if config.model_from else build_model(config, encoder, language)
+    model.to(accelerator().device)
+    log.info("%s", size_table(parameter_counts(model)))
+    _align(model, config, real, trainer)
+    labelled = sorted({*(real.indices if real else ()), *continuing.labelled_before(config)})
+    on_main(lambda: save_curves(run))
+    on_main(lambda: continuing.carry_over(config, run.model))
+    on_main(lambda: saving.save_model(model, run.model, config, labelled))
+
+
+def build_model(config: RunConfig, encoder: PhysicsFormer, language: LanguageModel | None = None) -> PrefixLM[Any]:
+    language = language or load_checked(config.language)
     seed_torch(stream(config.seed, "adapter"))
     return saving.build_model(encoder, config.adapter, language)
 
@@ -143,10 +158,11 @@ def _require_table(config: RunConfig, knows_table: bool) -> None:
         )
 
 
-def check_ahead(run: Run, config: RunConfig) -> None:
-    """If alignment is bound to fail, say so now and not after pretraining."""
+def check_ahead(run: Run, config: RunConfig) -> LanguageModel | None:
+    """If alignment is bound to fail, say so now and not after pretraining. Returns the language model that it tried."""
     _require_table(config, bool(config.encoder_from or config.pretrain.tabletop_episodes))
     with claimed(run, config):
-        if not (run.model / saving.CONFIG).exists():
-            _real_questions(config)
-            LanguageModel(config.language)
+        if (run.model / saving.CONFIG).exists():
+            return None
+        _real_questions(config)
+        return load_checked(config.language)
