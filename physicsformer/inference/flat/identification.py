@@ -94,7 +94,7 @@ def belief(clip: Clip, prior: p.Prior) -> tuple[np.ndarray, np.ndarray]:
     """The prior's centre and spread [P], with what the scene tells outright, and no spread where it cannot matter."""
     centre, spread = prior.vectors([body.shape for body in clip.scene.bodies], clip.units.time)
     (law, own), (law_spread, own_spread) = p.split(centre), p.split(spread)
-    if prior.view == "side":
+    if prior.view == "side" and not prior.per_second:  # only an adapted prior knows which way is down
         law[p.GRAVITY] = _falling(clip) or law[p.GRAVITY]
         law_spread[p.GRAVITY] = 0.15 * abs(law[p.GRAVITY])
     densities = np.log([body.mass for body in clip.scene.bodies] / clip.inertia[:, 0])
