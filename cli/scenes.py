@@ -51,35 +51,6 @@ def ask(
         answer(question)
 
 
-def show(
-    source: o.SceneSource,
-    out: Annotated[Path, Option(metavar="FILE", help="A .png or a .gif.")],
-    tracks: TrackFlags,
-    engine: o.EngineFlags,
-    without: Annotated[
-        str | None, Option(metavar="OBJECT", help="Add the world without it, such as 'red cube'.")
-    ] = None,
-    model: o.Model = None,
-    scene_index: o.SceneIndex = None,
-    schema_file: o.SchemaFile = None,
-) -> None:
-    """Draw a scene from above, with its predicted future and a counterfactual world; or a schema's episode."""
-    from physicsformer.data.schemas.catalog import curriculum
-    from physicsformer.pipeline import drawing, scenes
-
-    if schema := next((schema for schema in curriculum(schema_file or "") if schema.name == source), None):
-        drawing.show_schema(schema, scene_index, without, engine.engine_config(), out)
-    else:
-        if engine != o.EngineFlags():
-            raise UserError(f"{source}: --engine is for the curriculum's schemas")
-        scene = scenes.find_scene(source, scene_index, tracks.recording())
-
-        from physicsformer.pipeline import showing
-
-        showing.show(scene, model, without, out)
-    log.info("The picture is in %s", out)
-
-
 def schemas(
     engine: o.EngineFlags,
     schema_file: o.SchemaFile = None,

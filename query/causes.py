@@ -2,11 +2,16 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from physicsformer.data.scene import Scene
 from physicsformer.query.facts import ANY, OBJECTS, FalsePremise, event_of, is_true, members, occurrences
 from physicsformer.query.history import History, Occurrence
 from physicsformer.query.language import HAPPENINGS, Causation, Fact, Things
 from physicsformer.query.naming import VIEW, Thing
 from physicsformer.query.scenario import Scenario
+
+THROWN_SIDEWAYS, THROWN_DOWN = 0.5, 1.0  # the least speeds, in the tracks' units, at which CRAFT throws an object
 
 
 def is_cause(claim: Causation, scenario: Scenario, sample: int, asked: Thing | None = None) -> bool:
@@ -97,7 +102,11 @@ def suits(claim: Causation, history: History, asked: Thing | None) -> bool:
     """CRAFT "causes" what starts at rest to do something, and "enables" or "prevents" what starts moving."""
     if history.names.scene.conventions != "craft" or claim.relation in ("needed", "responsible"):
         return True
-    moving = any(
-        history.world.moving[0, thing.number] for thing in members(claim.effect.subject, OBJECTS, history, asked)
-    )
-    return moving != (claim.relation == "cause")
+    affected = members(claim.effect.subject, OBJECTS, history, asked)
+    return any(_is_thrown(thing, history.names.scene) for thing in affected) != (claim.relation == "cause")
+
+
+def _is_thrown(thing: Thing, scene: Scene) -> bool:
+    """What is dropped starts at rest. So does what an overlap lifts, or nudges for a frame."""
+    steps = np.diff(scene.tracks[:3, thing.number], axis=0) * scene.scale / np.diff(scene.frame_times[:3])[:, None]
+    return bool(len(steps)) and bool(np.abs(steps[:, 0]).min() > THROWN_SIDEWAYS or steps[0, 1] < -THROWN_DOWN)

@@ -1,11 +1,12 @@
 """An answer as sentences. They are built from the events of a world that has the answer, so they say nothing else."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
 from physicsformer.query import causes, facts, values
 from physicsformer.query.facts import ANY, OBJECTS, FalsePremise
-from physicsformer.query.history import History, Occurrence
+from physicsformer.query.history import Occurrence
 from physicsformer.query.language import ATTRIBUTES, HAPPENINGS, MEASURES, Causation, Fact, Moment, Topic
 from physicsformer.query.naming import Thing
 from physicsformer.query.paraphrase import listed
@@ -23,7 +24,7 @@ def plain_value(finding: Finding) -> Any:
         return value
     if ask in ACCOUNTS:
         found, narrator = values.account(scenario, finding.sample), Narrator(scenario.scene, scenario.names)
-        return [narrator.event(each, timed=False) for each in found if values.outline_of(each)]
+        return [narrator.event(each, timed=False) for each in values.salient(found)]
     words = [each if isinstance(each, str) else scenario.names.name(each) for each in value]
     is_one = ask != "which" or (isinstance(about, Fact) and (about.ordinal or about.verb in facts.EXTREMES))
     return words[0] if is_one and len(words) == 1 else words
@@ -49,7 +50,7 @@ class Explanation(Narrator):
     def headline(self) -> str:
         ask, value = self.query.ask, self.finding.value
         if value is None or ask in ACCOUNTS:
-            return "there is none" * (value is None and ask in ("who", *ATTRIBUTES)) + "never" * (ask == "when")
+            return "there is none" * (value is None and ask in ("who", *ATTRIBUTES)) + "at no time" * (ask == "when")
         if ask in ("which", "who", *ATTRIBUTES):
             return listed([each if isinstance(each, str) else self.words.thing(each) for each in value]) or "none"
         if ask == "whether":
@@ -68,6 +69,13 @@ class Explanation(Narrator):
         setting = "" if self.scenario.has_variants else self.words.setting(self.query.setting)
         if self.query.setting.next and not self.query.setting.duration:
             setting = setting.replace("after the clip", f"in the {self.scenario.seconds:.3g} s after the clip")
+        if (
+            not setting
+            and not self.scenario.imagined
+            and not self.told
+            and self.query.ask not in (*MEASURES, *ACCOUNTS)
+        ):
+            setting = "in the clip" * (not reasons.startswith("at "))
         return f"{setting}, {reasons}".removeprefix(", ")
 
     def _reasons(self) -> str:
@@ -140,10 +148,10 @@ class Explanation(Narrator):
             return self._chain(causes.effect_of(effect, self.history))
         if ask == "changes":
             return self._changes(found)
-        main = [each for each in found if values.outline_of(each)]
-        told = self.events(found if len(found) <= 5 or not main else main)
         if self.query.negated:
-            return f"no pair collides but these: {self.events([each for each in main if each.is_collision]) or 'none'}"
+            told = self.events([each for each in found if each.is_collision])
+            return f"{told}; no other pair collides" if told else "no pair collides"
+        told = self.events(values.salient(found))
         if ask == "describe":
             start = self.case(Fact(ANY, "moving", moment=Moment("at", "start")), self.history)
             return f"{self._inventory()}. {sentence(start)} Then {told or 'nothing happens'}"
@@ -167,31 +175,21 @@ class Explanation(Narrator):
         )
 
     def _measure(self, topic: Topic) -> str:
-        history: History = self.history
+        ask, history = self.query.ask, self.history
         subject, other = values.measured(topic, history)
-        name, time = (
-            self.words.thing(subject),
-            float(history.world.times[values.measured_step(self.query.ask, topic, history)]),
-        )
+        name, rival = self.words.thing(subject), other and self.words.thing(other)
+        when = self.time(float(history.world.times[values.measured_step(ask, topic, history)]))
         if self.finding.value is None:
-            return f"{name} is not there {self.time(time)}"
-        if self.query.ask == "mass":
-            given = any(body.mass == body.mass for body in self.scene.bodies)
-            unit = (
-                f"as a multiple of that of {self.words.thing(other)}"
-                if other
-                else "in the scene file's unit"
-                if given
-                else "where a typical object's is 1"
-            )
-            return f"that is the inferred mass of {name}, {unit}"
-        what = {
-            "speed": f"the speed of {name}",
-            "where": f"the centre of {name}",
-            "distance": f"the length of the path of {name}",
-        }[self.query.ask]
-        what = f"the gap between {name} and {self.words.thing(other)}" if other else what
-        when = self.time(time)
-        if self.query.ask == "distance" and not other:
-            when = when.replace("at", "from" if topic.moment and topic.moment.relation == "after" else "up to", 1)
-        return f"that is {what} {when}, in the tracks' units"
+            return f"{name} is not there {when}"
+        if ask == "mass":
+            given = any(not math.isnan(body.mass) for body in self.scene.bodies)
+            unit = "in the scene file's unit" if given else "where a typical object's is 1"
+            return f"that is the inferred mass of {name}, {f'as a multiple of that of {rival}' if rival else unit}"
+        if values.is_top_speed(ask, topic, history):
+            last = values.measure(ask, replace(topic, moment=Moment("at", "end")), history) or 0
+            return f"that is the top speed of {name}, {when}, in the tracks' units; at the clip's end it is {last:.3g}"
+        if ask == "distance" and not rival:
+            span = "from" if topic.moment and topic.moment.relation == "after" else "up to"
+            return f"that is how far {name} travels {when.replace('at', span, 1)}, in the tracks' units"
+        what = f"gap between {name} and {rival}" if rival else f"{'speed' if ask == 'speed' else 'centre'} of {name}"
+        return f"that is the {what} {when}, in the tracks' units"

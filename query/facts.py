@@ -18,11 +18,12 @@ from physicsformer.query.refusal import Refusal
 
 ANY = Things((), "any")
 OBJECTS = ("object",)
+ALIKE = 0.03  # of two masses or speeds that differ by a smaller share, neither is the greater
 # What may follow each verb. A fixed body and a region may share a name, and then the first kind is meant.
 KINDS = {
     "hit": ("object", "fixed", "region"),
     "enter": ("region", "fixed", "object"),
-    "leave": ("region",),
+    "leave": ("region", "fixed"),
     "inside": ("region",),
     "closest": ("object", "region", "fixed"),
 }
@@ -133,7 +134,8 @@ def _nth(fact: Fact, found: list[Occurrence]) -> list[Occurrence]:
 def _matching(verb: str, subjects: Iterable[Thing], others: tuple[Thing, ...], history: History) -> list[Occurrence]:
     """To hit a region is to enter it, and to go into a fixed body or an object is to hit it."""
     verbs, found = ("hit", "enter") if verb in ("hit", "enter") else (verb,), []
-    for each in history.pushes if verb == "push" else history.everything:
+    parts = verb == "leave" and any(other.kind == "fixed" for other in others)
+    for each in history.pushes if verb == "push" else history.departures if parts else history.everything:
         if each.verb in verbs and history.counts(each):
             sides = (each, each.turned()) if each.is_collision else (each,)
             found += [s for s in sides if s.subject in subjects and (s.other is None or s.other in others)][:1]
@@ -202,7 +204,7 @@ def _is_state(fact: Fact, subject: Thing, others: tuple[Thing, ...], history: Hi
         theirs = [sign * quantity(fact, rival, history) for rival in rivals]
         if extreme:
             return not math.isnan(own) and not any(own < value for value in theirs)
-        return any(own > value for value in theirs)
+        return any(own > value + ALIKE * abs(value) for value in theirs)
     steps = [step_of(fact.moment, history)] if fact.moment else range(len(history.world.times))[history.steps]
     moving = history.world.moving[steps, subject.number]
     if fact.verb == "moving":

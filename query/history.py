@@ -66,11 +66,28 @@ class History:
     @cached_property
     def everything(self) -> list[Occurrence]:
         """In order of time, whether or not it counts. Under `clevrer` a pair meets once."""
-        occurrences = list(map(Occurrence.of, self.world.events))
+        occurrences = [self._from_the_faster(Occurrence.of(event)) for event in self.world.events]
         if self.names.scene.conventions != "clevrer":
             return occurrences
         firsts = {each.objects: each for each in reversed(occurrences) if each.is_collision}
         return [each for each in occurrences if not each.is_collision or firsts[each.objects] is each]
+
+    def _from_the_faster(self, each: Occurrence) -> Occurrence:
+        if not each.is_collision:
+            return each
+        speeds = self.speeds[self.step(each.time - self.just)]
+        return each.turned() if speeds[each.turned().subject.number] > speeds[each.subject.number] else each
+
+    @cached_property
+    def departures(self) -> list[Occurrence]:
+        """When an object parts for good from a fixed body that it has touched, as on falling off a shelf."""
+        found = []
+        for thing, fixed in {(each.subject, each.other) for each in self.everything if each.verb == "hit"}:
+            if fixed and fixed.kind == "fixed":
+                near = np.flatnonzero(self.gaps(thing, fixed) < self.radius(thing))
+                if len(near) and near[-1] + 1 < len(self.world.times):
+                    found.append(Occurrence(float(self.world.times[near[-1] + 1]), "leave", thing, fixed))
+        return sorted(found)
 
     @cached_property
     def collisions(self) -> list[Occurrence]:
@@ -116,7 +133,8 @@ class History:
 
     def step(self, time: float) -> int:
         times = self.world.times
-        return int(np.abs(times - min(max(time, times[0]), times[-1])).argmin())
+        later = min(int(times.searchsorted(time)), len(times) - 1)
+        return later - bool(later and time - times[later - 1] < times[later] - time)
 
     def is_still(self, thing: Thing, step: int) -> bool:
         return self.is_there(thing, step) and not self.world.moving[step, thing.number]

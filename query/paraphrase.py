@@ -48,7 +48,10 @@ MEANS = {"push": "how to push {}", "remove": "what to remove"}
 
 
 def listed(parts: list[str], joint: str = "and") -> str:
-    return f" {joint} ".join([", ".join(parts[:-1]), parts[-1]] if len(parts) > 1 else parts)
+    if len(parts) < 2:
+        return "".join(parts)
+    clauses = any(" at " in part for part in parts)
+    return f"{', '.join(parts[:-1])}{',' * clauses} {joint} {parts[-1]}"
 
 
 def third_person(phrase: str, never: bool = False, plural: bool = False) -> str:
@@ -176,7 +179,8 @@ class Paraphrase:
         how = f"{change.quantity} {change.amount}"
         with suppress(Refusal):
             quality = "heavy" if change.quantity in ("mass", "heavier", "lighter") else "fast"
-            how = f"{amounts.factor(change):.3g} times as {quality}"
+            factor = amounts.factor(change)
+            how = f"{ {0.5: 'half', 2: 'twice'}.get(factor, f'{factor:.3g} times') } as {quality}"
         return f"with {self.things(change.subject)} {how}{' now' * change.now}"
 
     def _seconds(self, words: str) -> str:

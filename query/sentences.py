@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from physicsformer.data.scene import Scene
 from physicsformer.inference.flat.world import Event
@@ -30,10 +31,11 @@ class Narrator:
         return f"{self.words.thing(each.subject)} {verb}" + f" {self.time(each.time)}" * timed
 
     def events(self, occurrences: Sequence[Occurrence], joint: str = "and") -> str:
-        rest = [f"{len(occurrences) - MOST} more events follow"] * (len(occurrences) > MOST)
-        sentence = listed([*map(self.event, occurrences[:MOST]), *rest], joint)
-        self.told += occurrences[MOST:]
-        return sentence
+        """An event that repeats is told once, with each of its times."""
+        self.told += occurrences
+        runs = [list(run) for _, run in groupby(occurrences[:MOST], key=lambda each: each[1:])]
+        told = [f"{self.event(run[0], timed=False)} {listed([self.time(each.time) for each in run])}" for run in runs]
+        return listed(told + [f"{len(occurrences) - MOST} more events follow"] * (len(occurrences) > MOST), joint)
 
     def time(self, time: float) -> str:
         """With its frame, where the tracks count in frames."""
@@ -84,7 +86,10 @@ class Narrator:
             if moving.all() or not moving.any():
                 return f"{self.words.thing(moved)} is {'moving' if moving.any() else 'at rest'} throughout"
         other = self.words.thing(others[0]) if len(others) == 1 else self.words.things(fact.other, _any_other(fact))
-        sentence = f"{name} does not {VERBS[fact.verb].format(other)}"
+        verb = fact.verb
+        if verb in ("hit", "enter") and others:
+            verb = "enter" if others[0].kind == "region" else "hit"
+        sentence = f"{name} does not {VERBS[verb].format(other)}"
         if (
             fact.verb not in ("hit", "enter")
             or not others
@@ -95,7 +100,7 @@ class Narrator:
         gap, time = min(history.nearest(subject, each) for each in others)
         if earlier := history.is_future and facts.occurrences(fact, History(history.names, history.world), asked):
             return f"{sentence} again; {self.event(earlier[-1])}, in the clip"
-        if not 0 < gap < math.inf:
+        if not history.radius(subject) / 50 < gap < math.inf:
             return sentence
         last = history.steps.stop - 1
         left = min(history.gaps(subject, each)[last] for each in others)
@@ -105,7 +110,9 @@ class Narrator:
             and left < 1.02 * gap
         ):
             return f"{name} stops {gap:.3g} short of {other}"
-        return f"{sentence}: the gap is {gap:.3g} at its least, {self.time(time)}"
+        if time == history.world.times[history.steps.start]:
+            return f"{sentence}, and comes no nearer than the {gap:.3g} at which it starts"
+        return f"{sentence}, and comes nearest {self.time(time)}, with a gap of {gap:.3g}"
 
     def _states(self, fact: Fact, history: History, asked: Thing | None) -> str:
         things = facts.members(

@@ -24,6 +24,8 @@ from physicsformer.query.naming import Thing
 from physicsformer.query.refusal import Refusal
 from physicsformer.query.scenario import Scenario
 
+FEW = 6  # events
+
 
 def value_in(scenario: Scenario, sample: int) -> Hashable:
     ask, about = scenario.query.ask, scenario.query.about
@@ -116,7 +118,7 @@ def time_when(fact: Fact, history: History) -> float:
 
 
 def measure(ask: str, topic: Topic, history: History) -> float | tuple[float, ...] | None:
-    """With no moment, it is taken at the end."""
+    """With no moment it is taken at the end, but a speed in the clip is then the top speed."""
     subject, other = measured(topic, history)
     world, step = history.world, measured_step(ask, topic, history)
     if ask == "mass":
@@ -144,8 +146,15 @@ def measured(topic: Topic, history: History) -> tuple[Thing, Thing | None]:
     return subject, min(others, key=lambda other: history.nearest(subject, other)[0], default=None)
 
 
+def is_top_speed(ask: str, topic: Topic, history: History) -> bool:
+    return ask == "speed" and topic.moment is None and not history.is_future
+
+
 def measured_step(ask: str, topic: Topic, history: History) -> int:
     """The speed at a hit is the speed with which it came."""
+    if is_top_speed(ask, topic, history):
+        speeds = np.nan_to_num(history.speeds[:, measured(topic, history)[0].number])
+        return int(speeds.argmax())
     moment = topic.moment or Moment("at", "end")
     if ask == "speed" and moment.relation == "at" and isinstance(moment.time, Fact) and moment.time.verb == "hit":
         moment = replace(moment, relation="before")
@@ -199,6 +208,11 @@ def _reasons(effect: Fact, history: History) -> list[Occurrence]:
 def _missing(these: list[Occurrence], those: list[Occurrence]) -> list[Occurrence]:
     kept = set(map(outline_of, those)) | {None}
     return sorted({outline_of(each): each for each in reversed(these) if outline_of(each) not in kept}.values())
+
+
+def salient(found: list[Occurrence]) -> list[Occurrence]:
+    """A long account leaves out starts, stops and bounces off fixed bodies."""
+    return (len(found) > FEW and list(filter(outline_of, found))) or found
 
 
 def outline_of(occurrence: Occurrence) -> Hashable:
