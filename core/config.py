@@ -43,6 +43,8 @@ def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) 
     tree = config.model_dump()
     known = flatten(tree)
     for key, (value, source) in changes.items():
+        if value is None and isinstance(tree.get(key), dict):  # a section with nothing under it
+            continue
         if key not in known:
             raise UserError(f"{source}: there is no key {key[:80]!r}; {nearest(key[:80], known)}")
         if key == "preset" and value != known[key]:
@@ -51,7 +53,7 @@ def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) 
         branch = tree
         for parent in parents:
             branch = branch[parent]
-        branch[leaf] = value
+        branch[leaf] = "" if value is None and isinstance(known[key], str) else value
     try:
         return type(config).model_validate(tree)
     except ValidationError as error:

@@ -105,6 +105,12 @@ def test_a_runs_own_config_is_read_back(tmp_path, name):
     assert override(config.model_copy(update={"seed": 5}), tmp_path / name) == config
 
 
+def test_an_empty_value_is_empty_text_and_an_empty_section_is_nothing(tmp_path):
+    (tmp_path / "c.yaml").write_text("tracker:\nalign:\n")
+    config = PRESETS["smoke"]()
+    assert override(config.model_copy(update={"tracker": "wandb"}), tmp_path / "c.yaml") == config
+
+
 def test_a_run_with_no_config_is_refused(refusal, tmp_path):
     (tmp_path / "run.json").write_text('{"format": "physicsformer-run", "version": 1, "config": null}')
     assert "run.json, at config" in refusal("simulate", "--run", tmp_path)

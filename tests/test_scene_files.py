@@ -48,6 +48,9 @@ TEXTS = {
     "two titles": '"Run 3,\nMonday",,,\n' + ROWS.to_csv(index=False),
     "trailing commas": ROWS.to_csv(index=False).replace("\n", ",\n").replace("y,\n", "y\n"),
     "joined": "\ufeff" + ROWS[:8].to_csv(index=False) + "\ufeff" + ROWS[8:].to_csv(index=False),
+    "TrackMate": "ID,TRACK_ID,POSITION_X,POSITION_Y,FRAME\nSpot ID,Track ID,X,Y,Frame\n,,(pixel),(pixel),\n"
+    + NUMBERED[["object", "x", "y", "frame"]].to_csv(header=False),
+    "fenced, with escape codes": "```csv\n" + ROWS.to_csv(index=False).replace("red", "\x1b[31mred\x1b[0m", 3) + "```",
     "3 and 3.0": NUMBERED.assign(object=["1", "2"] * 6 + ["1.0", "2.0"] * 6).to_csv(index=False),
     "unseen rows": ROWS.assign(color="white").to_csv(index=False) + "3,cue,NaN,NaN,\n4,red,,,\n",
 }

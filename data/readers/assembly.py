@@ -26,6 +26,7 @@ class Context:
     recording: Recording
     description: Description
     clevrer_form: bool  # whether the tracks have CLEVRER's columns and words
+    strange_word: str | None  # the one that keeps them from that form
     described: bool  # whether there is a scene file
 
     @property
@@ -44,6 +45,10 @@ class Context:
     def has_defaults(self) -> bool:
         """Whether CLEVRER's frame time and size stand in for those not given."""
         return self.clevrer_form or self.view == "clevrer"
+
+    @property
+    def why_no_defaults(self) -> str:
+        return f" (CLEVRER's is not assumed, since it lacks {self.strange_word})" if self.strange_word else ""
 
 
 def assemble(clip: Clip, context: Context) -> Scene:
@@ -112,7 +117,9 @@ def _timed(clip: Clip, context: Context) -> tuple[Clip, float]:
         raise UserError(f"{context.place}: every row has the same time, so no motion can be read")
     if not context.has_defaults:
         cause = "the times do not rise with the frames" if len(steps) else "the time between frames is not known"
-        raise UserError(f"{context.place}: {cause}; give --frame-time, or frame_time in a scene file")
+        raise UserError(
+            f"{context.place}: {cause}{context.why_no_defaults}; give --frame-time, or frame_time in a scene file"
+        )
     if spacing and not math.isclose(spacing, table.FRAME_TIME, rel_tol=0.05):
         clip = clip.noting(
             f"frames are taken to last CLEVRER's 0.028 s; for their times, pass --frame-time {spacing:g}"
@@ -147,7 +154,9 @@ def _sized(clip: Clip, context: Context) -> tuple[Clip, np.ndarray]:
     if not width and not (context.has_defaults and unknown.all()):
         name = clip.objects[unknown.argmax()].name
         remedy = "give --object-size (its width), a radius column, or a radius or outline in a scene file"
-        raise UserError(f"{context.place}: the size of the object {name!r} is not known; {remedy}")
+        raise UserError(
+            f"{context.place}: the size of the object {name!r} is not known{context.why_no_defaults}; {remedy}"
+        )
     if not width and (far := np.abs(clip.positions) > PIXELS_PAST).any():
         frame, i, axis = np.argwhere(far)[0]
         found = f"frame {frame + (clip.first_frame or 0)}: {'xy'[axis]} is {clip.positions[frame, i, axis]:g}"

@@ -35,6 +35,7 @@ def read_delimited(path: Path, lacks: Lacks, implied: Callable[[Sequence[str]], 
         stream.readline()
     cells = _rows(path, stream, separator, width, skipped)
     cells = cells[~_is_padding(cells, header)]
+    cells = cells.iloc[_more_headers(cells) :]
     if cells.empty:
         raise UserError(f"{path}: no rows under the header")
     # R's write.table starts each row with a name of its own, for which the header has no column.
@@ -124,6 +125,12 @@ def _counts(column: pd.Series, mark: str) -> np.ndarray:
     return counts[column.cat.codes.to_numpy()]
 
 
+def _more_headers(cells: pd.DataFrame) -> int:
+    """How many rows under the header have no number, such as a row of units. TrackMate writes three."""
+    numeric = cells.head(4).astype(str).map(lambda cell: bool(re.fullmatch(r"[-+.,]*\d[-+.,:\deE]*", cell.strip())))
+    return int(numeric.any(axis=1).to_numpy().argmax()) if len(cells) else 0
+
+
 def _is_padding(cells: pd.DataFrame, header: Sequence[str]) -> np.ndarray:
     """Empty rows, comments, and the header, which comes again where files were joined."""
     empty, repeated = np.ones((2, len(cells)), bool)
@@ -131,5 +138,5 @@ def _is_padding(cells: pd.DataFrame, header: Sequence[str]) -> np.ndarray:
         values, rows = cells[k].cat.categories.astype(str).str.strip(), cells[k].cat.codes.to_numpy()
         empty &= (values == "")[rows]
         repeated &= (values.str.lstrip("#% ").str.lower() == header[k].lower())[rows] if k < len(header) else True
-    comments = cells[0].cat.categories.astype(str).str.match(r"#(\s|$)")[cells[0].cat.codes.to_numpy()]
+    comments = cells[0].cat.categories.astype(str).str.match(r"#(\s|$)|```")[cells[0].cat.codes.to_numpy()]
     return empty | repeated | comments

@@ -13,7 +13,7 @@ from physicsformer.core.files import read_tree, validate
 from physicsformer.data import outlines
 from physicsformer.data.limits import MAX_CORNERS, MAX_NAME, MAX_PLACES, MAX_POSITION
 from physicsformer.data.readers.recording import Camera, SceneFileSource
-from physicsformer.data.readers.sheet import plain_name
+from physicsformer.data.readers.sheet import plain_name, plain_text
 from physicsformer.data.scene import Conventions, Point
 
 RESPELLED = {"colour": "color", "centre": "center", "alias": "aliases"}
@@ -29,7 +29,7 @@ def _convex(points: list[Point]) -> list[Point]:
 
 
 def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+    return plain_text(value).lower() if isinstance(value, str) else value
 
 
 _Coordinate = Annotated[float, Field(ge=-MAX_POSITION, le=MAX_POSITION)]

@@ -1,6 +1,7 @@
 """A table's cells, read as names, words or numbers, with errors that name the line."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -44,7 +45,8 @@ class Sheet:
         """In lower case; missing for an empty cell."""
         values, rows = self._distinct(column)
         self.refuse((values.str.len() > MAX_NAME)[rows], column, f"over the limit of {MAX_NAME} characters")
-        return pd.Categorical(values.str.lower().where(~values.str.lower().isin(NO_VALUE)))[rows]
+        values = values.map(plain_text).str.lower()
+        return pd.Categorical(values.where(~values.isin(NO_VALUE)))[rows]
 
     def names(self, column: str | int) -> pd.Categorical:
         """Spellings that differ only in letter case are one name."""
@@ -97,4 +99,10 @@ class Sheet:
 
 def plain_name(text: str) -> str:
     """A spreadsheet, or a column with a gap, turns the id 3 into 3.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(text.split()))
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain_text(text))
+
+
+def plain_text(text: str) -> str:
+    """In one spelling, on one line, and with nothing that a terminal would act on."""
+    text = re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f]", "", unicodedata.normalize("NFKC", text))
+    return " ".join(text.split())

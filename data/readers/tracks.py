@@ -32,7 +32,8 @@ class Tracks(Mapping[int, Scene]):
         self.sheet = sheet = read_rows(source, recording.columns, [entry.object for entry in listed])
         self.columns = _parsed(sheet)
         rows = pd.DataFrame(self.columns, copy=False)
-        self.clevrer_form = _has_clevrer_form(sheet, rows)
+        self.strange_word = _strange_word(rows) if (spelled := _has_clevrer_columns(sheet, rows)) else None
+        self.clevrer_form = spelled and not self.strange_word
         if self.clevrer_form and not self.scene_file:
             self.columns |= {look: _canonical(self.columns[look], look) for look in LOOKS}
         _check_rows(sheet, rows := pd.DataFrame(self.columns, copy=False))
@@ -47,6 +48,7 @@ class Tracks(Mapping[int, Scene]):
             recording=self.recording,
             description=description,
             clevrer_form=self.clevrer_form,
+            strange_word=self.strange_word,
             described=self.scene_file is not None,
         )
         return assemble(Clip.of({name: column[own] for name, column in self.columns.items()}), context)
@@ -101,12 +103,15 @@ def _parsed(sheet: Sheet) -> dict[str, Any]:
     return columns
 
 
-def _has_clevrer_form(sheet: Sheet, rows: pd.DataFrame) -> bool:
-    """With CLEVRER's columns and words, tracks are taken to be of CLEVRER's table."""
+def _has_clevrer_columns(sheet: Sheet, rows: pd.DataFrame) -> bool:
     spelled = {name.lower().replace("colour", "color") for name in sheet.header}
-    return spelled & set(rows.columns) >= CLEVRER_COLUMNS and all(
-        rows[look].cat.categories.isin(list(words.MEANINGS[look])).all() for look in LOOKS
-    )
+    return spelled & set(rows.columns) >= CLEVRER_COLUMNS
+
+
+def _strange_word(rows: pd.DataFrame) -> str | None:
+    """With CLEVRER's columns and no such word, tracks are taken to be of CLEVRER's table."""
+    found = ((look, word) for look in LOOKS for word in rows[look].cat.categories if word not in words.MEANINGS[look])
+    return next((f"the {look} {word!r}" for look, word in found), None)
 
 
 def _canonical(column: pd.Categorical, look: str) -> pd.Categorical:
