@@ -24,7 +24,8 @@ POINTS = 64
 CONTACT = 3  # pixels: an edge this near another mask may be that of the other object
 MARGINS = {"sphere": 0.5, "cube": -0.45, "cylinder": 0.2}  # pixels by which the detector's masks exceed the solid
 SOFTNESS = (6.0, 3.0, 1.5, 1.0, 1.0)  # pixels; at each step of the fit, a larger miss counts for less and less
-YAWS = np.linspace(0, np.pi / 2, 4, endpoint=False)
+YAWS = np.linspace(0, np.pi / 2, 3, endpoint=False)  # from which a cube's fit starts
+YAW_FRAMES = 1.2  # over which its yaw is smoothed
 
 
 @dataclass(frozen=True)
@@ -74,18 +75,25 @@ def cast_rays(found: Detections, objects: list[list[int]]) -> Rays:
     )
 
 
-def fit_poses(rays: Rays, shape: str) -> Poses:
-    places, yaws = rays.middles.mean(axis=1), np.zeros(len(rays.middles), np.float32)
+def fit_poses(rays: Rays, shape: str, frames: np.ndarray) -> Poses:
+    """Of one object, at `frames` [D]. A corner does not show how a cube is turned, so nearby frames decide that."""
+    places, yaws = rays.middles.mean(axis=1), np.zeros(len(frames), np.float32)
     if shape != "cube":
         return _fit(rays, shape, places, yaws, SOFTNESS)
     rows = np.repeat(np.arange(len(places)), len(YAWS))
     tries = _fit(rays.of(rows), shape, places[rows], np.tile(YAWS, len(places)).astype(np.float32), SOFTNESS[:2])
     best = np.arange(len(places)) * len(YAWS) + tries.misses.reshape(-1, len(YAWS)).argmin(axis=1)
-    return _fit(rays, shape, tries.places[best], tries.yaws[best], SOFTNESS[1:])
+    alone = _fit(rays, shape, tries.places[best], tries.yaws[best], SOFTNESS[1:4])
+    weights = np.exp(-np.abs(frames[:, None] - frames) / YAW_FRAMES) * rays.free.mean(axis=1) ** 8
+    turns = weights @ np.exp(4j * alone.yaws)  # a cube looks the same after a quarter turn
+    yaws = (np.unwrap(np.angle(turns)) / 4).astype(np.float32)
+    return _fit(rays, shape, alone.places, yaws, SOFTNESS[1:4], stiffness=1e9)
 
 
-def _fit(rays: Rays, shape: str, places: np.ndarray, yaws: np.ndarray, softness: tuple[float, ...]) -> Poses:
-    """Reweighted Gauss-Newton steps. An edge that is not free only has to lie inside the solid's."""
+def _fit(
+    rays: Rays, shape: str, places: np.ndarray, yaws: np.ndarray, softness: tuple[float, ...], stiffness: float = 10
+) -> Poses:
+    """Reweighted Gauss-Newton steps. An edge that is not free need only lie inside. `stiffness` is the yaw's."""
 
     def misses_and_slopes() -> tuple[np.ndarray, np.ndarray]:
         clearance, by_place, by_yaw = CLEARANCES[shape](rays, places[:, None], yaws[:, None])
@@ -99,7 +107,7 @@ def _fit(rays: Rays, shape: str, places: np.ndarray, yaws: np.ndarray, softness:
     for soft in softness:
         misses, slopes = misses_and_slopes()
         weighted = slopes / (1 + (misses[:, None] / soft) ** 2)
-        curvature = weighted @ slopes.swapaxes(1, 2) + np.diag(np.array([100, 100, 10], np.float32))
+        curvature = weighted @ slopes.swapaxes(1, 2) + np.diag(np.array([100, 100, stiffness], np.float32))
         dx, dy, turn = np.linalg.solve(curvature, -weighted @ misses[..., None])[..., 0].T
         places, yaws = places + dx + 1j * dy, yaws + turn
     doubts = np.sqrt(np.linalg.eigvalsh(np.linalg.inv(curvature)[:, :2, :2])[:, -1])

@@ -15,6 +15,8 @@ from physicsformer.data.scene import Body, Scene, motion_from_tracks
 
 MOST_DOUBT = 0.025  # a sliver of an object does not say where it is
 MOST_MISS = 2.0  # pixels: a mask that fits the solid worse than this is not of it alone
+LEAST_SHOWN = 0.4  # in faces: a smaller part of a cube may be any of its corners
+FEWEST_ROWS = 3  # an object with fewer sure rows keeps its doubtful ones
 
 
 class MaskTracks(NamedTuple):
@@ -37,20 +39,18 @@ def track(found: Detections, objects: dict[Look, list[int]]) -> MaskTracks:
     poses = np.full((found.length, len(objects), 3), np.nan, np.float32)
     rays = cast_rays(found, list(objects.values()))
     for i, (look, members) in enumerate(objects.items()):
-        fitted = fit_poses(rays.of(np.array(members)), shape := _body(look).shape)
+        own, shape = rays.of(np.array(members)), _body(look).shape
+        fitted = fit_poses(own, shape, found.frames[members])
         sure = (fitted.doubts < MOST_DOUBT) & (fitted.misses < MOST_MISS)
+        if shape == "cube":
+            sure &= found.areas[members] > LEAST_SHOWN * (table.OBJECT_SIZE * own.pixels.mean(axis=1)) ** 2
+        sure |= sure.sum() < FEWEST_ROWS
         frames, places = found.frames[members][sure], fitted.places[sure]
         poses[frames, i, 0], poses[frames, i, 1] = places.real, places.imag
-        if shape == "cube" and sure.any():
-            poses[frames, i, 2] = _smooth_yaws(fitted.yaws[sure])
+        if shape == "cube":
+            poses[frames, i, 2] = fitted.yaws[sure]
     return MaskTracks(np.array(list(objects), np.int8), poses)
 
 
 def _body(look: Look | np.ndarray) -> Body:
     return table.body(*(values[k] for values, k in zip(LOOKS.values(), look, strict=True)))
-
-
-def _smooth_yaws(yaws: np.ndarray) -> np.ndarray:
-    """A cube looks the same after a quarter turn, so the mean is taken over four times its yaw."""
-    turns = np.convolve(np.pad(np.exp(4j * yaws), 2, mode="edge"), [1, 2, 3, 2, 1], mode="valid")
-    return np.unwrap(np.angle(turns)) / 4

@@ -18,6 +18,7 @@ KICK = 1.0  # a typical change of velocity at a contact: all that is known of a 
 DOUBTFUL_SHIFT = 0.05  # a row that occlusion moved this far counts half
 NUDGE = 0.05  # of speed, for derivatives; a body too slow to slide has none at its own speed
 ITERATIONS = 4
+SPIN_FRAMES, LEAST_SPIN = 6, 0.5  # over so many frames, a slower spin is within the noise of a mask's yaw
 
 
 def resample(scene: Scene, frame_time: float) -> Scene:
@@ -51,7 +52,22 @@ def clean(scene: Scene, bends: list[list[int]]) -> Scene:
         positions = np.stack([fit.improve(tracks[:, i], trust[:, i]) for i, fit in enumerate(fits)], axis=1)
     motion = motion_from_tracks(positions, scene.bodies)
     motion[..., state.VELOCITY] = np.pad(np.stack([fit.velocities() for fit in fits], axis=1), [(0, 0), (0, 0), (0, 1)])
+    if scene.view == "masks" and scene.angles is not None:
+        for i, body in enumerate(scene.bodies):
+            yaws = scene.angles[:, i] if body.shape == "cube" else np.zeros(scene.frames)
+            motion[:, i, state.ORIENTATION], motion[:, i, state.SPIN] = _turning(yaws, scene.frame_time)
     return replace(scene, motion=motion)
+
+
+def _turning(yaws: np.ndarray, frame_time: float) -> tuple[np.ndarray, np.ndarray]:
+    """The orientation [T, 4] and spin [T, 3] at every frame. Spin is read backwards, so no later hit shows in it."""
+    frames, known = np.arange(len(yaws)), ~np.isnan(yaws)
+    if not known.any():
+        return np.full(4, np.nan), np.full(3, np.nan)
+    yaws, earlier = (np.interp(frames - lag, frames[known], yaws[known]) for lag in (0, SPIN_FRAMES))
+    spins = (yaws - earlier) / (SPIN_FRAMES * frame_time)
+    orientations = np.outer(np.cos(yaws / 2), [1, 0, 0, 0]) + np.outer(np.sin(yaws / 2), [0, 0, 0, 1])
+    return orientations, np.outer(spins * (np.abs(spins) > LEAST_SPIN), [0, 0, 1])
 
 
 def _undo_occlusion(raw: np.ndarray, positions: np.ndarray, bodies: tuple[Body, ...]) -> tuple[np.ndarray, np.ndarray]:
