@@ -11,6 +11,7 @@ from typing import Literal
 
 import numpy as np
 
+from physicsformer.core.pictured import Pictured
 from physicsformer.data import state, words
 
 # How the motion was observed: true states; CLEVRER's camera, as the centroids of what shows, or as poses fitted to a
@@ -82,8 +83,8 @@ class Forces:
         return 0.0 if body.shape == "sphere" else self.floor_drag
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Scene:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Scene(Pictured):
     """Objects and their motion over a clip. Lengths are in the scene's own units, which `in_source_units` undoes."""
 
     bodies: tuple[Body, ...]
@@ -102,6 +103,10 @@ class Scene:
     future: float | None = None  # seconds for which the world runs on, where a question does not say
     conventions: Conventions = "clevrer"
     warnings: tuple[str, ...] = ()  # what the reader mended, or doubts
+
+    def __repr__(self) -> str:
+        names = ", ".join(body.name for body in self.bodies)
+        return f"Scene({self.frames} frames over {self.duration:.3g} s, view {self.view}: {names})"
 
     @property
     def frame_times(self) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 import torch
 
@@ -19,15 +19,13 @@ from physicsformer.inference.edits import Edit
 from physicsformer.inference.flat.estimates import Estimate
 from physicsformer.inference.flat.physics import has_physics
 from physicsformer.inference.trajectories import Trajectories
-from physicsformer.pipeline import asking, rolling_out, scoring
+from physicsformer.pipeline import asking, picturing, rolling_out, scoring
 from physicsformer.pipeline.query_route import QueryRoute, Route, choose_route, world_models
 from physicsformer.pipeline.question_sets import folder_questions
 from physicsformer.query.answer import Answer
 from physicsformer.query.language import Query
+from physicsformer.query.planning import Plan
 from physicsformer.training.devices import find_device
-
-if TYPE_CHECKING:
-    from physicsformer.query.planning import Plan
 
 Device = str | torch.device | None
 Asked = tuple[Scene, str | Query] | tuple[Scene, str | Query, Sequence[str]]
@@ -66,8 +64,9 @@ class Model:
 
     def ask(self, scene: Scene, question: str | Query, choices: Sequence[str] = ()) -> Answer:
         """Answer a question, or judge each of its choices. A refusal is a `UserError`."""
-        if self._query:
-            return self._query.ask(scene, question, choices)
+        if route := self._query:
+            answer = route.ask(scene, question, choices)
+            return answer.pictured(lambda: picturing.of_answer(route.world_model(scene), answer).png())
         if isinstance(question, Query):
             raise UserError("only the query route takes a query; ask this model in words")
         return asking.ask(self._network, asking.screen(scene, question, choices))
@@ -98,9 +97,13 @@ class Model:
         """
         removed = [Edit(name, remove=True) for name in ([without] if isinstance(without, str) else without or ())]
         changes = [*removed, *([edits] if isinstance(edits, Edit) else edits)]
-        if self._world_model:
-            return rolling_out.by_world_model(self._world_model(scene), changes, seconds)
-        return rolling_out.by_encoder(self._encoder, scene, changes, seconds)
+        if world_model := self._world_model:
+            world = rolling_out.by_world_model(world_model(scene), changes, seconds)
+        else:
+            world = rolling_out.by_encoder(self._encoder, scene, changes, seconds)
+        return world.pictured(
+            lambda: picturing.of_world(scene, world, world_model(scene) if world_model else None).png()
+        )
 
     def plan(
         self,
@@ -111,7 +114,7 @@ class Model:
         remove: bool = False,
         max_speed: float | None = None,
         seconds: float | None = None,
-    ) -> "Plan":
+    ) -> Plan:
         """The push at the clip's end, or the removal then, after which `goal` most often comes true within `seconds`.
 
         `push` names the object to push; by default it may be any.

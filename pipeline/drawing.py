@@ -10,9 +10,7 @@ from physicsformer.pipeline.scenes import simulated
 from physicsformer.report.episodes import draw_episode, draw_gallery
 
 
-def show_schema(schema: Schema, index: int | None, without: str | None, engine: EngineConfig, out: Path) -> None:
-    if without:
-        raise UserError(f"{schema.name}: --without is for table-top scenes")
+def show_schema(schema: Schema, index: int | None, engine: EngineConfig, out: Path) -> None:
     draw_episode(out, schema.name, simulated(schema, index, engine).scene)
 
 

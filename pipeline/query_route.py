@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from physicsformer.adapter.reader.reading import Reader, Reading
 from physicsformer.adapter.reader.saving import has_reader, load_reader
@@ -16,6 +16,7 @@ from physicsformer.data.scene import Scene
 from physicsformer.inference.flat.physics import has_physics, load_physics
 from physicsformer.inference.flat.world_model import WorldModel
 from physicsformer.model.encoder import PhysicsFormer
+from physicsformer.pipeline import picturing
 from physicsformer.query import answering
 from physicsformer.query.answer import Answer
 from physicsformer.query.answering import Read
@@ -23,10 +24,8 @@ from physicsformer.query.language import Fact, Goal, Means, Query, Things
 from physicsformer.query.masking import mask
 from physicsformer.query.naming import Names
 from physicsformer.query.paraphrase import Paraphrase
+from physicsformer.query.planning import Plan
 from physicsformer.query.refusal import Refusal
-
-if TYPE_CHECKING:
-    from physicsformer.query.planning import Plan
 
 Route = Literal["prefix", "query"]
 
@@ -60,7 +59,7 @@ class QueryRoute:
         subject: str | None,
         max_speed: float | None,
         seconds: float | None,
-    ) -> "Plan":
+    ) -> Plan:
         """Only what happens after the clip counts towards `goal`."""
         names = Names(scene)
         query = understood(goal, self.read([(goal, names)])[0], names).query
@@ -72,7 +71,11 @@ class QueryRoute:
             raise Refusal(f"{str(goal)!r} is no goal; say what should happen or not, as in 'A goes into the goal'")
         wanted = Goal(means, Things((subject,)) if subject else None, outcome)
         setting = replace(query.setting, next=True, duration=duration)
-        return answering.plan(Query("plan", wanted, setting), self.world_model(scene), names, max_speed)
+        query = Query("plan", wanted, setting)
+        plan = answering.plan(query, self.world_model(scene), names, max_speed)
+        return plan.pictured(
+            lambda: picturing.of_plan(self.world_model(scene), query, plan.edit, plan.probability).png()
+        )
 
     def read_ahead(self, texts: Sequence[tuple[Scene, str | Query]]) -> None:
         """The reader is fastest on many texts at once, and remembers them."""

@@ -23,6 +23,7 @@ from physicsformer.data.readers.tracks import Tracks
 from physicsformer.data.scene import Scene
 from physicsformer.data.schemas.catalog import Schema, by_name
 from physicsformer.data.simulation import make_episode
+from physicsformer.report.worlds.picture import Picture
 
 EXAMPLES = {"example": "example.csv", "example-pool": "examples/pool", "example-ramp": "examples/ramp"}
 
@@ -45,7 +46,8 @@ def read_scene(
     recording = Recording(
         scene_file=scene_file, frame_time=frame_time, object_size=object_size, view=view, columns=columns
     )
-    return find_scene(source, scene_index, recording)
+    scene = find_scene(source, scene_index, recording)
+    return scene.pictured(lambda: Picture.of_tracks(scene).png())
 
 
 def find_scene(source: str | Table, index: int | None, recording: Recording) -> Scene:

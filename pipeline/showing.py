@@ -1,27 +1,63 @@
-"""A picture of a scene's worlds. It needs the encoder alone, and no language model."""
+"""What `show` does. Only a question needs the language model."""
 
-import logging
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from physicsformer.adapter import saving
-from physicsformer.core.errors import UserError
-from physicsformer.data.questions.mentions import find_object
 from physicsformer.data.scene import Scene
 from physicsformer.inference.distribution_shift import shift_warnings
-from physicsformer.inference.trajectories import trajectories
+from physicsformer.inference.edits import Edit
+from physicsformer.inference.flat.physics import has_physics, load_physics
+from physicsformer.inference.flat.world_model import WorldModel
 from physicsformer.inference.worlds import imagine
+from physicsformer.model.encoder import PhysicsFormer
+from physicsformer.pipeline import picturing, rolling_out
+from physicsformer.pipeline.query_route import QueryRoute, choose_route
+from physicsformer.report.canvas import is_animated
 from physicsformer.report.pictures import draw_worlds
+from physicsformer.report.properties import property_lines
+from physicsformer.training.devices import find_device
 
-log = logging.getLogger(__name__)
+
+class Shown(NamedTuple):
+    """What to say beside the picture."""
+
+    lines: Sequence[str]
+    warnings: Sequence[str]
 
 
-def show(scene: Scene, model: str | None, without: str | None, out: Path) -> None:
-    removed = None if without is None else find_object(without, scene.bodies)
-    encoder = saving.load_encoder(saving.find_model(model))
-    if not encoder.knows_table:
-        raise UserError(f"{model}: its encoder was not trained on the table, so it cannot roll a scene out")
-    [worlds] = imagine(encoder, [scene])
-    for warning in shift_warnings(scene, worlds):
-        log.warning("warning: %s", warning)
-    counterfactual = None if removed is None else trajectories(scene, worlds, removed)
-    draw_worlds(out, scene, trajectories(scene, worlds), counterfactual)
+def show(
+    scene: Scene, source: str | None, device: str | None, edits: Sequence[Edit], seconds: float | None, out: Path
+) -> Shown:
+    indexed, folder = rolling_out.by_index(edits, scene), saving.find_model(source)
+    encoder = saving.load_encoder(folder).to(find_device(device))
+    if not has_physics(folder):
+        return _show_by_encoder(encoder, scene, edits, seconds, out)
+    model = WorldModel(load_physics(folder), scene, encoder)
+    world = rolling_out.by_world_model(model, edits, seconds)
+    apart = not is_animated(out) or scene.conventions == "clevrer"
+    picturing.of_worlds(model, indexed, model.horizon if seconds is None else seconds, apart).save(out)
+    return Shown(property_lines(model.properties), world.warnings)
+
+
+def show_answer(scene: Scene, source: str | None, device: str | None, question: str, out: Path) -> Shown:
+    route = load_route(source, device)
+    answer = route.ask(scene, question)
+    picturing.of_answer(route.world_model(scene), answer).save(out)
+    return Shown([answer.text], answer.warnings)
+
+
+def load_route(source: str | None, device: str | None) -> QueryRoute:
+    folder = saving.find_model(source)
+    choose_route(folder, "query", "clip")  # refuses a model that lacks its parts
+    return QueryRoute.load(folder, saving.load_encoder(folder).to(find_device(device)))
+
+
+def _show_by_encoder(
+    encoder: PhysicsFormer, scene: Scene, edits: Sequence[Edit], seconds: float | None, out: Path
+) -> Shown:
+    """A model without physics for flat worlds has one world for each removal, on CLEVRER's table."""
+    real = rolling_out.by_encoder(encoder, scene, (), seconds)
+    draw_worlds(out, scene, real, rolling_out.by_encoder(encoder, scene, edits, None) if edits else None)
+    return Shown([], [*scene.warnings, *shift_warnings(scene, imagine(encoder, [scene])[0])])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from physicsformer.core.pictured import Pictured
 from physicsformer.data.questions.question import Kind
 from physicsformer.inference.trajectories import Event
 from physicsformer.query.language import Query
@@ -34,7 +35,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Answer:
+class Answer(Pictured):
     question: str
     kind: Kind
     form: Literal["choices", "open", "yes/no"]

@@ -1,4 +1,4 @@
-"""A scene from above: the observed tracks, the predicted future and a counterfactual world, side by side."""
+"""The prefix route's worlds on CLEVRER's table: the observed tracks, their future and a counterfactual."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,7 +65,9 @@ def _figure(scene: Scene, panels: list[_Panel]) -> Figure:
 
 def _observed(scene: Scene, contacts: list[Contact]) -> _Panel:
     frames = np.arange(scene.first_frame, scene.frame_at(0) + 1)
-    return _Panel(f"Observed, frames {frames[0]}-{frames[-1]}", frames, scene.tracks * scene.scale, contacts, ".")
+    return _Panel(
+        f"Observed, frames {frames[0]}-{frames[-1]}", frames, scene.in_source_units(scene.tracks), contacts, "."
+    )
 
 
 def _panels(scene: Scene, real: Trajectories, without: Trajectories | None) -> list[_Panel]:
@@ -91,7 +93,7 @@ def _draw_panel(ax: Axes, scene: Scene, panel: _Panel, frame: float) -> None:
     so_far = panel.positions[: max(int((panel.frames <= frame).sum()), 1)]
     for body, path in zip(scene.bodies, so_far.swapaxes(0, 1), strict=True):
         if len(path := path[~np.isnan(path[:, 0])]):
-            ax.plot(*path.T, panel.line, color=INKS[body.color], linewidth=1.3, markersize=2)
+            ax.plot(*path.T, panel.line, color=_ink(body), linewidth=1.3, markersize=2)
             _draw_body(ax, body, path[-1], body.extents[0] * scene.scale)
     for contact in panel.contacts:
         if contact.frame <= frame:
@@ -101,7 +103,7 @@ def _draw_panel(ax: Axes, scene: Scene, panel: _Panel, frame: float) -> None:
 
 def _limits(scene: Scene) -> dict[str, tuple[float, float]]:
     """A square around where the objects were seen, leaving out far-off approaches."""
-    low, high = np.nanpercentile(scene.tracks.reshape(-1, 2), [4, 96], axis=0) * scene.scale
+    low, high = scene.in_source_units(np.nanpercentile(scene.tracks.reshape(-1, 2), [4, 96], axis=0))
     x, y = (low + high) / 2
     half = (high - low).max() / 2 + 7 * scene.bodies[0].extents[0] * scene.scale
     return {"xlim": (x - half, x + half), "ylim": (y - half, y + half)}
@@ -112,20 +114,24 @@ def _draw_body(ax: Axes, body: Body, centre: np.ndarray, radius: float) -> None:
     patch = (
         Rectangle((x - radius, y - radius), 2 * radius, 2 * radius) if body.shape == "cube" else Circle((x, y), radius)
     )
-    patch.set(facecolor=INKS[body.color], edgecolor=_rim(body), linewidth=1.3, zorder=3)
+    patch.set(facecolor=_ink(body), edgecolor=_rim(body), linewidth=1.3, zorder=3)
     ax.add_patch(patch)
     if body.shape == "cylinder":
         ax.add_patch(Circle((x, y), radius / 2.5, facecolor="white", zorder=3))
 
 
+def _ink(body: Body) -> str:
+    return INKS.get(body.color, INKS["gray"])
+
+
 def _rim(body: Body) -> str:
-    return "black" if body.material == "metal" else INKS[body.color]
+    return "black" if body.material == "metal" else _ink(body)
 
 
 def _legend_entry(body: Body) -> Line2D:
     ring = body.shape == "cylinder"
     return Line2D(
         [], [], linestyle="", label=body.name, marker="s" if body.shape == "cube" else "o", markersize=7 if ring else 9,
-        markerfacecolor="white" if ring else INKS[body.color], markeredgecolor=INKS[body.color] if ring else _rim(body),
+        markerfacecolor="white" if ring else _ink(body), markeredgecolor=_ink(body) if ring else _rim(body),
         markeredgewidth=3 if ring else 1.3,
     )  # fmt: skip

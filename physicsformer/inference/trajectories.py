@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from physicsformer.core.pictured import Pictured
 from physicsformer.data.scene import Scene
 from physicsformer.inference.edits import Edit
 from physicsformer.inference.flat import world as flat
@@ -34,7 +35,7 @@ class Event:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Trajectories:
+class Trajectories(Pictured):
     """From the start of the clip to the end of the predicted future."""
 
     objects: tuple[str, ...]  # [N]

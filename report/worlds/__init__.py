@@ -1,0 +1,1 @@
+"""Pictures of a flat scene and its worlds, still or moving."""

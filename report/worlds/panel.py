@@ -1,0 +1,135 @@
+"""What one panel of a picture shows: a stretch of one world, with other samples of it behind.
+
+Shapes: S steps, N objects.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from physicsformer.data.scene import Scene
+from physicsformer.inference.edits import Edit
+from physicsformer.inference.flat.world import World
+from physicsformer.inference.trajectories import Event, Trajectories
+
+VERBS = {"collision": "hits", "enter": "enters", "leave": "leaves", "contact": "hits"}
+LETTERS = "abcdef"  # of the events that a panel lists
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    title: str
+    caption: str
+    world: Trajectories
+    samples: Sequence[World] = ()
+    since: float = 0.0  # seconds from the clip's start
+    until: float = math.inf
+    stressed: Sequence[Event] = ()  # the events that an answer rests on
+
+    @property
+    def times(self) -> np.ndarray:
+        assert self.world.times is not None
+        return self.world.times
+
+    @property
+    def end(self) -> float:
+        return min(self.until, float(self.times[-1]))
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """Contacts of any kind, and objects that go into a region or out of the scene."""
+        return [
+            self._faster_first(event)
+            for event in self.world.events
+            if self.since <= event.time <= self.end
+            and event.kind in VERBS
+            and (event.kind == "leave") == (event.other == "scene")
+        ]
+
+    @cached_property
+    def listed(self) -> list[Event]:
+        """Where they do not all fit, the first of each pair goes before the next, and fixed bodies go last."""
+        keys = [_key(event) for event in self.events]
+
+        def rank(k: int) -> tuple[bool, ...]:
+            event = self.events[k]
+            return not self.is_stressed(event), keys.index(keys[k]) < k, event.kind in ("contact", "leave")
+
+        room = len(LETTERS) - (len(keys) > len(LETTERS))
+        return [self.events[k] for k in sorted(sorted(range(len(keys)), key=rank)[:room])]
+
+    def is_stressed(self, event: Event) -> bool:
+        """An answer's events may be from another sample, where they come a little sooner or later."""
+        slack = 0.03 * self.times[-1]
+        return any(_key(each) == _key(event) and abs(each.time - event.time) < slack for each in self.stressed)
+
+    def positions(self, scene: Scene) -> np.ndarray:
+        """[S, N, 2], without an object's approach before the camera first saw it."""
+        first_seen = scene.frame_times[np.isnan(scene.tracks[..., 0]).argmin(axis=0)]
+        return np.where(self.times[:, None, None] < first_seen[:, None] - 1e-6, np.nan, self.world.positions)
+
+    def imagined_from(self, scene: Scene) -> float:
+        return 0.0 if any(edit.when == "start" for edit in self.world.edits) else scene.duration
+
+    def _faster_first(self, event: Event) -> Event:
+        if event.kind != "collision" or event.other is None:
+            return event
+        step = max(int(np.searchsorted(self.times, event.time)) - 2, 1)
+        speeds = np.linalg.norm(self.world.positions[step] - self.world.positions[step - 1], axis=1)
+        own, other = (speeds[self.world.objects.index(name)] for name in (event.object, event.other))
+        return replace(event, object=event.other, other=event.object) if other > own else event
+
+
+def sentence(event: Event) -> str:
+    other = called(str(event.other)) if event.kind == "collision" else event.other
+    return f"{called(event.object)} {VERBS[event.kind]} {'the scene' if event.kind == 'leave' else other}"
+
+
+def _key(event: Event) -> tuple[str, frozenset[str | None]]:
+    return event.kind, frozenset((event.object, event.other))
+
+
+def called(name: str) -> str:
+    """A tracker's bare number would be taken for a time or a coordinate."""
+    return name if any(map(str.isalpha, name)) else f"object {name}"
+
+
+def title_of(edits: Sequence[Edit]) -> str:
+    if all(edit.remove and edit.when == "start" for edit in edits):
+        return "Without " + " and ".join(called(edit.object) for edit in edits)
+    return "With " + "; ".join(str(replace(edit, object=called(edit.object))) for edit in edits)
+
+
+def state_at(times: np.ndarray, values: np.ndarray, time: float) -> np.ndarray:
+    """Between the steps of `values` [S, ...]; NaN where an object is absent."""
+    step = float(np.interp(time, times, np.arange(len(times))))
+    k, part = int(step), step % 1
+    return values[k] if part < 1e-6 else values[k] * (1 - part) + values[k + 1] * part
+
+
+def stretch(times: np.ndarray, values: np.ndarray, since: float, until: float) -> np.ndarray:
+    """The steps of `values` [S, ...] between two times, with both ends."""
+    inside = values[np.searchsorted(times, since, "right") : np.searchsorted(times, until)]
+    return np.concatenate([[state_at(times, values, since)], inside, [state_at(times, values, until)]])
+
+
+def tracked(scene: Scene) -> Trajectories:
+    """The tracks as they are, with straight lines over their gaps."""
+    times = scene.frame_times
+
+    def filled(values: np.ndarray) -> np.ndarray:
+        seen = ~np.isnan(values)
+        return np.interp(times, times[seen], values[seen], np.nan, np.nan) if seen.any() else values
+
+    return Trajectories(
+        objects=tuple(body.name for body in scene.bodies),
+        frames=scene.first_frame + np.arange(scene.frames),
+        positions=np.apply_along_axis(filled, 0, scene.in_source_units(scene.tracks)),
+        contacts=(),
+        removed=None,
+        times=times,
+        angles=scene.angles,
+    )
