@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from physicsformer.core.progress import progress
 from physicsformer.data.questions.generate import YES
+from physicsformer.inference.flat.world_model import WorldModel
 from physicsformer.inference.trajectories import Event, named
-from physicsformer.query import verdicts
+from physicsformer.query import planning, verdicts
 from physicsformer.query import vocabulary as v
 from physicsformer.query.answer import Answer, Verdict
 from physicsformer.query.explaining import Explanation, plain_value
@@ -59,7 +60,7 @@ def answer(question: Read, choices: Sequence[Read], model: Imagination, names: N
         kind=verdicts.kind_of(question.query),
         form="yes/no" if query.ask == "whether" else "choices" if choices else "open",
         verdicts=tuple(judged),
-        warnings=warnings_for([query, *(choice.query for choice in choices)], model),
+        warnings=(*warnings_for([query, *(choice.query for choice in choices)], model), *explanation.supposed),
         value=value,
         probability=probability,
         text=text,
@@ -69,10 +70,8 @@ def answer(question: Read, choices: Sequence[Read], model: Imagination, names: N
     )
 
 
-def plan(query: Query, model: Any, names: Names, max_speed: float | None = None) -> Any:
+def plan(query: Query, model: WorldModel, names: Names, max_speed: float | None = None) -> planning.Plan:
     """A push comes at the clip's end, so only what follows counts. A change of mass or speed is from the start."""
-    from physicsformer.query import planning
-
     goal, setting = query.about, query.setting
     assert isinstance(goal, Goal)
     if setting.edited:
@@ -84,6 +83,8 @@ def plan(query: Query, model: Any, names: Names, max_speed: float | None = None)
 
 
 def _planned(question: Read, model: Imagination, names: Names) -> Answer:
+    if not isinstance(model, WorldModel):
+        raise Refusal("a plan needs the model's own physics")
     found = plan(question.query, model, names)
     return Answer(
         question=question.text,
@@ -155,5 +156,9 @@ def warnings_for(queries: Sequence[Query], model: Imagination) -> tuple[str, ...
 
 
 def _events(explanation: Explanation) -> tuple[Event, ...]:
-    scenario, told = explanation.scenario, dict.fromkeys(explanation.told)
-    return tuple(named(each.event(), scenario.world_with(each), scenario.scene) for each in told)
+    scenario, events = explanation.scenario, dict[object, Event]()
+    for each in explanation.told:
+        event = named(each.event(), scenario.world_with(each), scenario.scene)
+        event = replace(event, kind="leave") if each.verb == "leave" else event
+        events.setdefault((event.time, event.kind, frozenset((event.object, event.other))), event)
+    return tuple(events.values())

@@ -11,6 +11,7 @@ from physicsformer.query.language import HAPPENINGS, Causation, Fact, Things
 from physicsformer.query.naming import VIEW, Thing
 from physicsformer.query.scenario import Scenario
 
+NEAR_MISS = 0.3  # CLEVRER's camera hides some events, so one that came this near is taken on trust when explained
 THROWN_SIDEWAYS, THROWN_DOWN = 0.5, 1.0  # the least speeds, in the tracks' units, at which CRAFT throws an object
 
 
@@ -64,7 +65,8 @@ def as_happening(effect: Fact) -> Fact:
 def effect_of(effect: Fact, history: History, asked: Thing | None = None) -> Occurrence:
     effect = replace(effect, verb="stop", ordinal="last", moment=None) if effect.verb == "still" else effect
     if asked is None or "?" not in (effect.subject.quantifier, (effect.other or ANY).quantifier):
-        return event_of(effect, history)
+        scene = history.names.scene
+        return event_of(effect, history, NEAR_MISS * scene.scale * (scene.view in ("clevrer", "masks")))
     if found := occurrences(effect, history, asked):
         return found[0]
     raise FalsePremise(effect)

@@ -39,6 +39,7 @@ class Explanation(Narrator):
         self.finding, self.scenario, self.query = finding, finding.scenario, finding.scenario.query
         super().__init__(self.scenario.scene, self.scenario.names)
         self.history = self.scenario.history(finding.sample)
+        self.supposed: list[str] = []  # warnings of events that were taken on trust
 
     def text(self, probability: float, headline: str = "") -> str:
         """As in "No (0.94). Without the cue ball, the red ball stops 0.12 short of the goal." """
@@ -69,13 +70,8 @@ class Explanation(Narrator):
         setting = "" if self.scenario.has_variants else self.words.setting(self.query.setting)
         if self.query.setting.next and not self.query.setting.duration:
             setting = setting.replace("after the clip", f"in the {self.scenario.seconds:.3g} s after the clip")
-        if (
-            not setting
-            and not self.scenario.imagined
-            and not self.told
-            and self.query.ask not in (*MEASURES, *ACCOUNTS)
-        ):
-            setting = "in the clip" * (not reasons.startswith("at "))
+        is_timeless = not self.told and not reasons.startswith("at ") and self.query.ask not in MEASURES
+        setting = setting or "in the clip" * (is_timeless and not self.scenario.imagined)
         return f"{setting}, {reasons}".removeprefix(", ")
 
     def _reasons(self) -> str:
@@ -94,14 +90,9 @@ class Explanation(Narrator):
             if chosen or ask == "whether":
                 return "; ".join(each(about, thing) for thing in chosen or (None,))  # type: ignore[arg-type]
             return self._no_cause(about)
-        if about.verb in HAPPENINGS and chosen and not about.never:
-            found = [
-                each
-                for thing in chosen
-                for each in facts.occurrences(replace(about, ordinal=None), self.history, thing)
-            ]
-            if not about.ordinal and not about.moment:
-                return self.events(sorted({(each.time, each.objects): each for each in found}.values()))
+        if about.verb in HAPPENINGS and chosen and not (about.never or about.ordinal or about.moment):
+            found = (each for thing in chosen for each in facts.occurrences(about, self.history, thing))
+            return self.events(sorted(set(map(self.history.oriented, found))))
         return self.case(about, self.history)
 
     def _variants(self, fact: Fact, asked: Thing | None) -> str:
@@ -134,6 +125,8 @@ class Explanation(Narrator):
         return told
 
     def _chain(self, event: Occurrence) -> str:
+        if not any(each.time == event.time for each in self.history.everything):
+            self.supposed = [f"the model did not see that {self.event(event, timed=False)}; the answer supposes it"]
         if chain := causes.ancestors(event, self.history):
             return f"{self.events(chain, 'and then')}, and so {self.event(event)}"
         untouched = "neither has" if event.is_collision else "it has not"

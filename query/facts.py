@@ -157,34 +157,27 @@ def time_of(moment: Moment, history: History) -> float:
     if moment.time == "start":
         return 0.0
     if moment.time == "end":
-        return (
-            min(history.until, history.world.times[-1])
-            if history.is_future and moment.relation != "after"
-            else scene.duration
-        )
+        return float(history.world.times[-1]) if history.is_future and moment.relation != "after" else scene.duration
     relative = history.is_future and not amounts.names_a_frame(moment.time)
     return amounts.seconds(moment.time, scene) + relative * scene.duration
 
 
-def event_of(fact: Fact, history: History) -> Occurrence:
-    """The occurrence that `fact` speaks of as known: the first, unless it says another."""
-    if found := occurrences(fact, history) or occurrences(
-        fact, History(history.names, history.world, until=history.until)
-    ):
+def event_of(fact: Fact, history: History, leeway: float = 0.0) -> Occurrence:
+    """The occurrence that `fact` speaks of as known: the first, unless it says another.
+
+    One that was not seen is supposed, if it came within `leeway` of happening.
+    """
+    if found := occurrences(fact, history) or occurrences(fact, History(history.names, history.world)):
         return found[0]
-    if history.names.guessing and (guess := _supposed(fact, history)):
-        return guess
-    raise FalsePremise(fact)
-
-
-def _supposed(fact: Fact, history: History) -> Occurrence | None:
-    """Where the question is trusted to say what happened, the likeliest moment for an event that was not seen."""
     subjects, others = members(fact.subject, OBJECTS, history), others_of(fact, history)
-    if len(subjects) != 1 or len(others) != 1 or fact.verb not in ("hit", "enter", "leave"):
-        return None
-    if others[0] == VIEW:
-        return Occurrence(0.0 if fact.verb == "enter" else history.names.scene.duration, fact.verb, subjects[0], VIEW)
-    return Occurrence(history.nearest(subjects[0], others[0])[1], fact.verb, subjects[0], others[0])
+    if len(subjects) == len(others) == 1 and fact.verb in ("hit", "enter", "leave"):
+        gap, time = history.nearest(subjects[0], others[0])
+        if others == (VIEW,):
+            time = 0.0 if fact.verb == "enter" else history.names.scene.duration
+            gap = history.gaps(subjects[0], VIEW)[history.step(time)]
+        if history.names.guessing or gap < leeway:
+            return Occurrence(time, fact.verb, subjects[0], others[0])
+    raise FalsePremise(fact)
 
 
 def step_of(moment: Moment, history: History) -> int:

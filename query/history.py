@@ -37,8 +37,8 @@ class Occurrence(NamedTuple):
         return self._replace(subject=self.other or self.subject, other=self.subject)
 
     def event(self) -> Event:
-        """A push is a collision."""
-        if self.verb in ("hit", "push") and self.other:
+        """A push is a collision, and leaving a fixed body is a contact with it."""
+        if self.other and self.other.kind != "region":
             kind: Literal["collision", "contact"] = "collision" if self.other.kind == "object" else "contact"
             return Event(self.time, kind, self.subject.number, self.other.number)
         return Event(self.time, self.verb, self.subject.number, (self.other or VIEW).number)  # type: ignore[arg-type]
@@ -60,19 +60,19 @@ class Occurrence(NamedTuple):
 class History:
     names: Names
     world: World
-    since: float = -math.inf  # what happens after this,
-    until: float = math.inf  # and no later than this, counts
+    since: float = -math.inf  # only what happens after this counts
 
     @cached_property
     def everything(self) -> list[Occurrence]:
         """In order of time, whether or not it counts. Under `clevrer` a pair meets once."""
-        occurrences = [self._from_the_faster(Occurrence.of(event)) for event in self.world.events]
+        occurrences = [self.oriented(Occurrence.of(event)) for event in self.world.events]
         if self.names.scene.conventions != "clevrer":
             return occurrences
         firsts = {each.objects: each for each in reversed(occurrences) if each.is_collision}
         return [each for each in occurrences if not each.is_collision or firsts[each.objects] is each]
 
-    def _from_the_faster(self, each: Occurrence) -> Occurrence:
+    def oriented(self, each: Occurrence) -> Occurrence:
+        """A collision, with the faster object as the one that hits."""
         if not each.is_collision:
             return each
         speeds = self.speeds[self.step(each.time - self.just)]
@@ -113,7 +113,7 @@ class History:
     @cached_property
     def steps(self) -> slice:
         """Those that count."""
-        return slice(self.step(self.since), self.step(self.until) + 1)
+        return slice(self.step(self.since), len(self.world.times))
 
     @cached_property
     def speeds(self) -> np.ndarray:
@@ -129,7 +129,7 @@ class History:
         return self.since > -math.inf
 
     def counts(self, occurrence: Occurrence) -> bool:
-        return self.since + 1e-9 < occurrence.time <= self.until + 1e-9
+        return occurrence.time > self.since + 1e-9
 
     def step(self, time: float) -> int:
         times = self.world.times

@@ -57,7 +57,7 @@ class Narrator:
 
     def _happenings(self, fact: Fact, history: History, asked: Thing | None) -> str:
         if fact.ordinal and (ranked := facts.ranked(fact, history)):
-            return f"{self.event(ranked[0])}, the {fact.ordinal} such event"
+            return f"{self.event(history.oriented(ranked[0]))}, the {fact.ordinal} such event"
         plain = replace(fact, ordinal=None, moment=None, never=False, again=False)
         found = facts.occurrences(replace(plain, moment=fact.moment), history, asked)
         found = found or facts.occurrences(plain, history, asked)
@@ -65,7 +65,7 @@ class Narrator:
             return self._miss(plain, history, asked)
         others = facts.others_of(fact, history, asked) if fact.other and len(fact.other.phrases) > 1 else ()
         missed = [self.words.thing(other) for other in others if all(each.other != other for each in found)]
-        return self.events(found) + (f", but not {listed(missed, 'or')}" if missed else "")
+        return self.events(list(map(history.oriented, found))) + (f", but not {listed(missed, 'or')}" if missed else "")
 
     def _miss(self, fact: Fact, history: History, asked: Thing | None) -> str:
         subjects, others = facts.members(fact.subject, OBJECTS, history, asked), facts.others_of(fact, history, asked)
