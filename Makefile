@@ -6,7 +6,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 STAGE = $(if $(DATA),"$(DATA)") --preset $(PRESET) --run "$(RUN)" $(ARGS)
-FOLDERS := core data query adapter eval report physlang pipeline cli checkpoints
+FOLDERS := core data query adapter eval report physlang pipeline web cli checkpoints
 
 # Without --multi_gpu, accelerate starts one process whatever it is asked for, even where there is no GPU.
 ifeq ($(PROCESSES),1)
@@ -17,7 +17,7 @@ LAUNCH := GLOO_SOCKET_IFNAME=$(if $(filter Darwin,$(shell uname)),lo0,lo) $(BIN)
     -m physicsformer.cli
 endif
 
-.PHONY: run simulate pretrain align eval-heldout ablate report physlang bench setup test verify lint
+.PHONY: run simulate pretrain align eval-heldout ablate report physlang bench serve setup test verify lint
 .NOTPARALLEL:
 
 run align: $(READY)
@@ -46,6 +46,9 @@ bench: $(READY) $(RELEASE)
 
 .venv/releases/%: | $(READY)
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --target $@ "git+file://$(CURDIR)@$*"
+
+serve: $(READY)
+	$(BIN)/physicsformer serve $(ARGS)
 
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)

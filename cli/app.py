@@ -19,6 +19,7 @@ from physicsformer.core.progress import speaks
 COMMANDS: dict[str, Callable[..., None]] = {
     "ask": scenes.ask,
     "show": showing.show,
+    "serve": showing.serve,
     "predict": scoring.predict,
     "eval": scoring.score,
     "adapt": adapting.adapt,

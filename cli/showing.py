@@ -1,7 +1,11 @@
 """The commands for looking at a scene."""
 
 import logging
+import signal
+import time
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -110,3 +114,23 @@ def show(
         for line in shown.lines:
             print(printable(line))
     log.info("The picture is in %s", out)
+
+
+def serve(
+    port: Annotated[int | None, Option(min=1, max=65535, help="[default: the first free one from 7860]")] = None,
+    model: o.Model = None,
+    device: o.Device = None,
+) -> None:
+    """Serve a page on 127.0.0.1, for looking at scenes and asking about them. It needs the extra `web`."""
+    if find_spec("gradio") is None:
+        raise UserError("the page needs Gradio: pip install 'gradio>=6.34,<7', or install with the extra `web`")
+    log.info("Loading the model...")
+
+    from physicsformer.pipeline.showing import load_route
+    from physicsformer.web.server import serving
+
+    with serving(load_route(model, device), port) as address, suppress(KeyboardInterrupt):
+        print(f"The page is at {address}; Ctrl-C stops it.", flush=True)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are deleted then too
+        while True:
+            time.sleep(3600)

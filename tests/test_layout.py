@@ -10,7 +10,7 @@ import zipfile
 import pytest
 from conftest import ROOT
 
-LAYERS = ["core", "data", "physicsformer", "query", "adapter", "eval", "report", "physlang", "pipeline", "cli"]
+LAYERS = ["core", "data", "physicsformer", "query", "adapter", "eval", "report", "physlang", "pipeline", "web", "cli"]
 
 
 def layer_of(module):

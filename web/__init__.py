@@ -1,0 +1,1 @@
+"""The page that `physicsformer serve` shows. It needs the extra `web`."""

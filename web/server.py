@@ -1,0 +1,59 @@
+"""Serving the page to this machine alone. It asks nothing of the network, and reports to no one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import gradio as gr
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from physicsformer.core.errors import UserError
+from physicsformer.pipeline.query_route import QueryRoute
+from physicsformer.web.page import MAX_UPLOAD_MB, build_page
+from physicsformer.web.visits import Host
+
+ADDRESS = "127.0.0.1"
+MOST_VISITORS = 50  # whose scenes are kept
+THEME = gr.themes.Base(
+    primary_hue="teal",
+    neutral_hue="slate",
+    radius_size="lg",
+    font=["system-ui", "sans-serif"],
+    font_mono=["ui-monospace", "monospace"],
+).set(button_primary_background_fill="*primary_700", button_primary_background_fill_hover="*primary_800")
+
+
+@contextmanager
+def serving(route: QueryRoute, port: int | None) -> Iterator[str]:
+    """Yields the page's address. Uploads lie in a private folder, which is not served, and goes when the page does."""
+    with TemporaryDirectory(prefix="physicsformer-") as uploads:
+        os.environ |= {"GRADIO_TEMP_DIR": uploads, "GRADIO_ANALYTICS_ENABLED": "False"}
+        page = build_page(Host(route))
+        try:
+            _, address, _ = page.launch(
+                server_name=ADDRESS,
+                server_port=port,
+                share=False,
+                ssr_mode=False,
+                mcp_server=False,
+                enable_monitoring=False,
+                run_history=False,
+                app_kwargs={"middleware": [Middleware(TrustedHostMiddleware, allowed_hosts=[ADDRESS, "localhost"])]},
+                max_file_size=f"{MAX_UPLOAD_MB}mb",
+                blocked_paths=[uploads],
+                state_session_capacity=MOST_VISITORS,
+                theme=THEME,
+                css_paths=Path(__file__).with_name("page.css"),
+                footer_links=[],
+                prevent_thread_lock=True,
+                quiet=True,
+            )
+        except OSError as error:
+            raise UserError(f"port {port or 7860} of {ADDRESS} is not free; choose another with --port") from error
+        try:
+            yield address
+        finally:
+            page.close(verbose=False)
