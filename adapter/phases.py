@@ -23,7 +23,7 @@ Phase = Literal["phase1", "phase2", "phase3"]
 
 
 class AlignConfig(Config):
-    """A batch counts scenes for `grounded`, and questions for `pooled`."""
+    """A batch counts scenes for `grounded`, and for `pooled` questions, or scenes with `share_prefix`."""
 
     data: str = ""  # a DATA folder whose labels to train on; without one, all questions are simulated
     episodes: PositiveInt
@@ -34,6 +34,7 @@ class AlignConfig(Config):
     phase3: Schedule
     questions: PositiveInt = 8  # on each scene in the three phases, where they share the cost of its 56 tokens
     choices: PositiveInt = 1  # of each of those; "not" is learned from questions, so more would add little
+    share_prefix: bool = False  # `pooled` then reads all of a scene's questions after one copy of its prefix
     usage_weight: NonNegativeFloat = 0.1
     tune_all: bool = False  # in phase 3; the saved model then holds the whole language model
     precision: Precision = "float32"

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from physicsformer.adapter import saving
-from physicsformer.adapter.pooled.prompts import matches, scoring_stream, write_prompt
+from physicsformer.adapter.pooled.prompts import matches, scoring_stream, stack_prompts, write_prompt
 from physicsformer.adapter.pooled.training import align_pooled, draw_examples, fit_threshold, prepare_examples
 from physicsformer.adapter.prefix_lm import Judging
 from physicsformer.data.questions.question import Choice, Question, Words
@@ -68,14 +68,32 @@ def test_text_that_matches_no_choice_is_wrong():
 
 
 def test_each_epoch_shuffles_the_choices_and_teaches_only_correct_ones(tiny_pooled, quizzes):
-    [example, *_] = prepare_examples(tiny_pooled, quizzes[:1], "frame")
+    example = prepare_examples(tiny_pooled, quizzes[:1], "frame")[0].apart()[0]
     batches = [
         draw_examples(tiny_pooled, [example], 0, "phase1", np.random.default_rng(k), range(k, k + 1))[2]
         for k in range(20)
     ]
     decode = tiny_pooled.language.tokenizer.decode
-    assert {decode(b.targets[:-1]).strip() for b in batches} == {c.text for c in example.question.choices if c.correct}
+    assert {decode(b.targets[:-1]).strip() for b in batches} == {
+        c.text for c in example.questions[0].choices if c.correct
+    }
     assert len({decode(b.words[0]).partition("Answer:")[0] for b in batches}) > 5
+
+
+def test_questions_that_share_a_prefix_get_the_losses_that_they_would_alone(tiny_pooled, quizzes):
+    def likelihoods(examples):
+        prompts = [
+            [
+                write_prompt(tiny_pooled.language, q.words(), scoring_stream(q.words()), ["yes", "a no"])
+                for q in e.questions
+            ]
+            for e in examples
+        ]
+        return tiny_pooled(tiny_pooled.prefix(torch.stack([e.pooled for e in examples])), stack_prompts(prompts))
+
+    scenes = prepare_examples(tiny_pooled, quizzes[:3], "frame")
+    assert min(len(scene.questions) for scene in scenes) > 1
+    torch.testing.assert_close(likelihoods(scenes), likelihoods([each for scene in scenes for each in scene.apart()]))
 
 
 def test_it_learns_to_answer_from_its_prefix_and_reloads_with_its_tied_head(tiny_pooled, quizzes, tmp_path):
@@ -98,15 +116,19 @@ def test_it_learns_to_answer_from_its_prefix_and_reloads_with_its_tied_head(tiny
     model = saving.load_model(tmp_path / "model")
     assert not torch.equal(model.language.network.lm_head.weight, before)
     for scorer in ("generate", "likelihood"):
-        judged = model.judge([e.pooled for e in examples], [[e.question.words()] for e in examples], Judging(scorer))
+        judged = model.judge(
+            [e.pooled for e in examples], [[e.questions[0].words()] for e in examples], Judging(scorer)
+        )
         assert [[j.correct for j in choices] for [choices] in judged] == [[True, False], [False, True]]
 
 
 def test_the_threshold_separates_what_can_be_separated(tiny_pooled, quizzes, monkeypatch):
     examples = prepare_examples(tiny_pooled, quizzes[:2], "frame")
-    labels = {e.question.words(): [c.correct for c in e.question.choices] for e in examples}
+    labels = {q.words(): [c.correct for c in q.choices] for e in examples for q in e.questions}
     monkeypatch.setattr(
-        tiny_pooled, "logits", lambda _, asked: torch.tensor([-1.0 if c else -3.0 for [w] in asked for c in labels[w]])
+        tiny_pooled,
+        "logits",
+        lambda _, asked: torch.tensor([-1.0 if c else -3.0 for ws in asked for w in ws for c in labels[w]]),
     )
     fit_threshold(tiny_pooled, examples)
     assert tiny_pooled.threshold == -2
@@ -126,7 +148,7 @@ def test_a_reused_encoder_is_aligned_and_scored_under_frame(cli, refusal, tiny_s
         saving.load_encoder(run / "model").state_dict(), saving.load_encoder(tiny_saved).state_dict()
     )
     table = cli("eval", tracks_folder, "--preset", "smoke")
-    assert "Protocol: frame. Adapter: pooled, with the generate scorer" in table
+    assert "Protocol: frame. Route: prefix. Adapter: pooled, with the generate scorer" in table
     assert "estimated from whole tracks" in table
     assert json.loads((run / "eval" / "tracks-all-frame" / "results.json").read_text())["seed"] == 3
     assert "another seed (3, now 4), adapter.kind" in refusal(

@@ -33,7 +33,7 @@ def test_paper_takes_two_steps_of_every_stage_in_micro_batches(tmp_path):
         path.parent.name: json.loads(path.read_text())["step"] for path in tmp_path.glob("runs/paper/*/*/losses.jsonl")
     }
     assert steps == dict.fromkeys([*(f"level{level:02d}" for level in range(1, 14)), "phase1", "phase2", "phase3"], 2)
-    assert "Protocol: frame. Adapter: pooled" in done.stdout
+    assert "Protocol: frame. Route: prefix. Adapter: pooled" in done.stdout
 
 
 @pytest.mark.verify

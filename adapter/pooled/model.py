@@ -92,7 +92,7 @@ class PooledLM(PrefixLM[Tensor]):
     def forward(self, prefix: Tensor, batch: Continuations) -> Tensor:
         """Each continuation's mean token log-likelihood."""
         inputs = torch.cat([prefix, self.language.embed(batch.words)], dim=1)
-        logits = self.language.logits(self.language(inputs, visibility(batch.branch), batch.sources))
+        logits = self.language.logits(self.language(inputs, visibility(batch.prompt, batch.branch), batch.sources))
         each = -F.cross_entropy(logits, batch.targets, reduction="none")
         return each.new_zeros(len(batch.lengths)).index_add(0, batch.owners, each) / batch.lengths
 
@@ -130,7 +130,8 @@ class PooledLM(PrefixLM[Tensor]):
         return [[next(in_order) for _ in scene] for scene in questions]
 
     def _logits(self, prefix: Tensor, prompts: Sequence[Prompt]) -> Tensor:
-        return (self(prefix, send_to_device(stack_prompts(prompts), self.device)) - self.threshold) / self.spread
+        batch = send_to_device(stack_prompts([[prompt] for prompt in prompts]), self.device)
+        return (self(prefix, batch) - self.threshold) / self.spread
 
     def _generate(self, prefix: Tensor, prompts: Sequence[Prompt], rngs: Sequence[np.random.Generator]) -> list[str]:
         language, end = self.language, end_of_text(self.language)

@@ -1,6 +1,6 @@
 """The paper's prompt, which lists the choices, and the texts that may follow it.
 
-Shapes: Q questions, L tokens after the prefix, K tokens of all the continuations.
+Shapes: B sequences, L tokens after the prefix, K tokens of all the continuations.
 """
 
 import re
@@ -28,11 +28,12 @@ class Prompt(NamedTuple):
 
 
 class Continuations(NamedTuple):
-    """Prompts, each with its continuations as branches of a tree."""
+    """Each sequence is a tree: a prefix, the prompts that share it, and each prompt's continuations."""
 
-    words: Tensor  # [Q, L]
-    branch: Tensor  # [Q, 64 + L]
-    sources: Tensor  # [K], flat indices into [Q, 64 + L] of the tokens that predict `targets`
+    words: Tensor  # [B, L]
+    prompt: Tensor  # [B, 64 + L], the branch that each token takes at the first fork
+    branch: Tensor  # [B, 64 + L], and at the second
+    sources: Tensor  # [K], flat indices into [B, 64 + L] of the tokens that predict `targets`
     targets: Tensor  # [K]
     owners: Tensor  # [K], the continuation that each belongs to
     lengths: Tensor  # of each continuation
@@ -64,23 +65,23 @@ def scoring_stream(asked: Words) -> np.random.Generator:
     )
 
 
-def stack_prompts(prompts: Sequence[Prompt]) -> Continuations:
+def stack_prompts(sequences: Sequence[Sequence[Prompt]]) -> Continuations:
     rows, predictions, lengths = [], [], list[int]()
-    for row, (words, continuations) in enumerate(prompts):
-        tokens = [(0, TRUNK)] * PREFIX_TOKENS + [(word, TRUNK) for word in words]
-        last = len(tokens) - 1
-        for branch, ids in enumerate(continuations):
-            sources = [last, *range(len(tokens), len(tokens) + len(ids) - 1)]
-            predictions += [(row, source, target, len(lengths)) for source, target in zip(sources, ids, strict=True)]
-            tokens += [(word, branch) for word in ids[:-1]]
-            lengths.append(len(ids))
+    for row, prompts in enumerate(sequences):
+        tokens = [(0, TRUNK, TRUNK)] * PREFIX_TOKENS
+        for prompt, (words, continuations) in enumerate(prompts):
+            tokens += [(word, prompt, TRUNK) for word in words]
+            last = len(tokens) - 1
+            for branch, ids in enumerate(continuations):
+                sources = [last, *range(len(tokens), len(tokens) + len(ids) - 1)]
+                predictions += [(row, *pair, len(lengths)) for pair in zip(sources, ids, strict=True)]
+                tokens += [(word, prompt, branch) for word in ids[:-1]]
+                lengths.append(len(ids))
         rows.append(torch.tensor(tokens))
-    ids_of, branch_of = pad_sequence(rows, batch_first=True, padding_value=PADDING).unbind(dim=-1)
+    ids_of, prompt_of, branch_of = pad_sequence(rows, batch_first=True, padding_value=PADDING).unbind(dim=-1)
     row_of, source_of, targets, owners = torch.tensor(predictions).T
-    flat = row_of * ids_of.shape[1] + source_of
-    return Continuations(
-        ids_of[:, PREFIX_TOKENS:].clamp(min=0), branch_of, flat, targets, owners, torch.tensor(lengths)
-    )
+    flat, words_of = row_of * ids_of.shape[1] + source_of, ids_of[:, PREFIX_TOKENS:].clamp(min=0)
+    return Continuations(words_of, prompt_of, branch_of, flat, targets, owners, torch.tensor(lengths))
 
 
 def matches(generated: str, choices: Sequence[str]) -> list[bool]:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from physicsformer.adapter.phases import AlignConfig, Phase, run_phases, usage_loss
 from physicsformer.adapter.pooled.model import PooledLM
-from physicsformer.adapter.pooled.prompts import Continuations, stack_prompts, write_prompt
+from physicsformer.adapter.pooled.prompts import Continuations, Prompt, stack_prompts, write_prompt
 from physicsformer.core.errors import UserError
 from physicsformer.core.progress import in_batches
 from physicsformer.data.questions.question import Question, Quiz
@@ -26,50 +26,61 @@ THRESHOLD_QUESTIONS = 200
 
 @dataclass(frozen=True)
 class Example:
+    """Questions that share one scene's prefix, and so its cost."""
+
     pooled: Tensor
     zeroed: Tensor  # the same, of the scene's states set to zero
-    question: Question
+    questions: tuple[Question, ...]
+
+    def apart(self) -> list["Example"]:
+        return [replace(self, questions=(question,)) for question in self.questions]
 
 
 @torch.no_grad()
 def prepare_examples(model: PooledLM, quizzes: Sequence[Quiz], protocol: Protocol) -> list[Example]:
     """The encoder is frozen, so each scene is encoded once. A question with no correct choice has no text to learn."""
 
-    def encode(indices: Sequence[int]) -> list[list[Example]]:
+    def encode(indices: Sequence[int]) -> list[Example]:
         part = [quizzes[k] for k in indices]
         observed = [observe(model.encoder, quiz.scene, protocol) for quiz in part]
         zeroed = [replace(scene, states=torch.zeros_like(scene.states)) for scene in observed]
         return [
-            [Example(real.clone(), zero.clone(), q) for q in quiz.questions if any(c.correct for c in q.choices)]
+            Example(real.clone(), zero.clone(), tuple(q for q in quiz.questions if any(c.correct for c in q.choices)))
             for quiz, real, zero in zip(part, model.encode(observed), model.encode(zeroed), strict=True)
         ]
 
     scenes = shared(lambda share: list(in_batches(encode, share, SCENES_PER_BATCH, "encode")), range(len(quizzes)))
-    if not (examples := [example for scene in scenes for example in scene]):
+    if not (examples := [scene for scene in scenes if scene.questions]):
         raise UserError("no question to train on has a correct choice")
     return examples
 
 
-def align_pooled(model: PooledLM, config: AlignConfig, examples: Sequence[Example], trainer: Trainer) -> None:
+def align_pooled(model: PooledLM, config: AlignConfig, scenes: Sequence[Example], trainer: Trainer) -> None:
+    singly = [example for scene in scenes for example in scene.apart()]
+    examples = scenes if config.share_prefix else singly
+
     def plan(phase: Phase) -> tuple[nn.Module, Draw, Schedule]:
         objective = TextObjective(model, config.usage_weight if phase == "phase3" else 0)
         draw = partial(draw_examples, model, examples, trainer.seed, phase)
         return objective, draw, getattr(config, phase).for_examples(len(examples))
 
     run_phases(model, config, trainer, plan)
-    order = stream(trainer.seed, "threshold").permutation(len(examples))
-    fit_threshold(model, [examples[k] for k in order[:THRESHOLD_QUESTIONS]])
+    order = stream(trainer.seed, "threshold").permutation(len(singly))
+    fit_threshold(model, [singly[k] for k in order[:THRESHOLD_QUESTIONS]])
 
 
 def draw_examples(
     model: PooledLM, examples: Sequence[Example], seed: int, phase: Phase, rng: np.random.Generator, numbers: range
 ) -> tuple[Tensor, Tensor, Continuations]:
-    """Each epoch shuffles the questions and their choices, and picks one of the correct choices anew."""
-    drawn, prompts = [examples[k] for k in shuffled(numbers, len(examples), seed, phase)], []
-    for question in (example.question for example in drawn):
+    """Each epoch shuffles the examples and their choices, and picks one of the correct choices anew."""
+
+    def prompt(question: Question) -> Prompt:
         correct = [choice.text for choice in question.choices if choice.correct]
-        prompts.append(write_prompt(model.language, question.words(), rng, [correct[rng.integers(len(correct))]]))
-    return torch.stack([e.pooled for e in drawn]), torch.stack([e.zeroed for e in drawn]), stack_prompts(prompts)
+        return write_prompt(model.language, question.words(), rng, [correct[rng.integers(len(correct))]])
+
+    drawn = [examples[k] for k in shuffled(numbers, len(examples), seed, phase)]
+    prompts = stack_prompts([list(map(prompt, example.questions)) for example in drawn])
+    return torch.stack([e.pooled for e in drawn]), torch.stack([e.zeroed for e in drawn]), prompts
 
 
 class TextObjective(nn.Module):
@@ -91,12 +102,12 @@ def fit_threshold(model: PooledLM, examples: Sequence[Example]) -> None:
     """The cut that gets the most of these choices right."""
 
     def score(part: Sequence[Example]) -> list[Tensor]:
-        logits = model.logits([e.pooled for e in part], [[e.question.words()] for e in part]).cpu()
-        return [own.clone() for own in logits.split([len(e.question.choices) for e in part])]
+        logits = model.logits([e.pooled for e in part], [[q.words() for q in e.questions] for e in part]).cpu()
+        return [own.clone() for own in logits.split([sum(len(q.choices) for q in e.questions) for e in part])]
 
     model.threshold.zero_(), model.spread.fill_(1)
     scores, order = torch.cat(shared(lambda share: list(in_batches(score, share, 4, "threshold")), examples)).sort()
-    correct = torch.tensor([bool(choice.correct) for e in examples for choice in e.question.choices])[order]
+    correct = torch.tensor([bool(c.correct) for e in examples for q in e.questions for c in q.choices])[order]
     best = int((1 - 2 * correct.long()).cumsum(dim=0).argmax())
     model.threshold.copy_(scores[best : best + 2].mean())
     model.spread.copy_(scores.std(correction=0).clamp(min=1e-3))

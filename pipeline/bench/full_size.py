@@ -128,7 +128,7 @@ def _questions(config: RunConfig, vocabulary: int, rng: np.random.Generator, num
         )
         for _ in numbers
     ]
-    return *torch.randn(2, len(numbers), config.encoder.trunk.width), stack_prompts(prompts)
+    return *torch.randn(2, len(numbers), config.encoder.trunk.width), stack_prompts([[each] for each in prompts])
 
 
 def _random_language_model(folder: Path) -> LanguageModel:
