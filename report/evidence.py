@@ -17,7 +17,7 @@ CONDITIONS = {
     "other-motion": "another scene's motion",
     "swapped-tracks": "swapped tracks",
     "unchanged-worlds": "a removal changes nothing",
-    "plain-engine": "a plain engine, with guessed constants",
+    "guessed-constants": "guessed constants, and one world",
     "commonest-answer": "the commonest answer",
     "no-velocity": "velocities removed",
     "adapter-alone": "the adapter's logit, with no language model",

@@ -1,15 +1,17 @@
 """`ablate` and `report` on the query route: each control finds what was planted for it."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from conftest import ROOT, stored_log
 
 from physicsformer import read_scene
 from physicsformer.adapter.folders import find_model
 from physicsformer.eval.analysis import error_sources as sources
 from physicsformer.eval.baselines.commonest import commonest_answers
-from physicsformer.eval.baselines.unchanged import UnchangedWorlds
+from physicsformer.eval.baselines.world_models import GuessedWorlds, UnchangedWorlds
 from physicsformer.eval.metrics import MarkedChoice, MarkedQuestion
 from physicsformer.inference.edits import Edit
 from physicsformer.inference.flat.physics import load_physics
@@ -59,3 +61,41 @@ def test_where_a_removal_changes_nothing_the_others_keep_their_paths():
     assert any(event.kind == "start" and event.object == blue for event in unchanged.events)
     assert not any(event.kind == "collision" and red in event[2:] for event in unchanged.events)
     assert not any(e.kind == "start" and e.object == blue for e in WorldModel.imagine(model, edits, 0.5).events)
+
+
+def test_guessed_constants_are_the_same_for_any_clip():
+    physics, scene = load_physics(find_model(None)), read_scene("example-pool")
+    shorter = replace(scene, motion=scene.motion[:-9], times=None if scene.times is None else scene.times[:-9])
+    guessed, identified = (
+        [
+            {name: found.value for name, found in kind(physics, clip).properties.items() if "bounce" in name}
+            for clip in (scene, shorter)
+        ]
+        for kind in (GuessedWorlds, WorldModel)
+    )
+    assert guessed[0] == pytest.approx(guessed[1])
+    assert guessed[0] != pytest.approx(identified[0])
+    first, second = GuessedWorlds(physics, scene).sample({}, 0.5, 2)
+    assert first is second
+
+
+def test_the_report_shows_each_control_and_says_whose_each_error_is(cli, refusal, tmp_path):
+    labels = {
+        "Did the ball hit the brown cylinder?": "yes",
+        "Would the ball hit the green cylinder without the brown cylinder?": "yes",
+        "Did the ball hit the purple cylinder?": "yes",  # it did not
+        "What is the capital of <b>France</b>?": "Paris",
+    }
+    questions = [{"question_id": k, "question": text, "answer": labels[text]} for k, text in enumerate(labels)]
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "questions.json").write_text(json.dumps([{"scene_index": 0, "questions": questions}]))
+    (tmp_path / "data" / "tracks.csv").write_bytes((ROOT / "data" / "example.csv").read_bytes())
+    (tmp_path / "data" / "scenes.json").write_text('{"view": "clevrer", "conventions": "plain"}')
+    cli("report", "data", "--out", "found")
+    full, unchanged = (stored_log(tmp_path / "found", f"conditions/{name}") for name in ("full", "unchanged-worlds"))
+    assert [q.answer for q in full] == ["yes", "yes", "no", None]
+    assert [q.answer for q in unchanged] == ["yes", "no", "no", None]
+    page = (tmp_path / "found" / "report.html").read_text()
+    shown = ["swapped tracks", "guessed constants", "the commonest answer", "&lt;b&gt;France"]
+    assert all(words in page for words in [*shown, "the physics found other events", "the reader refused a question"])
+    assert "it needs --route prefix" in refusal("ablate", "data", "--route", "query", "--only", "probes")

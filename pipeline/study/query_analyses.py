@@ -10,7 +10,7 @@ from physicsformer.eval.analysis import controls
 from physicsformer.eval.analysis.error_sources import Key, error_sources, is_wrong
 from physicsformer.eval.analysis.findings import Log
 from physicsformer.eval.baselines.commonest import commonest_answers
-from physicsformer.eval.baselines.unchanged import UnchangedWorlds
+from physicsformer.eval.baselines.world_models import GuessedWorlds, UnchangedWorlds
 from physicsformer.inference.flat.physics import load_physics
 from physicsformer.inference.flat.world_model import WorldModel
 from physicsformer.pipeline.question_sets import QuestionSet
@@ -38,8 +38,9 @@ def wrong_physics(study: Study) -> None:
     study.part("conditions/unchanged-worlds", Log, partial(answers, study, worlds=UnchangedWorlds))
 
 
-def no_learned_physics(study: Study) -> None:
+def shortcuts(study: Study) -> None:
     full = study.part("conditions/full", Log, partial(answers, study))
+    study.part("conditions/guessed-constants", Log, partial(answers, study, worlds=GuessedWorlds))
     study.part("conditions/commonest-answer", Log, partial(commonest_answers, full))
 
 
@@ -70,5 +71,5 @@ def _meanings(study: Study) -> dict[Key, str]:
 ANALYSES: dict[str, Callable[[Study], None]] = {
     "accuracy": accuracy,
     "controls": wrong_physics,
-    "shortcuts": no_learned_physics,
+    "shortcuts": shortcuts,
 }

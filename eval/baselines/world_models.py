@@ -1,16 +1,31 @@
-"""A baseline that imagines nothing: whatever is removed or changed, everything else goes on as it really did."""
+"""World models that do less than ours, as controls on the query route."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from physicsformer.data.scene import Scene
 from physicsformer.inference.edits import Edit
+from physicsformer.inference.flat.physics import Physics
 from physicsformer.inference.flat.world import World
-from physicsformer.inference.flat.world_model import WorldModel
+from physicsformer.inference.flat.world_model import SAMPLES, WorldModel
+from physicsformer.model.encoder import PhysicsFormer
+
+
+class GuessedWorlds(WorldModel):
+    """Works as a plain engine does: it takes usual constants and not the clip's, and runs each world once."""
+
+    def __init__(self, physics: Physics, scene: Scene, encoder: PhysicsFormer | None = None) -> None:
+        super().__init__(physics.guessing(), scene, encoder)
+
+    def sample(self, edits: Mapping[int, Edit], seconds: float, samples: int = SAMPLES) -> list[World]:
+        return super().sample(edits, seconds, 1) * samples
 
 
 class UnchangedWorlds(WorldModel):
+    """Whatever is removed or changed, everything else goes on as it really did."""
+
     def imagine(self, edits: Mapping[int, Edit], seconds: float, sample: int = 0) -> World:
         world = super().imagine({}, seconds, sample)
         for index, edit in edits.items():
