@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from physicsformer.adapter import folders, saving
+from physicsformer.adapter import saving
 from physicsformer.adapter.prefix_lm import PrefixLM
+from physicsformer.adapter.reader import saving as reader_files
 from physicsformer.adapter.reader.saving import has_reader, read_reader
 from physicsformer.core.config import flatten
 from physicsformer.core.errors import UserError
@@ -20,7 +21,8 @@ def settings_from(source: str) -> list[str]:
     record = saving.read_record(folder)
     keys = {"model_from": folder, "encoder_from": folder, "align.tune_all": record.tuned, "align.episodes": 16}
     keys |= flatten({"adapter": record.adapter.model_dump(), "language": record.language.model_dump()})
-    keys |= {f"align.{stage}.steps": 0 for stage in ("warmup", "phase1", "phase2")} | {"align.crowded_episodes": 0}
+    keys |= {f"align.{stage}.steps": 0 for stage in ("warmup", "phase1", "phase2")}
+    keys |= {"align.crowded_episodes": 0, "flat.episodes": 0}
     if has_reader(folder):
         keys |= flatten({"reader": read_reader(folder).record.reader.model_dump(exclude={"training"})})
     return [f"{key}={value}" for key, value in (keys | {"reader.training.steps": 0}).items()]
@@ -49,10 +51,9 @@ def labelled_before(config: RunConfig) -> tuple[int, ...]:
     return saving.read_record(Path(config.model_from)).labelled_scenes if config.model_from else ()
 
 
-def carry_over(config: RunConfig, folder: Path) -> None:
-    """Copy the query route's files, but for a reader that is to be trained further."""
-    kept = ("flat.",) if config.reader.training.steps else ("flat.", "reader.")
-    for name in folders.FILES if config.model_from else ():
-        if name.startswith(kept) and (file := Path(config.model_from, name)).exists():
+def keep_reader(config: RunConfig, folder: Path) -> None:
+    """Copy it, unless it is to be trained further."""
+    if (source := reader_from(config)) and not config.reader.training.steps:
+        for name in (reader_files.WEIGHTS, reader_files.CONFIG):
             with atomic(folder / name) as scratch:
-                scratch.write_bytes(file.read_bytes())
+                scratch.write_bytes((source / name).read_bytes())

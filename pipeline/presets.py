@@ -15,6 +15,7 @@ from physicsformer.data.schemas import layout
 from physicsformer.inference.observation import Protocol
 from physicsformer.model.encoder import EncoderConfig
 from physicsformer.model.trunk import TrunkConfig
+from physicsformer.pretrain.flat_stage import FlatConfig
 from physicsformer.pretrain.stages import PretrainConfig
 from physicsformer.training.schedule import Plateau, Schedule
 
@@ -28,6 +29,7 @@ class RunConfig(Config):
     encoder_from: str = ""  # a folder whose pretrained encoder takes the place of pretraining
     model_from: str = ""  # a saved model that alignment goes on from
     pretrain: PretrainConfig
+    flat: FlatConfig = FlatConfig()
     language: LanguageConfig = LanguageConfig()
     adapter: AdapterConfig
     protocol: Protocol  # what `pooled` is trained under, and what either is scored under unless told otherwise
@@ -100,6 +102,7 @@ def base(kind: AdapterKind = "grounded") -> RunConfig:
             seeing=Schedule(steps=5000, batch=128, rate=4e-3, warmup=50),
             events=Schedule(steps=3500, batch=32, rate=5e-3, warmup=50, decay=0.1),
         ),
+        flat=FlatConfig(episodes=400),
         adapter=AdapterConfig(kind=kind),
         protocol=_usual_protocol(kind),
         align=AlignConfig(episodes=3000, crowded_episodes=200, warmup=warmup, **_phases(kind, 560)),

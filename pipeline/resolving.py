@@ -43,6 +43,8 @@ def claimed(run: Run, config: RunConfig) -> Iterator[None]:
             started |= {"seed", "engine.name", "encoder", "encoder_from", "pretrain"}
         if run.alignment.exists() or run.model.exists():
             started |= {"language", "adapter", "protocol", "align", "model_from"}
+        if (run.pretraining / "forces").exists():
+            started |= {"flat"}
         if (run.alignment / "reader").exists():
             started |= {"reader"}
         return not started.isdisjoint([key, key.split(".")[0]])

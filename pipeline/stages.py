@@ -32,6 +32,7 @@ from physicsformer.eval.sizes import parameter_counts
 from physicsformer.inference.worlds import SCENES_PER_BATCH, imagine
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline import continuing, stores
+from physicsformer.pipeline.flat_stages import copy_physics, flat_stores, pretrain_physics
 from physicsformer.pipeline.presets import RunConfig
 from physicsformer.pipeline.question_sets import QuestionSet, folder_questions
 from physicsformer.pipeline.resolving import claimed
@@ -51,8 +52,9 @@ REPORT = Format("physicsformer-pretraining-report", 1)
 def simulate(config: RunConfig) -> None:
     needed = [] if config.encoder_from else list(stores.for_pretraining(config).values())
     needed += [*stores.for_alignment(config), stores.store(config, "heldout", config.heldout_episodes)]
-    on_main(lambda: fill(needed))
-    log.info("%d episodes are in %s", sum(each.count for each in needed), needed[0].cache)
+    wanted = [*needed, *flat_stores(config)]
+    on_main(lambda: fill(wanted))
+    log.info("%d episodes are in %s", sum(each.count for each in wanted), needed[0].cache)
 
 
 def pretrain(run: Run, config: RunConfig) -> PretrainReport | None:
@@ -60,6 +62,7 @@ def pretrain(run: Run, config: RunConfig) -> PretrainReport | None:
     with claimed(run, config):
         if not (run.encoder / saving.CONFIG).exists():
             (_reuse_encoder if config.encoder_from else _pretrain)(run, config)
+        pretrain_physics(run, config)
     log.info("The encoder is in %s", run.encoder)
     return validate(run.report, REPORT.read(run.report), PretrainReport) if run.report.exists() else None
 
@@ -102,6 +105,7 @@ def align(run: Run, config: RunConfig, language: LanguageModel | None = None) ->
         trainer = Trainer(run.alignment, config.seed, config.tracker)
         if not (run.model / saving.CONFIG).exists():
             _make_model(run, config, language, trainer)
+        copy_physics(run.encoder, run.model)
         if config.reader.training.steps and not has_reader(run.model):
             language_used, start = saving.read_record(run.model).language, continuing.reader_from(config)
             train_reader(language_used, config.reader, trainer, run.model, config.align.precision, start)
@@ -117,7 +121,7 @@ def _make_model(run: Run, config: RunConfig, language: LanguageModel | None, tra
     _align(model, config, real, trainer)
     labelled = sorted({*(real.indices if real else ()), *continuing.labelled_before(config)})
     on_main(lambda: save_curves(run))
-    on_main(lambda: continuing.carry_over(config, run.model))
+    on_main(lambda: continuing.keep_reader(config, run.model))
     on_main(lambda: saving.save_model(model, run.model, config, labelled))
 
 

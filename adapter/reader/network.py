@@ -90,7 +90,7 @@ class QueryWriter(nn.Module):
         return Tokens(ids, [1 + self.index.get(word, -1) for word in words], [""] * len(words))
 
     def forward(self, ids: Tensor, keywords: Tensor, wanted: Tensor, **options: Any) -> tuple[Tensor, Tensor, Any]:
-        """The last layer [B, S, D] at the places `wanted` [B, S], each token's key [B, L, _], and the cache as options."""
+        """The last layer [B, S, D] at the places `wanted` [B, S], each token's key, and the cache as options."""
         inputs = self.network.get_input_embeddings()(ids) + self.head.inputs(keywords)
         flat = wanted + ids.shape[1] * torch.arange(len(ids), device=ids.device)[:, None]
         with last_layer.only_at(flat.unique()):
