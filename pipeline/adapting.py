@@ -24,6 +24,7 @@ from physicsformer.inference.flat.physics import Physics, has_physics, load_phys
 from physicsformer.inference.flat.world_model import WorldModel
 
 ROUNDS = 3
+FIRST_CLIPS = 24  # the first round tries every kind of world, and is slow
 HELD_OUT_EVERY = 5  # scenes; with fewer than that, each is cut into so many parts
 MOST_SCENES = 200  # more would add time and no knowledge
 WORK = "adapting"  # the folder of the fits so far, from which a stopped run goes on
@@ -57,7 +58,8 @@ def adapt(data: Path, out: Path, source: str | None, recording: Recording) -> Ad
         raise UserError(f"{data}: nothing moves in the clips that are held out, so no forecast can be measured")
     with only_writer(out):
         for k in range(1, ROUNDS + 1):
-            fits = [_fit(after, clip, out / WORK) for clip in progress(tuning, f"round {k} of {ROUNDS}", unit="clip")]
+            used = tuning[:: 1 if k > 1 else math.ceil(len(tuning) / FIRST_CLIPS)]
+            fits = [_fit(after, clip, out / WORK) for clip in progress(used, f"round {k} of {ROUNDS}", unit="clip")]
             after = replace(after, priors=pooled(after.priors, fits))
         errors = {
             "straight lines": float(np.mean(baseline)),

@@ -4,12 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from physicsformer.adapter.folders import find_model
 from physicsformer.data import state
 from physicsformer.data.flat_episodes import headings, tracked
-from physicsformer.data.scene import Scene, motion_from_tracks
+from physicsformer.data.scene import Body, Forces, Scene, motion_from_tracks
 from physicsformer.data.schemas import flat
 from physicsformer.eval.baselines.plain_engine import RATE, Constants, play
 
+SHIPPED = find_model(None)
+BOX = ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5))
 STRIDE = 5  # of the engine's steps to a frame
 
 
@@ -50,11 +53,37 @@ def played(schema, seed, law="", seconds=1.5):
         pull={"": None, "magnets": magnets(strength, width), "tilt": lambda places: 0 * places + slope}[law],
     )
     states, pairs = play(scene, start, constants, seconds, every=STRIDE)
-    seen = states[..., :3] + rng.normal(0, 0.005, (*states.shape[:2], 3)) * [width, width, 2]
-    scene = replace(
+    return Truth(_as_tracked(scene, states, 0.005 * width, rng), constants, states, pairs)
+
+
+def sketch(objects, constants, seconds, fixed=(), noise=0.0):
+    """`objects` maps each name to its radius or outline, x, y, the velocity's two parts, and perhaps an angle."""
+    bodies, start = [], []
+    for name, (shape, x, y, vx, vy, *angle) in objects.items():
+        outline, radius = (shape, 0.56) if isinstance(shape, tuple) else ((), shape)
+        bodies.append(Body(color="", material="", shape="", extents=(radius,) * 3, label=name, outline=outline))
+        start.append((x, y, sum(angle), vx, vy, 0))
+    view = "side" if constants.gravity else "overhead"
+    about = {"frame_time": 1, "forces": Forces(), "view": view, "fixed": fixed, "conventions": "plain"}
+    scene = Scene(bodies=tuple(bodies), motion=np.zeros(0), **about)
+    states = play(scene, np.array(start), constants, seconds, every=STRIDE).states
+    return _as_tracked(scene, states[: round(seconds * RATE) // STRIDE + 1], noise, np.random.default_rng(0))
+
+
+def _as_tracked(scene, states, noise, rng):
+    seen = states[..., :3] + rng.normal(0, noise, (*states.shape[:2], 3)) / [1, 1, scene.bodies[0].extents[0]]
+    return replace(
         scene,
         motion=motion_from_tracks(seen[..., :2], scene.bodies),
         angles=np.where([bool(body.outline) for body in scene.bodies], seen[..., 2], np.nan),
         frame_time=STRIDE / RATE,
     )
-    return Truth(scene, constants, states, pairs)
+
+
+def events(world, numbers):
+    """The time of each event, by its kind, its objects' `numbers` and how many like it came before."""
+    found = {}
+    for time, kind, i, other in world.events:
+        key = kind, *(sorted((numbers[i], numbers[other])) if kind == "collision" else (numbers[i], other))
+        found[*key, sum(seen[:3] == key for seen in found)] = time
+    return found

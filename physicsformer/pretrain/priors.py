@@ -50,6 +50,7 @@ def prior_of(name: str, episodes: Sequence[FlatEpisode]) -> p.Prior:
     """In each clip's own unit of time."""
     truths = [true_properties(flat.setup, *own_units(flat)) for flat in episodes]
     centre, spread = summarise(truths)
+    spread["own bounce"] = 0.0  # too slight in these schemas to repay a fit for each object
     spread["gyration"] = GYRATION[1] * bool(centre["friction"])
     return p.Prior(name=name, view="side" if centre["gravity"] else "overhead", centre=centre, spread=spread)
 

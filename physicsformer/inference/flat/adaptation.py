@@ -35,6 +35,8 @@ def fitted(model: WorldModel) -> Fitted:
     prior = next(prior for prior in model.physics.priors if prior.name == best.kind)
     to_seconds = np.array([clip.units.time**-each.rates for each in p.layout(len(clip.scene.bodies))])
     values, spread, centre, width = (np.array([best.values, best.spread, *belief(clip, prior)]) * to_seconds).tolist()
+    if not prior.per_second:  # its gravity was found by a scan, which the prior did not pull
+        centre[p.GRAVITY], width[p.GRAVITY] = values[p.GRAVITY], 0.2 * abs(values[p.GRAVITY])
     return Fitted(kind=best.kind, values=values, spread=spread, prior_centre=centre, prior_spread=width)
 
 

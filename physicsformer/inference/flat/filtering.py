@@ -16,7 +16,9 @@ from physicsformer.inference.flat.compiled import compiled, compiled_with_arrays
 from physicsformer.inference.flat.dynamics import (
     ABSENT,
     DRIVEN,
+    REST_STEPS,
     RESTING,
+    STEP,
     Dynamics,
     keep_resting_contacts,
     new_scratch,
@@ -27,6 +29,7 @@ from physicsformer.inference.flat.properties import GRAVITY, GRIP, ROLLING_INERT
 
 TAILS = 4.0  # the degrees of freedom of Student's t, which a row's miss follows
 SURPRISE = 16.0  # past this squared miss, in its own spreads, the filter stops trusting its state
+LONG_STILL = 12  # steps, after which an object that rests on something has shown that it can
 FIRST_ROLL, FIRST_ROLL_SPREAD = 0.5, 0.4  # of a ball that moves when it is first seen, as shares of its velocity
 ROLL_DOUBT = 1.0  # what a hit adds to the variance of a ball's roll, for each unit that it adds to that of its rate
 
@@ -57,7 +60,7 @@ def replay(tracks: Tracks, dynamics: Dynamics, spins: np.ndarray, error: ModelEr
     misses, count, vagueness = np.zeros((steps * objects, 3)), 0, 0.0
     state, scratch = np.zeros((objects, STATE_SIZE)), new_scratch(dynamics.shapes, objects)
     modes, calm, pressed, law = scratch.modes, scratch.calm, scratch.pressed, dynamics.law
-    covariance, last_seen = np.zeros((objects, 6)), np.zeros(objects)
+    covariance, last_seen, still = np.zeros((objects, 6)), np.zeros(objects), np.zeros(objects, np.int64)
 
     for s in range(steps):
         time = times[s] - times[s - 1] if s else 0.0
@@ -80,6 +83,8 @@ def replay(tracks: Tracks, dynamics: Dynamics, spins: np.ndarray, error: ModelEr
                     _doubt(covariance, i, kink * (error.hit**2 + 3 * covariance[i, PLACE] + 2 * noise**2), 0.05)
                 _predict(state, covariance, i, time, law[GRIP])
 
+            still[i] = still[i] + 1 if smooth_variance[s, i] == 0 else 0
+            slow = math.hypot(state[i, VX], state[i, VY]) < 2 * STEP * abs(law[GRAVITY])
             if not math.isnan(rows[s, i, 0]):
                 coordinates, squared = 2 if math.isnan(rows[s, i, ANGLE]) else 3, 0.0
                 for d in range(coordinates):
@@ -98,6 +103,8 @@ def replay(tracks: Tracks, dynamics: Dynamics, spins: np.ndarray, error: ModelEr
                     calm[i] = 0
                 _correct(state, covariance, i, rows, s, coordinates, noise)
                 count, last_seen[i] = count + 1, times[s]
+            if still[i] > LONG_STILL and slow:  # or its weight and its rows would tug at it for ever
+                calm[i], state[i, VX:] = REST_STEPS, 0.0
             variance[s, i, 0] = covariance[i, RATE]
             variance[s, i, 1] = covariance[i, RATE] + covariance[i, ROLL] - 2 * covariance[i, RATE_ROLL]
             for d in range(STATE_SIZE):

@@ -81,9 +81,11 @@ def touch_points(
         own, other = (j, i) if flipped else (i, j)
         if counts[other] == 1 and (flipped or counts[own] > 1):
             continue
+        side_x, side_y = (math.nan, math.nan) if flipped else centre
+        if math.isnan(centre[0]) and counts[own] > 1:  # or a box on its like would meet that one's sides
+            side_x, side_y = _middle(placed, own, counts[own])
         for k in range(counts[own]):
             x, y = placed[own, k, 0], placed[own, k, 1]
-            side_x, side_y = (math.nan, math.nan) if flipped else centre
             distance, nx, ny = _distance(placed, other, counts[other], x, y, side_x, side_y)
             gap = distance - radii[i] - radii[j]
             if gap > margin or found == len(contacts) or not _leads(placed, own, counts[own], k, nx, ny):
@@ -94,6 +96,14 @@ def touch_points(
             contacts[found, POINT_X], contacts[found, POINT_Y] = x - radii[own] * nx, y - radii[own] * ny
             found += 1
     return found
+
+
+@compiled
+def _middle(placed: np.ndarray, m: int, count: int) -> tuple[float, float]:
+    x = y = 0.0
+    for k in range(count):
+        x, y = x + placed[m, k, 0], y + placed[m, k, 1]
+    return x / count, y / count
 
 
 @compiled

@@ -7,6 +7,7 @@ Shapes: N objects, P properties, F of them fitted.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -20,11 +21,16 @@ PRIOR_TAILS, DRAW_TAILS = 3.0, 6.0  # degrees of freedom of Student's t
 TEMPERATURE = 2.5  # a clip's rows are not as independent as the likelihood takes them to be
 ALIKE = 0.03  # the least spread of the log of densities
 NUDGE = 0.04  # of a property's spread, for derivatives
-FIRST_ERROR = ModelError(flight=0.004, hit=0.2)
-ERRORS = {"flight": 0.0055 * 2.0 ** np.array([-5, -3, -2, -1, 0, 1, 2, 3]), "hit": np.geomspace(0.008, 0.4, 6)}
+ERRORS = {
+    "flight": (0.0002, 0.0007, 0.0014, 0.0028, 0.0055, 0.011, 0.022, 0.044),
+    "hit": (0.008, 0.018, 0.04, 0.09, 0.2, 0.4),
+}
+FIRST_ERROR = ModelError(flight=0.0028, hit=0.2)
 ROUNDS = (3, 3, 2)  # of Gauss-Newton steps; between them the model's own error is measured
 OUTCLASSED = 25.0  # in nats; a kind this far behind after a round is dropped
 GRIP_STARTS = (-0.8, -0.65, -0.45, 0, 1, 3)  # in spreads from the centre
+GRAVITY_STARTS = (1, 1.6, 2.5, 4, 6.5, 10)  # times the plainest fall, which may have been one down a ramp
+WEAKEST_GRAVITY = 1e-3
 LEAST_GAIN = 0.3  # in nats, for a step to be followed by another
 TRIES = 48
 
@@ -82,9 +88,7 @@ def identify(clip: Clip, priors: list[p.Prior], weights: np.ndarray) -> list[Pos
     fits = [_Fit(clip, prior, weights) for prior in priors]
     for steps in ROUNDS:
         for fit in fits:
-            fit.descend(steps)
-            fit.measure_error()
-            fit.measure_densities()
+            fit.improve(steps)
         found = sorted(((fit.posterior(), fit) for fit in fits), key=lambda pair: pair[0].cost)
         fits = [fit for posterior, fit in found if posterior.cost < found[0][0].cost + OUTCLASSED]
     return [posterior for posterior, fit in found if fit in fits]
@@ -93,10 +97,7 @@ def identify(clip: Clip, priors: list[p.Prior], weights: np.ndarray) -> list[Pos
 def belief(clip: Clip, prior: p.Prior) -> tuple[np.ndarray, np.ndarray]:
     """The prior's centre and spread [P], with what the scene tells outright, and no spread where it cannot matter."""
     centre, spread = prior.vectors([body.shape for body in clip.scene.bodies], clip.units.time)
-    (law, own), (law_spread, own_spread) = p.split(centre), p.split(spread)
-    if prior.view == "side" and not prior.per_second:  # only an adapted prior knows which way is down
-        law[p.GRAVITY] = _falling(clip) or law[p.GRAVITY]
-        law_spread[p.GRAVITY] = 0.15 * abs(law[p.GRAVITY])
+    own, own_spread = p.split(centre)[1], p.split(spread)[1]
     densities = np.log([body.mass for body in clip.scene.bodies] / clip.inertia[:, 0])
     if (told := ~np.isnan(densities)).any():
         own[told, p.LOG_DENSITY], own_spread[told, p.LOG_DENSITY] = densities[told] - densities[told].mean(), 0
@@ -120,17 +121,29 @@ class _Fit:
 
     def __init__(self, clip: Clip, prior: p.Prior, weights: np.ndarray) -> None:
         self.clip, self.prior, self.weights, self.error = clip, prior, weights, FIRST_ERROR
-        self.centre, self.spread = belief(clip, prior)
+        (self.centre, self.spread), self.settled = belief(clip, prior), False
         self.free, self.values = np.flatnonzero(self.spread), within_limits(self.centre)
         self.information, (self.low, self.high) = np.zeros((len(self.free),) * 2), p.limits(len(clip.scene.bodies))
-        if self.spread[p.GRIP]:  # a skid's length is too far from linear in it for a local search
-            starts = np.tile(self.values, (len(GRIP_STARTS), 1))
+        # These two are too far from linear in their effects for a local search.
+        if self.spread[p.GRIP]:
             grips = self.centre[p.GRIP] + self.spread[p.GRIP] * np.array(GRIP_STARTS)
-            starts[:, p.GRIP] = grips.clip(min=self.centre[p.GRIP] / 8)
-            self.values = min(starts, key=lambda values: self._try(values, self.error)[1])
+            self._scan(p.GRIP, grips.clip(min=self.centre[p.GRIP] / 8))
+        if prior.view == "side" and not prior.per_second:  # only an adapted prior knows which way is down
+            self.spread[p.GRAVITY], usual = np.inf, prior.centre["gravity"]
+            strengths = np.r_[_falling(clip) * np.array(GRAVITY_STARTS), usual, -usual]
+            self._scan(p.GRAVITY, strengths[(abs(strengths) > WEAKEST_GRAVITY) & (abs(strengths) < 1 / STEP / 4)])
+            self.centre[p.GRAVITY], self.spread[p.GRAVITY] = self.values[p.GRAVITY], 0.2 * abs(self.values[p.GRAVITY])
 
-    def descend(self, steps: int) -> None:
-        """Levenberg-Marquardt. A property at one of its limits stays there until it is pulled back."""
+    def improve(self, steps: int) -> None:
+        """One round, unless the last one changed nothing."""
+        if not self.settled:
+            error, converged = self.error, self.descend(steps)
+            self.measure_error()
+            self.measure_densities()
+            self.settled = converged and self.error == error
+
+    def descend(self, steps: int) -> bool:
+        """Levenberg-Marquardt; True if it converged. A property at one of its limits stays until it is pulled back."""
         (misses, cost), damping, idle = self._try(self.values, self.error), 0.02, set[int]()
         for _ in range(steps if len(self.free) else 0):
             slopes = np.stack([self._slope(k, misses, idle) for k in self.free], axis=1)
@@ -147,12 +160,18 @@ class _Fit:
                     break
                 damping = 6 * damping + 0.02
             if before - cost < LEAST_GAIN:
-                return
+                return True
+        return not len(self.free)
 
     def measure_error(self) -> None:
+        """Climb or descend each ladder of errors for as long as that explains the clip better."""
+        cost = cache(lambda error: self._try(self.values, error)[1])
         for name, levels in ERRORS.items():
-            errors = [self.error._replace(**{name: level}) for level in levels]
-            self.error = min(errors, key=lambda error: self._try(self.values, error)[1])
+            rungs = [self.error._replace(**{name: level}) for level in levels]
+            k = rungs.index(self.error)
+            while (best := min(range(max(k - 1, 0), min(k + 2, len(rungs))), key=lambda n: (cost(rungs[n]), n))) != k:
+                k = best
+            self.error = rungs[k]
 
     def measure_densities(self) -> None:
         """Where the objects that collided are alike, so may the others be, and the reverse."""
@@ -171,6 +190,11 @@ class _Fit:
         occam = np.linalg.slogdet(self.information + prior)[1] / 2
         cost = self._try(self.values, self.error)[1] + occam - np.log(self.prior.weight)
         return Posterior(self.prior.name, self.values, root, self.error, float(cost))
+
+    def _scan(self, k: int, choices: np.ndarray) -> None:
+        starts = np.tile(self.values, (len(choices), 1))
+        starts[:, k] = choices
+        self.values = min(starts, key=lambda values: self._try(values, self.error)[1])
 
     def _slope(self, k: int, misses: np.ndarray, idle: set[int]) -> np.ndarray:
         """`idle` gathers the properties on which the replay does not depend."""

@@ -31,8 +31,9 @@ class Physics:
     def guessing(self) -> "Physics":
         """A baseline that identifies nothing but gravity: each view's first kind of world, with its usual constants."""
         firsts = {prior.view: prior for prior in reversed(self.priors)}.values()
-        fixed = {"spread": dict.fromkeys(NAMES, 0.0)}
-        return Physics(self.weights, tuple(prior.model_copy(update=fixed) for prior in firsts))
+        spreads = [dict.fromkeys(NAMES, 0.0) | {"gravity": prior.spread["gravity"]} for prior in firsts]
+        pairs = zip(firsts, spreads, strict=True)
+        return Physics(self.weights, tuple(prior.model_copy(update={"spread": spread}) for prior, spread in pairs))
 
     def save(self, folder: Path) -> None:
         write_tensors(folder / WEIGHTS, {"forces": torch.tensor(self.weights)})
