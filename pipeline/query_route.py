@@ -30,7 +30,7 @@ from physicsformer.query.refusal import Refusal
 Route = Literal["prefix", "query"]
 
 REMEMBERED = 4  # scenes whose worlds are kept for the next question
-READ_AT_ONCE = 256
+READ_AT_ONCE = 128
 UNANSWERABLE = (
     "tracks cannot answer that. Ask what happened or why, what happens next, "
     "what would happen without an object or with a change to one, or how to bring something about"
@@ -85,7 +85,8 @@ class QueryRoute:
     def read(self, texts: Sequence[tuple[str | Query, Names]]) -> list[Reading]:
         """In batches. A query needs no reading."""
         masked = [mask(_within_limit(text), names) for text, names in texts if isinstance(text, str)]
-        starts = progress(range(0, len(masked), READ_AT_ONCE), "read", unit="batch", leave=False)
+        batches = range(0, len(masked), READ_AT_ONCE)
+        starts = progress(batches, "read", unit="batch", leave=False) if len(batches) > 1 else batches
         readings = iter([each for start in starts for each in self.reader.read(masked[start : start + READ_AT_ONCE])])
         return [Reading(text, 1.0, True) if isinstance(text, Query) else next(readings) for text, _ in texts]
 

@@ -76,16 +76,34 @@ def plan(query: Query, model: WorldModel, names: Names, max_speed: float | None 
     assert isinstance(goal, Goal)
     if setting.edited:
         raise Refusal("a plan is made for the scene as it is; ask without the other change")
-    wanted = Query("whether", goal.outcome, replace(setting, next=setting.next or goal.means == "push"))
     subject = names.object(" ".join(goal.subject.phrases)) if goal.subject and goal.means != "remove" else None
+    wanted = _wanted(query, model)
     seconds = max(Scenario(wanted, model, names).seconds, model.horizon * (not setting.duration))
     return planning.plan(model, wanted, goal.means, subject, seconds, max_speed)
+
+
+def _wanted(query: Query, model: Imagination) -> Query:
+    """A plan's goal. Where neither it nor the scene says how soon, it has as long as the clip lasted."""
+    goal, setting = query.about, query.setting
+    assert isinstance(goal, Goal)
+    is_ahead = setting.next or goal.means == "push"
+    duration = setting.duration or f"{model.scene.duration:f} s" * (is_ahead and not model.horizon)
+    return Query("whether", goal.outcome, replace(setting, next=is_ahead, duration=duration))
 
 
 def _planned(question: Read, model: Imagination, names: Names) -> Answer:
     if not isinstance(model, WorldModel):
         raise Refusal("a plan needs the model's own physics")
-    found = plan(question.query, model, names)
+    goal, as_it_is = question.query.about, run(_wanted(question.query, model), model, names)
+    assert isinstance(goal, Goal)
+    averts = goal.means == "push" and goal.outcome.never and not goal.subject
+    if as_it_is.value and averts and not run(Query("whether", goal.outcome), model, names).value:
+        # No push can undo what is past, but a removal from the start could have.
+        return answer(question._replace(query=Query("plan", replace(goal, means="remove"))), (), model, names)
+    if as_it_is.value and as_it_is.probability > 0.9:
+        found = planning.Plan(None, as_it_is.probability, Explanation(as_it_is).text(as_it_is.probability, "no need"))
+    else:
+        found = plan(question.query, model, names)
     return Answer(
         question=question.text,
         kind="counterfactual",

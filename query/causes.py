@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from physicsformer.data.scene import Scene
-from physicsformer.query.facts import ANY, OBJECTS, FalsePremise, event_of, is_true, members, occurrences
+from physicsformer.query.facts import FalsePremise, event_of, is_true, occurrences
+from physicsformer.query.groups import ANY, OBJECTS, members
 from physicsformer.query.history import History, Occurrence
 from physicsformer.query.language import HAPPENINGS, Causation, Fact, Things
 from physicsformer.query.naming import VIEW, Thing
@@ -24,7 +25,7 @@ def is_cause(claim: Causation, scenario: Scenario, sample: int, asked: Thing | N
         # No world lacks just one event, so an event is a cause by being in the chain that leads to the effect.
         if claim.relation != "prevent" and not effect.never:
             chain = ancestors(effect_of(effect, history, asked), history)
-            return any(_same(each, link) for each in occurrences(cause, history, asked) for link in chain)
+            return any(each.is_same(link) for each in occurrences(cause, history, asked) for link in chain)
         if not is_true(cause, history, asked):
             return False
         affected = members(effect.subject, OBJECTS, history, asked)
@@ -79,7 +80,7 @@ def ancestors(event: Occurrence, history: History) -> list[Occurrence]:
     slack = float("inf") if is_exit else history.just * (event.verb in ("start", "stop", "push"))
     reached, chain = dict.fromkeys(event.objects, event.time + slack), list[Occurrence]()
     for each in reversed(history.collisions):
-        if any(each.time < reached.get(thing, -1) for thing in each.objects) and not _same(each, event):
+        if any(each.time < reached.get(thing, -1) for thing in each.objects) and not each.is_same(event):
             chain.append(each)
             reached = dict.fromkeys(each.objects, each.time) | reached
     return chain[::-1]
@@ -94,10 +95,6 @@ def descendants(sources: frozenset[Thing], time: float, history: History) -> lis
             found.append(each)
             reached = dict.fromkeys(each.objects, each.time) | reached
     return found
-
-
-def _same(one: Occurrence, other: Occurrence) -> bool:
-    return one.time == other.time and one.objects == other.objects and other.verb in ("hit", one.verb)
 
 
 def suits(claim: Causation, history: History, asked: Thing | None) -> bool:

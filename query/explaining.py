@@ -5,15 +5,25 @@ from dataclasses import replace
 from typing import Any
 
 from physicsformer.query import causes, facts, values
-from physicsformer.query.facts import ANY, OBJECTS, FalsePremise
+from physicsformer.query.accounts import ACCOUNTS, account, salient
+from physicsformer.query.facts import FalsePremise
+from physicsformer.query.groups import ANY, OBJECTS, members
 from physicsformer.query.history import Occurrence
-from physicsformer.query.language import ATTRIBUTES, HAPPENINGS, MEASURES, Causation, Fact, Moment, Topic
+from physicsformer.query.language import (
+    ATTRIBUTES,
+    EXTREMES,
+    HAPPENINGS,
+    MEASURES,
+    Causation,
+    Fact,
+    Moment,
+    Topic,
+    parts_of,
+)
 from physicsformer.query.naming import Thing
 from physicsformer.query.paraphrase import listed
 from physicsformer.query.running import Finding
 from physicsformer.query.sentences import Narrator
-
-ACCOUNTS = ("why", "effects", "events", "changes", "describe")
 
 
 def plain_value(finding: Finding) -> Any:
@@ -23,10 +33,10 @@ def plain_value(finding: Finding) -> Any:
     if value is None or ask not in ("which", "who", *ATTRIBUTES, *ACCOUNTS):
         return value
     if ask in ACCOUNTS:
-        found, narrator = values.account(scenario, finding.sample), Narrator(scenario.scene, scenario.names)
-        return [narrator.event(each, timed=False) for each in values.salient(found)]
+        found, narrator = account(scenario, finding.sample), Narrator(scenario.scene, scenario.names)
+        return [narrator.event(each, timed=False) for each in salient(found)]
     words = [each if isinstance(each, str) else scenario.names.name(each) for each in value]
-    is_one = ask != "which" or (isinstance(about, Fact) and (about.ordinal or about.verb in facts.EXTREMES))
+    is_one = ask != "which" or (isinstance(about, Fact) and (about.ordinal or about.verb in EXTREMES))
     return words[0] if is_one and len(words) == 1 else words
 
 
@@ -70,14 +80,14 @@ class Explanation(Narrator):
         setting = "" if self.scenario.has_variants else self.words.setting(self.query.setting)
         if self.query.setting.next and not self.query.setting.duration:
             setting = setting.replace("after the clip", f"in the {self.scenario.seconds:.3g} s after the clip")
-        is_timeless = not self.told and not reasons.startswith("at ") and self.query.ask not in MEASURES
-        setting = setting or "in the clip" * (is_timeless and not self.scenario.imagined)
+        is_miss = not self.told and any(fact.verb in HAPPENINGS for fact in parts_of(self.query.about, Fact))
+        setting = setting or "in the clip" * (is_miss and not self.scenario.imagined and self.query.ask not in MEASURES)
         return f"{setting}, {reasons}".removeprefix(", ")
 
     def _reasons(self) -> str:
         ask, about, sample = self.query.ask, self.query.about, self.finding.sample
         if ask in ACCOUNTS:
-            return self._account(values.account(self.scenario, sample))
+            return self._account(account(self.scenario, sample))
         if ask in MEASURES and isinstance(about, Topic):
             return self._measure(about)
         assert isinstance(about, Fact | Causation)
@@ -85,6 +95,8 @@ class Explanation(Narrator):
             return self.case(replace(about, ordinal=None), self.history)
         chosen = () if ask == "whether" else values.selected(about, self.scenario, sample)
         chosen = self.finding.value if ask == "who" and self.finding.value else chosen
+        if ask in ATTRIBUTES and chosen and isinstance(about, Fact) and about.verb == "exist":
+            return f"that is the {ask} of {listed(list(map(self.words.thing, chosen)))}"
         if isinstance(about, Causation) or self.scenario.has_variants:
             each = self._cause if isinstance(about, Causation) else self._variants
             if chosen or ask == "whether":
@@ -103,7 +115,10 @@ class Explanation(Narrator):
 
     def _no_cause(self, claim: Fact | Causation) -> str:
         if isinstance(claim, Causation) and getattr(claim.cause, "quantifier", "") == "?":
-            return f"{self.case(claim.effect, self.history)}, and no other object makes that difference alone"
+            told = self.case(claim.effect, self.history)
+            if facts.is_true(claim.effect, self.history) == (claim.relation == "prevent"):
+                return f"as it is, {told}"
+            return f"{told}, and no other object makes that difference alone"
         return f"there is no object for which {self.words.statement(claim, 'that {one}')}"
 
     def _cause(self, claim: Causation, asked: Thing | None) -> str:
@@ -119,7 +134,7 @@ class Explanation(Narrator):
         if not causes.suits(claim, history, asked):
             starts = "moving" if claim.relation == "cause" else "at rest"
             return f"{told}, but it starts {starts}, and then CRAFT does not say '{claim.relation}'"
-        for thing in facts.members(cause, OBJECTS, history, asked):
+        for thing in members(cause, OBJECTS, history, asked):
             without = self.scenario.history(self.finding.sample, thing)
             told += f"; without {self.words.thing(thing)}, {self.case(effect, without, asked)}"
         return told
@@ -144,7 +159,7 @@ class Explanation(Narrator):
         if self.query.negated:
             told = self.events([each for each in found if each.is_collision])
             return f"{told}; no other pair collides" if told else "no pair collides"
-        told = self.events(values.salient(found))
+        told = self.events(salient(found))
         if ask == "describe":
             start = self.case(Fact(ANY, "moving", moment=Moment("at", "start")), self.history)
             return f"{self._inventory()}. {sentence(start)} Then {told or 'nothing happens'}"

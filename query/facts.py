@@ -11,22 +11,13 @@ import numpy as np
 
 from physicsformer.inference.flat.world import World
 from physicsformer.query import amounts
+from physicsformer.query.groups import ANY, KINDS, OBJECTS, clauses, members, others_of
 from physicsformer.query.history import History, Occurrence
-from physicsformer.query.language import COMPARISONS, EXTREMES, HAPPENINGS, ORDINALS, Fact, Moment, Query, Things
+from physicsformer.query.language import COMPARISONS, EXTREMES, HAPPENINGS, ORDINALS, Fact, Moment, Query
 from physicsformer.query.naming import VIEW, Names, Thing
 from physicsformer.query.refusal import Refusal
 
-ANY = Things((), "any")
-OBJECTS = ("object",)
 ALIKE = 0.03  # of two masses or speeds that differ by a smaller share, neither is the greater
-# What may follow each verb. A fixed body and a region may share a name, and then the first kind is meant.
-KINDS = {
-    "hit": ("object", "fixed", "region"),
-    "enter": ("region", "fixed", "object"),
-    "leave": ("region", "fixed"),
-    "inside": ("region",),
-    "closest": ("object", "region", "fixed"),
-}
 
 
 class FalsePremise(Exception):
@@ -77,43 +68,37 @@ def is_true(fact: Fact, history: History, asked: Thing | None = None) -> bool:
         joined = any if fact.other is None or fact.other.quantifier != "all" else all
         return all(
             any(
-                not joined(_is_so(fact, (subject,), other, history, asked) for other in others if other != (subject,))
+                not joined(_is_so(fact, (subject,), other, history) for other in others if other != (subject,))
                 for subject in subject_group
                 if others != [(subject,)]
             )
             for subject_group in subjects
         )
     pairs = [(subject, other) for subject in subjects for other in others if subject != other or len(other) != 1]
-    return bool(pairs) and all(_is_so(fact, subject, other, history, asked) for subject, other in pairs)
+    return bool(pairs) and all(_is_so(fact, subject, other, history) for subject, other in pairs)
 
 
-def _is_so(
-    fact: Fact, subjects: tuple[Thing, ...], others: tuple[Thing, ...], history: History, asked: Thing | None
-) -> bool:
+def _is_so(fact: Fact, subjects: tuple[Thing, ...], others: tuple[Thing, ...], history: History) -> bool:
     """Of some subject and some other."""
     if fact.verb not in HAPPENINGS:
         return any(_is_state(fact, subject, others, history) for subject in subjects)
     found = _in_time(fact, _matching(fact.verb, subjects, others, history), history)
     if fact.ordinal:
-        return any(each._replace(verb="hit") in _as_hits(found) for each in ranked(fact, history, asked))
+        return any(each.is_same(other) for each in ranked(fact, history) for other in found)
     return len(found) > fact.again
 
 
-def _as_hits(occurrences: list[Occurrence]) -> set[Occurrence]:
-    return {each._replace(verb="hit") for each in occurrences}
-
-
-def ranked(fact: Fact, history: History, asked: Thing | None = None) -> list[Occurrence]:
+def ranked(fact: Fact, history: History) -> list[Occurrence]:
     """The first, or the like, among its rivals: of the things that A hit, or else of the objects that did so."""
-    of_others = fact.other is not None and fact.subject.quantifier != "?"
-    if of_others and fact.other and fact.other.quantifier != "?":
-        of_others = all(other.kind == "object" for other in others_of(fact, history))
-        fact = replace(fact, other=ANY) if of_others else replace(fact, subject=ANY)
-    elif fact.subject.quantifier != "?" and not of_others:
-        fact = replace(fact, subject=ANY)
+    asks_other = fact.other is not None and fact.other.quantifier == "?"
+    others = others_of(fact, history)
+    names_objects = fact.subject.quantifier != "?" and bool(others) and all(each.kind == "object" for each in others)
+    if "?" not in (fact.subject.quantifier, (fact.other or ANY).quantifier):
+        fact = replace(fact, other=ANY) if names_objects else replace(fact, subject=ANY)
     found = occurrences(replace(fact, ordinal=None), history)
     if fact.ordinal != "last":
-        found = sorted({each.other if of_others else each.subject: each for each in reversed(found)}.values())
+        by_other = asks_other or names_objects or fact.other == ANY
+        found = sorted({(each.subject, by_other and each.other): each for each in reversed(found)}.values())
     return _nth(fact, found)
 
 
@@ -180,10 +165,12 @@ def event_of(fact: Fact, history: History, leeway: float = 0.0) -> Occurrence:
     raise FalsePremise(fact)
 
 
-def step_of(moment: Moment, history: History) -> int:
-    """A state before or after an event is that just before or after it."""
-    shift = {"before": -1, "at": 0, "after": 1}[moment.relation] * isinstance(moment.time, Fact) * history.just
-    return history.step(time_of(moment, history) + shift)
+def step_of(moment: Moment, history: History, of_motion: bool = True) -> int:
+    """A state before or after an event is that just before or after it. The motion at a hit is that which led to it."""
+    if not isinstance(moment.time, Fact):
+        return history.step(time_of(moment, history))
+    side = {"before": -1, "at": -(of_motion and moment.time.verb in ("hit", "push")), "after": 1}[moment.relation]
+    return history.step(time_of(moment, history) + side * history.just)
 
 
 def _is_state(fact: Fact, subject: Thing, others: tuple[Thing, ...], history: History) -> bool:
@@ -216,35 +203,8 @@ def quantity(fact: Fact, thing: Thing, history: History) -> float:
         return float(history.world.masses[thing.number])
     steps = slice(step := step_of(fact.moment, history), step + 1) if fact.moment else history.steps
     if fact.verb != "closest":
-        return float(np.fmax.reduce(history.speeds[steps, thing.number]))
+        speeds = history.speeds[steps, thing.number]
+        at_rest = history.world.in_view[steps, thing.number] & ~history.world.moving[steps, thing.number]
+        return float(np.fmax.reduce(speeds * ~at_rest))
     gaps = [history.gaps(thing, other)[steps] for other in others_of(fact, history) if other != thing]
     return float(np.fmin.reduce(gaps, axis=None, initial=math.nan))
-
-
-def others_of(fact: Fact, history: History, asked: Thing | None = None) -> tuple[Thing, ...]:
-    return members(fact.other, KINDS.get(fact.verb, OBJECTS), history, asked) if fact.other else ()
-
-
-def members(things: Things, kinds: tuple[str, ...], history: History, asked: Thing | None = None) -> tuple[Thing, ...]:
-    return tuple(dict.fromkeys(thing for clause in clauses(things, kinds, history, asked) for thing in clause))
-
-
-def clauses(
-    things: Things, kinds: tuple[str, ...], history: History, asked: Thing | None = None
-) -> list[tuple[Thing, ...]]:
-    """Groups, of each of which some member must do: "A or B" is one group, and "A and B" two."""
-    names = history.names
-    if things.quantifier == "?" and asked:
-        return [(asked,)]
-    if things.quantifier == "scene":
-        groups = [(VIEW,)]
-    elif things.phrases:
-        groups = [names.find(phrase, kinds, any_number=bool(things.quantifier)) for phrase in things.phrases]
-    else:
-        groups = [history.present if kinds[0] == "object" else names.regions or (VIEW,)]
-    if (VIEW,) in groups and not names.bounds:
-        raise Refusal("the scene has no edge to enter or leave by, nor any region; give `bounds` in a scene file")
-    everything = tuple(thing for group in groups for thing in group)
-    if things.quantifier == "all":
-        return [(thing,) for thing in everything if thing.kind != "object" or thing in history.present]
-    return groups if things.joint == "and" and not things.quantifier else [everything]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from physicsformer.query import facts, values
+from physicsformer.query.groups import others_of
 from physicsformer.query.history import History
 from physicsformer.query.language import ATTRIBUTES, ORDINALS, Fact
 from physicsformer.query.naming import VIEW, Thing
@@ -37,7 +38,7 @@ def _fit(fact: Fact, thing: Thing, history: History) -> float:
         steps = [facts.step_of(fact.moment, history)] if fact.moment else history.steps
         speed = float(np.nan_to_num(history.speeds[steps, thing.number]).max())
         return (speed if fact.verb == "moving" else -speed) - 100 * (not in_view[steps].any())
-    others = [other for other in facts.others_of(fact, history) if other != thing]
+    others = [other for other in others_of(fact, history) if other != thing]
     if others == [VIEW]:  # how long it was out of view at that end of the clip, and else how near the edge
         end = 0 if fact.verb == "enter" else -1
         return float(in_view[:: end or 1].argmax() - np.nan_to_num(history.gaps(thing, VIEW)[end]))

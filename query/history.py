@@ -32,6 +32,10 @@ class Occurrence(NamedTuple):
     def is_collision(self) -> bool:
         return self.verb == "hit" and len(self.objects) == 2
 
+    def is_same(self, other: "Occurrence") -> bool:
+        """From whichever side it is told."""
+        return self == other or (self.time == other.time and len(self.objects & other.objects) == 2)
+
     def turned(self) -> "Occurrence":
         """A collision, from the other object's side."""
         return self._replace(subject=self.other or self.subject, other=self.subject)

@@ -93,8 +93,8 @@ class Names:
             if terms or form in _EVERYDAY:
                 return Sense(form, frozenset(terms), form != word)
         for form in (word, *v.singulars(word)) if mend else ():
-            for known in (*sorted(self.lexicon), *sorted(_EVERYDAY - v.ANY_OBJECT), "object"):
-                if v.is_slip(form, known) and (sense := self.sense(known)):
+            for known in (*sorted(self.lexicon), *_SPELLINGS):
+                if v.is_slip(form, known) and (sense := self.sense(v.term(known))):
                     return sense._replace(plural=form != word)
         return None
 
@@ -117,6 +117,8 @@ class Names:
             return Match(exact or titled, False)
         if len(terms) > 1 and v.split(phrase)[-1].casefold() == "one":  # "the red one", where "puck one" is a title
             terms[-1] = "object"
+        if len(terms) > 1 and terms[0].isdigit() and terms[-1].endswith("s"):  # "the two cubes"
+            terms = terms[1:]
         senses = [sense for term in terms if (sense := self.sense(term, mend=True))]
         if len(terms) == 1 and terms[0] in v.SCENE_WORDS - self.lexicon:
             return Match((VIEW,), False)
@@ -141,7 +143,12 @@ class Names:
         if kinds[0] != "object" or (len(kinds) > 1 and self._is_place(phrase)):
             known = self._inventory(places) if places else "a scene file gives them, and this scene has none"
             return Refusal(f"{phrase!r} names no fixed body or region; {known}")
-        return Refusal(f"{phrase!r} names no object; {self._inventory(self.objects)}")
+        what = (
+            "a fixed body or a region, and only an object will do here"
+            if (match := self.match(phrase)) and match.things
+            else "no object"
+        )
+        return Refusal(f"{phrase!r} names {what}; {self._inventory(self.objects)}")
 
     def _inventory(self, things: Iterable[Thing]) -> str:
         return "the scene has: " + ", ".join(dict.fromkeys(map(self._described, things)))
@@ -162,3 +169,4 @@ class Names:
 
 
 _EVERYDAY = v.ADJECTIVES | v.SHAPE_WORDS | v.PLACE_WORDS | v.ANY_OBJECT | v.ANY_REGION
+_SPELLINGS = (*sorted(_EVERYDAY - v.ANY_OBJECT), "object", "eight", "seven")  # that a slip may be mended to

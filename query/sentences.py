@@ -8,12 +8,14 @@ from itertools import groupby
 from physicsformer.data.scene import Scene
 from physicsformer.inference.flat.world import Event
 from physicsformer.query import facts
-from physicsformer.query.facts import OBJECTS, FalsePremise
+from physicsformer.query.facts import FalsePremise
+from physicsformer.query.groups import OBJECTS, members, others_of
 from physicsformer.query.history import History, Occurrence
 from physicsformer.query.language import HAPPENINGS, Fact, Moment, Things
 from physicsformer.query.naming import VIEW, Names, Thing
 from physicsformer.query.paraphrase import VERBS, Paraphrase, listed, third_person
 
+ASKED = Things((), "?")
 MOST = 8  # events in one sentence
 
 
@@ -56,6 +58,10 @@ class Narrator:
             return self.case(premise.fact, history)
 
     def _happenings(self, fact: Fact, history: History, asked: Thing | None) -> str:
+        if fact.never and fact.subject.quantifier == "any":
+            each = replace(fact, subject=ASKED)
+            if spared := [one for one in members(fact.subject, OBJECTS, history) if facts.is_true(each, history, one)]:
+                return self.words.fact(replace(fact, subject=Things(tuple(map(history.names.name, spared)))))
         if fact.ordinal and (ranked := facts.ranked(fact, history)):
             return f"{self.event(history.oriented(ranked[0]))}, the {fact.ordinal} such event"
         plain = replace(fact, ordinal=None, moment=None, never=False, again=False)
@@ -63,61 +69,49 @@ class Narrator:
         found = found or facts.occurrences(plain, history, asked)
         if not found:
             return self._miss(plain, history, asked)
-        others = facts.others_of(fact, history, asked) if fact.other and len(fact.other.phrases) > 1 else ()
+        others = others_of(fact, history, asked) if fact.other and len(fact.other.phrases) > 1 else ()
         missed = [self.words.thing(other) for other in others if all(each.other != other for each in found)]
         return self.events(list(map(history.oriented, found))) + (f", but not {listed(missed, 'or')}" if missed else "")
 
     def _miss(self, fact: Fact, history: History, asked: Thing | None) -> str:
-        subjects, others = facts.members(fact.subject, OBJECTS, history, asked), facts.others_of(fact, history, asked)
+        subjects, others = members(fact.subject, OBJECTS, history, asked), others_of(fact, history, asked)
         if len(subjects) != 1 or (fact.subject.quantifier and not asked):
-            kind = fact.subject.phrases[0] if len(fact.subject.phrases) == 1 else "object"
-            subject = "neither" if len(fact.subject.phrases) > 1 else f"no {kind.removesuffix('s')}"
-            return self.words.fact(replace(fact, subject=Things((), "?")), subject.replace("{", "").replace("}", ""))
-        [subject], name = subjects, self.words.thing(subjects[0])
-        if absent := [
-            thing
-            for thing in (subject, *others[: len(others) == 1])
-            if thing.kind == "object" and thing not in history.present
-        ]:
-            return f"{self.words.thing(absent[0])} is not there"
-        if fact.verb in ("start", "stop") or (fact.verb == "push" and len(others) == 1 and not asked):
-            moved = (others or subjects)[0]
-            moving = history.world.moving[history.steps, moved.number]
+            phrases = fact.subject.phrases or ("object",)
+            nobody = "neither" if len(phrases) > 1 else f"no {phrases[0].removesuffix('s')}"
+            return self.words.fact(replace(fact, subject=ASKED), nobody.replace("{", "{{").replace("}", "}}"))
+        [subject], only = subjects, others[0] if len(others) == 1 else None
+        for thing in (subject, only):
+            if thing and thing.kind == "object" and thing not in history.present:
+                return f"{self.words.thing(thing)} is not there"
+        if fact.verb in ("start", "stop") or (fact.verb == "push" and only):
+            moving = history.world.moving[history.steps, (only or subject).number]
             if moving.all() or not moving.any():
-                return f"{self.words.thing(moved)} is {'moving' if moving.any() else 'at rest'} throughout"
-        other = self.words.thing(others[0]) if len(others) == 1 else self.words.things(fact.other, _any_other(fact))
-        verb = fact.verb
-        if verb in ("hit", "enter") and others:
-            verb = "enter" if others[0].kind == "region" else "hit"
+                return f"{self.words.thing(only or subject)} is {'moving' if moving.any() else 'at rest'} throughout"
+        name, meets = self.words.thing(subject), fact.verb in ("hit", "enter") and bool(others)
+        other = self.words.thing(only) if only else self.words.things(fact.other, _any_other(fact))
+        verb = ("enter" if others[0].kind == "region" else "hit") if meets else fact.verb
         sentence = f"{name} does not {VERBS[verb].format(other)}"
-        if (
-            fact.verb not in ("hit", "enter")
-            or not others
-            or others == (VIEW,)
-            or (others[0].kind == "object" and len(others) > 1)
-        ):
-            return sentence
-        gap, time = min(history.nearest(subject, each) for each in others)
         if earlier := history.is_future and facts.occurrences(fact, History(history.names, history.world), asked):
             return f"{sentence} again; {self.event(earlier[-1])}, in the clip"
+        if verb == "enter" and any(history.is_inside(subject, each, history.steps.start) for each in others):
+            return f"{sentence}, since it is there from the start"
+        if not meets or only == VIEW or (others[0].kind == "object" and not only):
+            return sentence
+        return self._near_miss(subject, others, other, sentence, history)
+
+    def _near_miss(self, subject: Thing, others: Sequence[Thing], other: str, sentence: str, history: History) -> str:
+        gap, time = min(history.nearest(subject, each) for each in others)
         if not history.radius(subject) / 50 < gap < math.inf:
             return sentence
-        last = history.steps.stop - 1
-        left = min(history.gaps(subject, each)[last] for each in others)
-        if (
-            history.is_still(subject, last)
-            and history.world.moving[history.steps, subject.number].any()
-            and left < 1.02 * gap
-        ):
-            return f"{name} stops {gap:.3g} short of {other}"
         if time == history.world.times[history.steps.start]:
             return f"{sentence}, and comes no nearer than the {gap:.3g} at which it starts"
+        stops = history.is_still(subject, -1) and history.world.moving[history.steps, subject.number].any()
+        if stops and min(history.gaps(subject, each)[-1] for each in others) < 1.02 * gap:
+            return f"{self.words.thing(subject)} stops {gap:.3g} short of {other}"
         return f"{sentence}, and comes nearest {self.time(time)}, with a gap of {gap:.3g}"
 
     def _states(self, fact: Fact, history: History, asked: Thing | None) -> str:
-        things = facts.members(
-            replace(fact.subject, quantifier=fact.subject.quantifier or "any"), OBJECTS, history, asked
-        )
+        things = members(replace(fact.subject, quantifier=fact.subject.quantifier or "any"), OBJECTS, history, asked)
         things = tuple(thing for thing in things if thing in history.present)
         if not things:
             return f"the scene has no {listed(list(fact.subject.phrases), 'or') or 'object'}"
@@ -128,7 +122,7 @@ class Narrator:
                 groups.setdefault(self._state(fact, thing, history), []).append(self.words.thing(thing))
             told = [f"{listed(group)} {third_person(state, plural=len(group) > 1)}" for state, group in groups.items()]
             return f"{when}, {'; '.join(told)}".removeprefix(", ")
-        things += facts.others_of(fact, history) * (fact.verb != "closest")
+        things += others_of(fact, history) * (fact.verb != "closest")
         what = "mass" if "heav" in fact.verb or fact.verb == "lighter" else "speed" if when else "top speed"
         what = f"gap to {self.words.things(fact.other)}" if fact.verb == "closest" else what
         values = {thing: facts.quantity(fact, thing, history) for thing in things}
@@ -141,7 +135,7 @@ class Narrator:
 
     def _state(self, fact: Fact, thing: Thing, history: History) -> str:
         def is_so(verb: str) -> bool:
-            return facts.is_true(replace(fact, subject=Things((), "?"), verb=verb, never=False), history, thing)  # type: ignore[arg-type]
+            return facts.is_true(replace(fact, subject=ASKED, verb=verb, never=False), history, thing)  # type: ignore[arg-type]
 
         if fact.verb == "inside":
             return f"be {'in' if is_so('inside') else 'outside'} {self.words.things(fact.other, 'a region')}"

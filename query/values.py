@@ -1,18 +1,18 @@
 """What a query comes to in one sampled world. None is the value of a question whose premise is false there."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 
 from physicsformer.query import causes, facts
-from physicsformer.query.facts import ANY, KINDS, OBJECTS, FalsePremise
-from physicsformer.query.history import History, Occurrence
+from physicsformer.query.accounts import ACCOUNTS, account, outline_of
+from physicsformer.query.facts import FalsePremise
+from physicsformer.query.groups import KINDS, OBJECTS, members
+from physicsformer.query.history import History
 from physicsformer.query.language import (
     ATTRIBUTES,
     MEASURES,
-    ORDINALS,
     Causation,
     Fact,
     Moment,
@@ -24,8 +24,6 @@ from physicsformer.query.naming import Thing
 from physicsformer.query.refusal import Refusal
 from physicsformer.query.scenario import Scenario
 
-FEW = 6  # events
-
 
 def value_in(scenario: Scenario, sample: int) -> Hashable:
     ask, about = scenario.query.ask, scenario.query.about
@@ -34,7 +32,7 @@ def value_in(scenario: Scenario, sample: int) -> Hashable:
     try:
         if ask in MEASURES and isinstance(about, Topic):
             return measure(ask, about, scenario.history(sample))
-        if ask in ("why", "effects", "events", "changes", "describe"):
+        if ask in ACCOUNTS:
             return frozenset(map(outline_of, account(scenario, sample))) - {None}
         assert isinstance(about, Fact | Causation)
         if ask == "whether":
@@ -86,7 +84,7 @@ def candidates(statement: Fact | Causation, scenario: Scenario, sample: int) -> 
     spoken = {
         match.things[0] for phrase in phrases if (match := history.names.match(phrase)) and len(match.things) == 1
     }
-    found = facts.members(wanted, kinds, history)
+    found = members(wanted, kinds, history)
     return tuple(
         thing for thing in found if thing not in spoken and (thing.kind != "object" or thing in history.present)
     )
@@ -142,7 +140,7 @@ def measured(topic: Topic, history: History) -> tuple[Thing, Thing | None]:
     if not topic.subject or len(topic.subject.phrases) != 1 or (topic.other and not topic.other.phrases):
         raise Refusal("a speed, a place, a distance or a mass is of one object; name it")
     [subject] = history.names.find(topic.subject.phrases[0], OBJECTS, one=True)
-    others = facts.members(topic.other, KINDS["closest"], history) if topic.other else ()
+    others = members(topic.other, KINDS["closest"], history) if topic.other else ()
     return subject, min(others, key=lambda other: history.nearest(subject, other)[0], default=None)
 
 
@@ -151,72 +149,7 @@ def is_top_speed(ask: str, topic: Topic, history: History) -> bool:
 
 
 def measured_step(ask: str, topic: Topic, history: History) -> int:
-    """The speed at a hit is the speed with which it came."""
     if is_top_speed(ask, topic, history):
         speeds = np.nan_to_num(history.speeds[:, measured(topic, history)[0].number])
         return int(speeds.argmax())
-    moment = topic.moment or Moment("at", "end")
-    if ask == "speed" and moment.relation == "at" and isinstance(moment.time, Fact) and moment.time.verb == "hit":
-        moment = replace(moment, relation="before")
-    return facts.step_of(moment, history)
-
-
-def account(scenario: Scenario, sample: int) -> list[Occurrence]:
-    """The events that an open question asks for."""
-    ask, about, history = scenario.query.ask, scenario.query.about, scenario.history(sample)
-    if ask == "changes":
-        before, after = (list(filter(each.counts, each.everything)) for each in (scenario.unedited(sample), history))
-        return sorted(_missing(before, after) + _missing(after, before), key=lambda each: each.time)
-    if ask == "why" and isinstance(about, Fact):
-        return _reasons(about, history)
-    if ask == "effects" and isinstance(about, Fact | Topic):
-        cause = causes.as_presence(about) if isinstance(about, Fact) else about.subject or ANY
-        if isinstance(cause, Fact):
-            event = facts.event_of(cause, history)
-            return causes.descendants(event.objects, event.time, history)
-        sources = frozenset(facts.members(cause, OBJECTS, history))
-        return [each for each in causes.descendants(sources, -math.inf, history) if each.objects != sources]
-    topic = about if isinstance(about, Topic) else Topic()
-    subjects = facts.members(topic.subject or ANY, OBJECTS, history)
-    found = [each for each in history.everything if history.counts(each) and each.objects.intersection(subjects)]
-    if topic.moment:
-        time = facts.time_of(topic.moment, history)
-        found = [
-            each for each in found if (each.time < time if topic.moment.relation == "before" else each.time > time)
-        ]
-    if topic.ordinal:
-        found = [each for each in found if each.is_collision] or found
-        return found[-1:] if topic.ordinal == "last" else found[ORDINALS.index(topic.ordinal) :][:1]
-    return found
-
-
-def _reasons(effect: Fact, history: History) -> list[Occurrence]:
-    """The chain that leads to an event; or for one that did not happen, what befell its objects instead."""
-    if effect.never or effect.verb in ("moving", "still"):
-        if not facts.is_true(effect, history):
-            raise FalsePremise(effect)
-        if effect.never or not facts.occurrences(
-            Fact(effect.subject, "start" if effect.verb == "moving" else "stop"), history
-        ):
-            involved = {*facts.members(effect.subject, OBJECTS, history), *facts.others_of(effect, history)}
-            return [
-                each for each in history.collisions if history.counts(each) and each.objects & involved
-            ] * effect.never
-    return causes.ancestors(causes.effect_of(causes.as_happening(effect), history), history)
-
-
-def _missing(these: list[Occurrence], those: list[Occurrence]) -> list[Occurrence]:
-    kept = set(map(outline_of, those)) | {None}
-    return sorted({outline_of(each): each for each in reversed(these) if outline_of(each) not in kept}.values())
-
-
-def salient(found: list[Occurrence]) -> list[Occurrence]:
-    """A long account leaves out starts, stops and bounces off fixed bodies."""
-    return (len(found) > FEW and list(filter(outline_of, found))) or found
-
-
-def outline_of(occurrence: Occurrence) -> Hashable:
-    """What sampled worlds must agree on: who collides, enters and leaves, but not when, nor each bounce off a wall."""
-    if occurrence.is_collision:
-        return occurrence.objects
-    return occurrence[1:] if occurrence.verb in ("enter", "leave") else None
+    return facts.step_of(topic.moment or Moment("at", "end"), history, of_motion=ask == "speed")

@@ -8,8 +8,10 @@ import numpy as np
 
 from physicsformer.data.questions.question import Kind
 from physicsformer.query import causes, facts
+from physicsformer.query.accounts import ACCOUNTS
 from physicsformer.query.answer import Evidence, Moment, World
-from physicsformer.query.facts import ANY, OBJECTS, FalsePremise
+from physicsformer.query.facts import FalsePremise
+from physicsformer.query.groups import ANY, KINDS, OBJECTS, members, others_of
 from physicsformer.query.history import History
 from physicsformer.query.language import HAPPENINGS, Causation, Fact, Query, Things, Topic
 from physicsformer.query.naming import VIEW, Names, Thing
@@ -56,7 +58,7 @@ def lists_events(question: Query) -> bool:
         return isinstance(about.cause, Things) and about.cause.quantifier == "?"
     if question.ask in ("which", "who") and isinstance(about, Fact):
         return about.verb == "hit" and not about.ordinal and not about.again
-    return question.ask in ("why", "effects", "events", "changes", "describe")
+    return question.ask in ACCOUNTS
 
 
 def candidates(question: Query, history: History) -> list[tuple[str, Query]]:
@@ -75,7 +77,7 @@ def candidates(question: Query, history: History) -> list[tuple[str, Query]]:
 
     if kind_of(question) != "explanatory":
         sides = [about.subject or ANY, about.other or ANY] if isinstance(about, Fact | Topic) else []
-        groups = [set(facts.members(side, facts.KINDS["hit"], history)) for side in sides]
+        groups = [set(members(side, KINDS["hit"], history)) for side in sides]
         pairs = [(i, j) for i, j in pairs if (i in groups[0] and j in groups[1]) or (j in groups[0] and i in groups[1])]
         return [(f"The {titles[i]} and the {titles[j]} collide", stated(i, j)) for i, j in pairs]
     event = about.effect if isinstance(about, Causation) else about
@@ -116,9 +118,7 @@ def evidence_for(finding: Finding) -> Evidence:
 def _objects(event: object, history: History) -> tuple[Thing, ...]:
     sides = (event.subject, event.other) if isinstance(event, Fact | Topic) else (event,)
     named = [side for side in sides if isinstance(side, Things) and side.phrases]
-    things = (
-        thing for side in named for thing in facts.members(replace(side, quantifier="any"), facts.KINDS["hit"], history)
-    )
+    things = (thing for side in named for thing in members(replace(side, quantifier="any"), KINDS["hit"], history))
     return tuple(dict.fromkeys(thing for thing in things if thing.kind == "object"))
 
 
@@ -133,7 +133,7 @@ def _moment(event: object, objects: tuple[Thing, ...], history: History) -> tupl
     plain = replace(event, ordinal=None, moment=None)
     if found := facts.occurrences(plain, history):
         return MOMENTS[event.verb], found[0].time
-    subjects, others = facts.members(event.subject, OBJECTS, history), facts.others_of(event, history)
+    subjects, others = members(event.subject, OBJECTS, history), others_of(event, history)
     nearest = [history.nearest(subject, other) for subject in subjects for other in others if subject != other]
     gap, time = min(nearest, default=(math.inf, math.nan))
     moment: Moment = "nearest the edge" if others == (VIEW,) else "closest approach" if others else "state"

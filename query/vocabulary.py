@@ -45,7 +45,7 @@ PLACE_WORDS = frozenset(word for group in PLACES for word in group)
 ANY_OBJECT = frozenset((*words.ANY_SHAPE, "piece", "body", "shape"))
 ANY_REGION = frozenset(("region", "zone", "area"))
 SCENE_WORDS = frozenset(("scene", "view", "frame", "table", "picture", "screen", "video", "clip"))
-PADDING = frozenset(("the", "a", "an", "that", "this", "colored", "coloured", "number", "no"))
+PADDING = frozenset(("the", "a", "an", "that", "this", "colored", "coloured", "number", "no", "both", "other"))
 
 
 def synonyms(word: str) -> set[str]:
