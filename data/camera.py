@@ -8,9 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from physicsformer.data import table
 from physicsformer.data.scene import Body, Scene, View, motion_from_tracks
 
 IMAGE_SIZE = np.array([480, 320])
+# The camera is 5 from the origin, looks down at it by 30 degrees, and has a 35 mm lens on a 32 mm sensor.
+PITCH, FOCAL_LENGTH = np.radians(30), 480 * 35 / 32
+LENS = 5 * np.array([np.cos(PITCH), 0, np.sin(PITCH)])
 IMAGE_TO_FLOOR = np.array(
     [[-1.11599e-05, 0.0392594, -5.51662], [0.0184334, 6.74925e-06, -4.40849], [1.36284e-05, 0.0069484, 1]]
 )
@@ -58,6 +62,18 @@ def project(tracks: np.ndarray, bodies: tuple[Body, ...]) -> Projection:
     shift[frame, body] = _apply_homography(IMAGE_TO_FLOOR, centroids) - tracks[frame, body]
     visible[frame, body] = shown.mean(axis=1)
     return Projection(shift, visible, framed)
+
+
+def depths_in_view(places: np.ndarray, bodies: tuple[Body, ...]) -> np.ndarray:
+    """[..., N]: how far objects at `places` [..., N, 2] would have to slide for no part to be in the picture."""
+    ahead, down = -LENS / 5, np.array([np.sin(PITCH), 0, -np.cos(PITCH)])
+    edges = zip((np.array([0, 1, 0]), down), IMAGE_SIZE / 2 / FOCAL_LENGTH, strict=True)
+    inwards = np.array([ahead * opening + sign * axis for axis, opening in edges for sign in (1, -1)])
+    level, upright = np.linalg.norm(inwards[:, :2], axis=1), np.abs(inwards[:, 2])
+    by_shape = {"sphere": np.hypot(level, upright), "cube": level * 4 / np.pi + upright}  # a cube's is a mean over yaws
+    half = table.OBJECT_SIZE / 2
+    reach = half * np.array([by_shape.get(body.shape, level + upright) for body in bodies])
+    return ((places @ inwards[:, :2].T + half * inwards[:, 2] - inwards @ LENS + reach) / level).min(axis=-1)
 
 
 def film(scene: Scene, view: View, rng: np.random.Generator) -> Scene:
