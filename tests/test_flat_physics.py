@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from flat_worlds import BOX, SHIPPED, events, played, sketch
+from flat_worlds import BOX, PHYSICS, SHIPPED, events, played, sketch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,7 +19,6 @@ from physicsformer.inference.flat.physics import load_physics
 from physicsformer.inference.flat.world_model import WorldModel
 from physicsformer.model.heads.forces import ContactBatch, ForceHeads
 
-PHYSICS = load_physics(SHIPPED)
 WALLS = Place(name="wall", points=((-6, -4), (6, -4), (6, 4), (-6, 4), (-6, -4)))
 GOAL = Place(name="goal", points=((3, -2), (5, -2), (5, 0), (3, 0)), closed=True)
 FLOOR = Place(name="floor", points=((-30, -9), (30, -9), (30, -8), (-30, -8)), closed=True)

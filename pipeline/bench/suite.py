@@ -13,7 +13,7 @@ import torch
 from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.files import Format, require_writable
 from physicsformer.core.provenance import provenance
-from physicsformer.pipeline.bench import commands, steps
+from physicsformer.pipeline.bench import commands, flat, steps
 from physicsformer.pipeline.bench.full_size import full_size
 from physicsformer.pipeline.bench.timing import Ratio
 from physicsformer.pipeline.bench.workload import Workload
@@ -30,6 +30,9 @@ BENCHMARKS: dict[str, Callable[[Workload], Iterator[Ratio]]] = {
     "scoring": steps.scoring,
     "alignment": steps.alignment,
     "pretraining": steps.pretraining,
+    "rollouts": flat.rollouts,
+    "clip-scale": flat.clip_scale,
+    "plan": flat.planning,
     "ask": commands.ask,
     "cores": commands.cores,
     "predict": commands.predict,

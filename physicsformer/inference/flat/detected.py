@@ -1,4 +1,4 @@
-"""A clip of CLEVRER's table. Its camera hides and shifts objects, so the contact detector and the cleaner read it first.
+"""A clip of CLEVRER's table. Its camera hides objects, so the contact detector and the cleaner read it first.
 
 Shapes: T frames, S steps, N objects.
 """
@@ -6,19 +6,24 @@ Shapes: T frames, S steps, N objects.
 from dataclasses import replace
 
 import numpy as np
+import torch
 
 from physicsformer.data import state, table
+from physicsformer.data.flight import glide
 from physicsformer.data.scene import Body, Scene
 from physicsformer.inference.flat.clip import Clip, Tracks, Units, mean_width, subdivide
-from physicsformer.inference.observation import estimate
+from physicsformer.inference.observation import DetectedContacts, estimate
+from physicsformer.inference.state_estimation import resample
 from physicsformer.model.encoder import PhysicsFormer
 
 NOISE = 0.03  # in widths, of a cleaned position
 SPEED_ERROR = 0.012  # of a cleaned velocity, as a share of the top speed
+OUT_OF_SIGHT = 10  # frames before an object's first row, or after its last, past which no contact of it is believed
+CREEP, CREEP_SPEED = 0.08, 0.3  # a first flight that is shorter and slower than this is the tracker's noise
 
 
 def detected_clip(encoder: PhysicsFormer, scene: Scene) -> Clip:
-    cleaned, detected = estimate(encoder, scene)
+    cleaned, detected = _estimate(encoder, scene)
     width, frame_time = mean_width(scene), cleaned.frame_time
     units = Units(np.zeros(2), width, width / table.LAUNCH_SPEEDS[1])
     frame_times = (scene.duration + (np.arange(cleaned.frames) + 1 - cleaned.frames) * frame_time) / units.time
@@ -46,6 +51,43 @@ def detected_clip(encoder: PhysicsFormer, scene: Scene) -> Clip:
         noise=NOISE,
     )
     return Clip(replace(scene, bodies=tuple(map(_with_outline, scene.bodies))), units, tracks, contacts)
+
+
+def _estimate(encoder: PhysicsFormer, scene: Scene) -> tuple[Scene, DetectedContacts]:
+    """The detector takes an unseen object to wait at its nearest row, and so sees it hit by what passes there."""
+    scene = resample(scene, table.FRAME_TIME)
+    (cleaned, detected), seen = estimate(encoder, scene), ~np.isnan(scene.tracks[..., 0])
+    if scene.view == "exact":
+        return cleaned, detected
+    first, last = seen.argmax(axis=0), scene.frames - 1 - seen[::-1].argmax(axis=0)
+    frames = detected.frame.numpy()
+    ghosts = (frames < first - OUT_OF_SIGHT) | (frames > last + OUT_OF_SIGHT)
+    if (ghosts := torch.tensor(ghosts | ghosts.T) & (detected.chance > 0.5)).any():
+        cleaned, detected = estimate(encoder, scene, detected._replace(chance=detected.chance * ~ghosts))
+    motion, hits = cleaned.motion.copy(), np.where(detected.chance.numpy() > 0.5, frames, scene.frames).min(axis=1)
+    for i, body in enumerate(scene.bodies):
+        flight = motion[: max(hits[i], 1), i]
+        if 0 < seen[:, i].sum() < 3 and first[i] > scene.frames - OUT_OF_SIGHT > 0:
+            _arrive(flight, body, scene.tracks[first[i], i], first[i])
+        else:
+            _settle(flight)
+    return replace(cleaned, motion=motion), detected
+
+
+def _settle(flight: np.ndarray) -> None:
+    """Noise in the first rows of an object at rest is fitted as a brief slide, which would count as moving."""
+    places, velocities = flight[:, state.FLOOR_POSITION], flight[:, state.FLOOR_VELOCITY]
+    if np.linalg.norm(places[-1] - places[0]) < CREEP and np.linalg.norm(velocities[0]) < CREEP_SPEED:
+        places[:], velocities[:] = np.median(places, axis=0), 0
+
+
+def _arrive(flight: np.ndarray, body: Body, place: np.ndarray, frame: int) -> None:
+    """An object that shows only in the last frames is on its way in, and not at rest at the border."""
+    times = np.r_[np.arange(len(flight)), frame] * table.FRAME_TIME
+    distances, speeds = glide(body, table.FORCES, float(np.mean(table.LAUNCH_SPEEDS)), times)
+    heading = -place / max(float(np.linalg.norm(place)), 1e-6)
+    flight[:, state.FLOOR_POSITION] = place + np.outer(distances[:-1] - distances[-1], heading)
+    flight[:, state.FLOOR_VELOCITY] = np.outer(speeds[:-1], heading)
 
 
 def _turning(scene: Scene) -> tuple[np.ndarray, np.ndarray]:

@@ -40,6 +40,7 @@ SKIN = 0.005  # shapes this near act on each other
 NEAR = 0.01  # and those this near are said to touch
 SOFTEST_HIT = 0.004
 SHORTEST_PART = 1 / 24  # of a step
+LONGEST_WAY = 0.25  # that an object in contact may go before its contacts are found again
 RESTING, REST_STEPS = 4e-4, 8  # an object that is this slow for so long is not stepped until something touches it
 
 ABSENT, FOLLOWING, DRIVEN = range(3)  # a following object keeps to its observed track, until a driven one touches it
@@ -86,11 +87,14 @@ def step(state: np.ndarray, dynamics: Dynamics, scratch: Scratch, time: float, t
         collide(state, contacts, acting, law, bodies, weights, noise)
 
         part = left
+        for i in range(objects):
+            if pressed[i]:  # an edit may have made it far faster than anything in the clip
+                part = min(part, LONGEST_WAY / (abs(state[i, VX]) + abs(state[i, VY]) + 1e-9))
         for c in range(found):
             i, j, gap = int(contacts[c, FIRST]), int(contacts[c, SECOND]), contacts[c, GAP]
             closing = -parting(state, contacts, c) if c >= acting else 0.0
             if closing > 0 and closing * part > gap - SKIN / 5:
-                part = min(max((gap - SKIN / 5) / closing, SHORTEST_PART * time), left)
+                part = min(max((gap - SKIN / 5) / closing, SHORTEST_PART * time / max(closing, 1.0)), left)
             if gap < NEAR:
                 hit = c < acting and contacts[c, APPROACH] > SOFTEST_HIT + 2 * abs(law[GRAVITY]) * time
                 level = max(touching[i, shapes.owners[j]], HITTING if hit else TOUCHING)

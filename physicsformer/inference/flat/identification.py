@@ -15,7 +15,7 @@ from physicsformer.inference.flat import properties as p
 from physicsformer.inference.flat.clip import Clip
 from physicsformer.inference.flat.dynamics import STEP, Dynamics
 from physicsformer.inference.flat.filtering import ModelError, Replay, replay
-from physicsformer.inference.flat.forces import VY
+from physicsformer.inference.flat.forces import VX, VY
 
 PRIOR_TAILS, DRAW_TAILS = 3.0, 6.0  # degrees of freedom of Student's t
 TEMPERATURE = 2.5  # a clip's rows are not as independent as the likelihood takes them to be
@@ -116,6 +116,14 @@ def _falling(clip: Clip) -> float:
     return float(candidates[np.argmax(support * np.abs(candidates) ** 1.5)])
 
 
+def _slowing(clip: Clip) -> float:
+    """How fast objects usually lose speed between hits."""
+    tracks = clip.tracks
+    speeds, gliding = np.linalg.norm(tracks.states[..., VX : VY + 1], axis=-1), tracks.variance[1:] > 0
+    rates = -np.diff(speeds, axis=0) / np.diff(tracks.times)[:, None]
+    return float(np.median(rates[gliding])) if gliding.any() else 0.0
+
+
 class _Fit:
     """One kind of world, fitted in units of each property's spread."""
 
@@ -124,7 +132,9 @@ class _Fit:
         (self.centre, self.spread), self.settled = belief(clip, prior), False
         self.free, self.values = np.flatnonzero(self.spread), within_limits(self.centre)
         self.information, (self.low, self.high) = np.zeros((len(self.free),) * 2), p.limits(len(clip.scene.bodies))
-        # These two are too far from linear in their effects for a local search.
+        # These three may lie too far off for a local search.
+        if self.spread[p.BRAKING] and (slowing := _slowing(clip)) > self.centre[p.BRAKING] + 2 * self.spread[p.BRAKING]:
+            self._scan(p.BRAKING, np.array([self.centre[p.BRAKING], slowing, 2 * slowing]))
         if self.spread[p.GRIP]:
             grips = self.centre[p.GRIP] + self.spread[p.GRIP] * np.array(GRIP_STARTS)
             self._scan(p.GRIP, grips.clip(min=self.centre[p.GRIP] / 8))

@@ -13,7 +13,7 @@ from physicsformer.inference.flat.clip import Clip, Tracks
 from physicsformer.inference.flat.compiled import compiled_with_arrays
 from physicsformer.inference.flat.dynamics import HITTING, STEP
 from physicsformer.inference.flat.filtering import Replay
-from physicsformer.inference.flat.forces import ANGLE, ROLL_X, SPIN, VX, X, Y
+from physicsformer.inference.flat.forces import ANGLE, ROLL_X, SPIN, VX, VY, X, Y
 from physicsformer.inference.flat.geometry import (
     CONTACT_SIZE,
     GAP,
@@ -39,7 +39,7 @@ class Record(NamedTuple):
     spans: np.ndarray  # [N, 2]
 
 
-def record_states(tracks: Tracks, replayed: Replay) -> Record:
+def record_states(tracks: Tracks, replayed: Replay, gravity: float) -> Record:
     """The filter knows the physics but only the past, and the smooth pieces the reverse. The surer of them counts."""
     states, smooth = (
         replayed.states.copy(),
@@ -52,6 +52,12 @@ def record_states(tracks: Tracks, replayed: Replay) -> Record:
     states[smooth & (tracks.variance == 0), ROLL_X:] = 0
     variance = replayed.variance.clip(min=0)
     variance[smooth, 0] = tracks.variance[smooth]
+
+    # What is dropped, or hit at once, shows too few rows at rest for a piece of their own.
+    first_rows = tracks.times[~np.isnan(tracks.rows[..., X]).all(axis=1)][:2]
+    doubt = np.maximum(2.5 * np.sqrt(variance[0, :, 0]), 0.75 * abs(gravity) * np.ptp(first_rows))
+    resting = np.hypot(states[0, :, VX], states[0, :, VY]) < doubt
+    states[0, resting, VX:], variance[0, resting] = 0, 0
     return Record(states, np.sqrt(variance), tracks.spans)
 
 
@@ -78,7 +84,7 @@ def _explain_kinks(tracks: Tracks, shapes: Shapes, touching: np.ndarray, doubt: 
             size, first, last = math.hypot(kink_x, kink_y), max(s - doubt, 0), min(s + doubt + 2, steps)
             if size < PLAIN_KINK or (touching[first:last, i] == HITTING).any():
                 continue
-            closing = math.hypot(tracks.states[s, i, VX], tracks.states[s, i, VX + 1]) + size
+            closing = math.hypot(tracks.states[s, i, VX], tracks.states[s, i, VY]) + size
             nearest, partner = SLACK + 4 * tracks.noise + closing * STEP / 2, -1
             for t in range(first, last):
                 for j in range(objects):

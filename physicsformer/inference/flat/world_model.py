@@ -26,6 +26,7 @@ from physicsformer.inference.flat.identification import (
     replay_with,
 )
 from physicsformer.inference.flat.physics import Physics
+from physicsformer.inference.flat.properties import GRAVITY
 from physicsformer.inference.flat.record import Contacts, Record, record_contacts, record_states
 from physicsformer.inference.flat.trust import Misfit, misfit
 from physicsformer.inference.flat.world import World
@@ -133,7 +134,9 @@ class WorldModel:
         if (key := sample and 1 + (sample - 1) % count) not in self._hypotheses:
             values, error = self._draw(key)
             replayed = replay_with(self.observed, values, self.physics.weights, error)
-            self._hypotheses[key] = Hypothesis(values, error, record_states(self.observed.tracks, replayed))
+            self._hypotheses[key] = Hypothesis(
+                values, error, record_states(self.observed.tracks, replayed, values[GRAVITY])
+            )
         return self._hypotheses[key]
 
     def _masses(self, values: np.ndarray) -> np.ndarray:
