@@ -83,14 +83,8 @@ def _by_prefix(
     def warnings(quiz: Quiz, encoding: object) -> list[str]:
         if encode or question_set.data == "simulated":
             return []
-        return [
-            *quiz.scene.warnings,
-            *(
-                shift_warnings(quiz.scene, encoding)
-                if isinstance(encoding, Worlds) and question_set.protocol == "clip"
-                else ()
-            ),
-        ]
+        worlds = encoding if isinstance(encoding, Worlds) and question_set.protocol == "clip" else None
+        return [*quiz.scene.warnings, *(shift_warnings(quiz.scene, worlds) if quiz.scene.frames > 1 else ())]
 
     return [
         JudgedScene(quiz.scene_index, quiz.questions, judgements, warnings=warnings(quiz, encoding))

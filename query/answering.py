@@ -169,7 +169,7 @@ def _is_value(choice: str, value: object, ask: str, names: Names) -> bool:
 def warnings_for(queries: Sequence[Query], model: Imagination) -> tuple[str, ...]:
     scene = model.scene
     at_edge = any(things.quantifier == "scene" for things in parts_of(tuple(queries), Things))
-    borrowed = at_edge and not scene.bounds and scene.view in ("overhead", "side")
+    borrowed = at_edge and Names(scene).borrows_bounds
     return (*scene.warnings, *model.warnings, *[WRONG_EDGE] * borrowed)
 
 

@@ -119,8 +119,7 @@ def _nth(fact: Fact, found: list[Occurrence]) -> list[Occurrence]:
 def _matching(verb: str, subjects: Iterable[Thing], others: tuple[Thing, ...], history: History) -> list[Occurrence]:
     """To hit a region is to enter it, and to go into a fixed body or an object is to hit it."""
     verbs, found = ("hit", "enter") if verb in ("hit", "enter") else (verb,), []
-    parts = verb == "leave" and any(other.kind == "fixed" for other in others)
-    for each in history.pushes if verb == "push" else history.departures if parts else history.everything:
+    for each in history.candidates(verb, others):
         if each.verb in verbs and history.counts(each):
             sides = (each, each.turned()) if each.is_collision else (each,)
             found += [s for s in sides if s.subject in subjects and (s.other is None or s.other in others)][:1]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from physicsformer.query import facts, values
-from physicsformer.query.groups import others_of
+from physicsformer.query.groups import OBJECTS, others_of
 from physicsformer.query.history import History
 from physicsformer.query.language import ATTRIBUTES, ORDINALS, Fact
 from physicsformer.query.naming import VIEW, Thing
@@ -25,7 +25,8 @@ def guessed(finding: Finding) -> Finding:
     fitting = (
         values.selected(fact, scenario, finding.sample) if value else values.candidates(fact, scenario, finding.sample)
     )
-    ranked = sorted(fitting or history.present, key=lambda thing: -_fit(fact, thing, history))
+    nearest = (thing for phrase in fact.subject.phrases for thing in history.names.find(phrase, OBJECTS, one=True))
+    ranked = sorted(fitting or tuple(nearest) or history.present, key=lambda thing: -_fit(fact, thing, history))
     if fact.ordinal and fact.ordinal != "last" and fact.verb == "enter":
         ranked = ranked[: ORDINALS.index(fact.ordinal) + 1][::-1]
     best: Any = ranked[0] if ask == "who" else getattr(scenario.scene.bodies[ranked[0].number], ask)

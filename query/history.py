@@ -4,6 +4,7 @@ Shapes: S steps, N objects.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 
 from physicsformer.data.scene import Place
 from physicsformer.inference.flat.world import Event, World
+from physicsformer.query.distances import distances
 from physicsformer.query.language import Happening
 from physicsformer.query.naming import VIEW, Names, Thing
 
@@ -94,6 +96,18 @@ class History:
         return sorted(found)
 
     @cached_property
+    def crossings(self) -> list[Occurrence]:
+        """Of CLEVRER's edge, in a scene that only borrows it. The world has no such events."""
+        found = []
+        for thing in self.present:
+            inside = self._outside_view(thing) <= 0
+            for step in np.flatnonzero(inside[1:] != inside[:-1]) + 1:
+                found.append(
+                    Occurrence(float(self.world.times[step]), "enter" if inside[step] else "leave", thing, VIEW)
+                )
+        return sorted(found)
+
+    @cached_property
     def collisions(self) -> list[Occurrence]:
         return [each for each in self.everything if each.is_collision]
 
@@ -132,6 +146,15 @@ class History:
     def is_future(self) -> bool:
         return self.since > -math.inf
 
+    def candidates(self, verb: str, others: Sequence[Thing]) -> list[Occurrence]:
+        """Where to look for a happening: some are derived, and are not among the world's own events."""
+        if verb == "push":
+            return self.pushes
+        if VIEW in others and self.names.borrows_bounds:
+            return self.crossings
+        parts = verb == "leave" and any(other.kind == "fixed" for other in others)
+        return self.departures if parts else self.everything
+
     def counts(self, occurrence: Occurrence) -> bool:
         return occurrence.time > self.since + 1e-9
 
@@ -164,26 +187,18 @@ class History:
             apart = np.linalg.norm(path - self.world.positions[:, other.number], axis=-1)
             return apart - self.radius(thing) - self.radius(other)
         if other == VIEW:
-            view = Place(name="view", points=self.names.bounds, closed=True)
-            return np.abs(_distances((path - scene.origin) / scene.scale, view)) * scene.scale
+            return np.abs(self._outside_view(thing))
         place = (scene.fixed if other.kind == "fixed" else scene.regions)[other.number]
-        return _distances((path - scene.origin) / scene.scale, place) * scene.scale - self.radius(thing)
+        return distances((path - scene.origin) / scene.scale, place) * scene.scale - self.radius(thing)
 
     def nearest(self, thing: Thing, other: Thing) -> tuple[float, float]:
         """The least gap while it counts, and its time. The gap is infinite if either is absent."""
         gaps = np.nan_to_num(self.gaps(thing, other)[self.steps], nan=math.inf, posinf=math.inf)
         return max(float(gaps.min()), 0.0), float(self.world.times[self.steps][gaps.argmin()])
 
+    def _outside_view(self, thing: Thing) -> np.ndarray:
+        scene, view = self.names.scene, Place(name="view", points=self.names.bounds, closed=True)
+        return distances((self.world.positions[:, thing.number] - scene.origin) / scene.scale, view) * scene.scale
+
     def radius(self, thing: Thing) -> float:
         return self.names.scene.bodies[thing.number].extents[0] * self.names.scene.scale
-
-
-def _distances(path: np.ndarray, place: Place) -> np.ndarray:
-    """[S], from `path` [S, 2] to the place; negative inside it."""
-    points, corners = (path @ [1, 1j])[:, None], np.array(place.points) @ [1, 1j]
-    starts = np.roll(corners, 1) if place.closed else np.r_[corners[:1], corners[:-1]]
-    edges = corners - starts
-    along = (((points - starts) * edges.conj()).real / (np.abs(edges) ** 2 + 1e-18)).clip(0, 1)
-    distances = np.abs(points - starts - along * edges).min(axis=1)
-    turns = np.angle((corners - points) * (starts - points).conj()).sum(axis=1)
-    return np.where(place.closed & (np.abs(turns) > np.pi), -distances, distances) - place.radius

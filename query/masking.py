@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from physicsformer.query import vocabulary as v
-from physicsformer.query.language import OBJECT_LETTERS, PLACE_LETTERS
+from physicsformer.query.language import OBJECT_LETTERS
 from physicsformer.query.naming import Names, Sense
 
 DETERMINERS = v.each_of("the a an any which what each every no another that this some other either")
@@ -53,7 +53,9 @@ def mask(question: str, names: Names) -> Masked:
             text.append("objects" if match.plural else "object")
             continue
         is_place = match.things[0].kind != "object" if match.things else noun in v.PLACE_WORDS | v.ANY_REGION
-        free = [letter for letter in (PLACE_LETTERS if is_place else OBJECT_LETTERS) if letter not in phrases]
+        # To "slide into" X is to hit it, and to slide into Y is to enter it.
+        places = "YZX" if any(thing.kind == "region" for thing in match.things) else "XZY"
+        free = [letter for letter in (places if is_place else OBJECT_LETTERS) if letter not in phrases]
         if (referent := match if match.things else phrase) not in letters and not free:
             text += mention.words
             continue

@@ -53,6 +53,10 @@ class Names:
         """The outline of the view. CLEVRER's stands in for it where tracks come in CLEVRER's form."""
         return self.scene.bounds or (table.VIEW if self.scene.conventions == "clevrer" else ())
 
+    @property
+    def borrows_bounds(self) -> bool:
+        return bool(self.bounds) and not self.scene.bounds and self.scene.view in ("overhead", "side")
+
     def name(self, thing: Thing) -> str:
         if thing.kind == "object":
             return self.scene.bodies[thing.number].name

@@ -103,8 +103,9 @@ class Narrator:
         gap, time = min(history.nearest(subject, each) for each in others)
         if not history.radius(subject) / 50 < gap < math.inf:
             return sentence
-        if time == history.world.times[history.steps.start]:
-            return f"{sentence}, and comes no nearer than the {gap:.3g} at which it starts"
+        first = min(history.gaps(subject, each)[history.steps.start] for each in others)
+        if first < gap + history.radius(subject) / 10:
+            return f"{sentence}, and comes no nearer than the {first:.3g} at which it starts"
         stops = history.is_still(subject, -1) and history.world.moving[history.steps, subject.number].any()
         if stops and min(history.gaps(subject, each)[-1] for each in others) < 1.02 * gap:
             return f"{self.words.thing(subject)} stops {gap:.3g} short of {other}"

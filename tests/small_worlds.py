@@ -47,7 +47,7 @@ def world(paths, events, seconds, masses=(1, 1, 1, 3)):
     )
 
 
-# The cue ball hits the red ball, which sends the eight ball into the goal. The cue ball meets the wall, and the red ball
+# The cue ball hits the red ball, which sends the eight ball into the goal. The cue ball meets the wall and the red ball
 # again; after the clip it hits the box.
 PATHS = {
     CUE: [(0, 0, 0), (0.5, 1, 0), (1.2, 1, 2.9), (1.8, 2, 0.2), (3, 2, -1.8)],

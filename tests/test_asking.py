@@ -24,9 +24,9 @@ from physicsformer.inference.worlds import imagine
 # the green one (45).
 
 
-@pytest.fixture(scope="module")
-def model():
-    return Model.from_pretrained()
+@pytest.fixture(scope="module", params=["query", "prefix"])
+def model(request):
+    return Model.from_pretrained(route=request.param)
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +96,7 @@ def test_json_holds_what_the_text_shows(cli):
     ]
     text, answer = cli(*arguments), json.loads(cli(*arguments, "--json"))
     [verdict] = answer["verdicts"]
-    assert (answer["version"], answer["kind"], answer["correct"]) == (1, "counterfactual", [arguments[-1]])
+    assert (answer["version"], answer["kind"], answer["correct"]) == (2, "counterfactual", [arguments[-1]])
     assert f"correct  {verdict['probability']:.2f}" in text
     assert f"world: without the brown rubber cylinder; contact at frame {verdict['evidence']['frame']}" in text
 

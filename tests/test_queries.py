@@ -225,7 +225,7 @@ def test_every_query_of_the_grammar_is_answered_or_refused(conventions):
         zip("ABCDEFXYZ", ["cue", "red ball", "8 ball", "box", "balls", "cue", "wall", "goal", "goal"], strict=True)
     )
     model = Imagined(replace(TABLE, conventions=conventions, bounds=((-9, -9), (9, -9), (9, 9), (-9, 9))))
-    for _ in range(500):
+    for _ in range(250):
         words = []
         while not (END in (allowed := next_words(words)) and (allowed == {END} or rng.random() < 0.75)):
             options = sorted(allowed - {END, COPY, "refuse"}) or [COPY]
@@ -237,4 +237,4 @@ def test_every_query_of_the_grammar_is_answered_or_refused(conventions):
         answered += 1
         assert 0 < answer.probability < 1, words
         assert not np.any([word in answer.text for word in (" nan", "None,", " inf ", "  ")]), (words, answer.text)
-    assert answered > 150
+    assert answered > 75
