@@ -15,7 +15,7 @@ BOX = ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5))
 
 
 def played(schema, seed, law="", seconds=1.5):
-    """`law` may be "magnets" or "tilt". Its force is 0.5 to 3% of what would stop the fastest object in half a width."""
+    """`law` may be "magnets" or "tilt". Its force is 0.5 to 3% of one that stops the fastest object in half a width."""
     scene, start, constants = layout(schema, seed)
     width = 2 * np.mean([body.extents[0] for body in scene.bodies])
     strength = np.random.default_rng(seed).uniform(0.005, 0.03) * (start[:, 3:5] ** 2).sum(axis=1).max() / width

@@ -192,7 +192,7 @@ def test_the_compiled_heads_do_what_the_trained_ones_do():
     law = np.zeros(len(properties.OF_WORLD))
     law[[properties.BOUNCE, properties.FRICTION, properties.DEAD_SPEED]] = 0.6, 0.2, 0.05
     state, bodies, contact = np.zeros((2, 8)), np.zeros((2, 5)), np.zeros((1, forces.ROW_SIZE))
-    state[:, forces.X], state[:, forces.VX : forces.SPIN + 1] = (0.5, -0.5), rng.normal(0, 0.3, (2, 3)) + [[-1], [1]]
+    state[:, forces.X], state[:, forces.VX : forces.SPIN + 1] = (0.5, -0.5), rng.normal([[-1], [1]], 0.3, (2, 3))
     bodies[:, properties.INVERSE_MASS], bodies[:, properties.INVERSE_INERTIA] = (0.3, 0.7), (2.4, 5.6)
     contact[0, [geometry.SECOND, geometry.NORMAL_X]] = 1
     before = state[:, forces.VX : forces.SPIN + 1].ravel().tolist()

@@ -13,6 +13,7 @@ from physicsformer.inference.flat.clip import Clip
 INTERVAL = (0.1, 0.9)
 UNITS = {(0, 0): "", (1, 1): "units/s", (1, 2): "units/s²", (0, 1): "1/s", (-1, 0): "1/unit"}
 OF_FIXED = (p.FIXED_BOUNCE, p.FIXED_FRICTION)
+OF_SOME_KINDS = (p.SPIN_DRAG, p.GRIP, p.FRICTION, p.FIXED_FRICTION)  # shown only if the world is likely of such a kind
 
 
 class Estimate(NamedTuple):
@@ -38,10 +39,10 @@ def estimates(clip: Clip, draws: np.ndarray, masses: np.ndarray) -> dict[str, Es
     }
     for k, each in enumerate(p.OF_WORLD[: p.DEAD_SPEED]):
         values = (draws[:, k] + shared.get(k, 0)).clip(each.low, each.high)
-        if np.median(draws[:, k]) or (each.name in ("braking", "drag") and values.any()):
-            if clip.scene.fixed or k not in OF_FIXED:
-                values *= length**each.lengths / clip.units.time**each.rates
-                found[each.name] = _summary(values, UNITS[each.lengths, each.rates])
+        likely = np.median(values) if k in OF_SOME_KINDS else values.any()
+        if likely and (clip.scene.fixed or k not in OF_FIXED):
+            values *= length**each.lengths / clip.units.time**each.rates
+            found[each.name] = _summary(values, UNITS[each.lengths, each.rates])
     return found | {f"mass of {body.name}": _summary(masses[:, i], "") for i, body in enumerate(clip.scene.bodies)}
 
 

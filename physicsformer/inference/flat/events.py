@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from physicsformer.data import camera
 from physicsformer.data.scene import Place
 from physicsformer.inference.flat.clip import Clip
 from physicsformer.inference.flat.compiled import compiled, compiled_with_arrays
@@ -70,6 +71,9 @@ def world_of(clip: Clip, times: np.ndarray, states: np.ndarray, touching: np.nda
 def _within(bounds: Place | None, clip: Clip, states: np.ndarray, times: np.ndarray, slack: float) -> np.ndarray:
     if bounds is None:
         return np.array(True)
+    if clip.view == "clevrer" and not clip.scene.bounds:  # there an object is in view while any part of it is
+        depths = camera.depths_in_view(states[..., X : Y + 1] * clip.units.width, clip.scene.bodies)
+        return _latch(depths / clip.units.width, slack, times, 0.0)
     return _latch(-_gaps(states, clip.shapes, np.array(bounds.points), True, False), slack, times, 0.0)
 
 

@@ -5,6 +5,7 @@ Shapes: N objects, M shapes (the objects, then the pieces of the fixed bodies), 
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -31,9 +32,7 @@ def pack_shapes(objects: Sequence[Place], fixed: Sequence[Place]) -> Shapes:
     pieces = [(body.points, body.radius, i) for i, body in enumerate(objects)]
     for k, place in enumerate(fixed, start=len(objects)):
         points, whole = place.points, len(place.points) == 1 or place.closed
-        parts = (
-            [place.points] if whole else [pair for pair in zip(points, points[1:], strict=False) if len({*pair}) > 1]
-        )
+        parts = [place.points] if whole else [pair for pair in pairwise(points) if len({*pair}) > 1]
         pieces += [(part, place.radius, k) for part in parts]
     corners = np.zeros((len(pieces), max(len(points) for points, _, _ in pieces), 2))
     boxes = np.zeros((len(pieces), 4))

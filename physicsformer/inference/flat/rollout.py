@@ -1,8 +1,8 @@
 """A world from the clip's start to some time after its end.
 
-An object keeps to its recorded track until an edit reaches it: until an object that is off its own track touches it, or
-until it was about to touch one that is gone or changed. From then on the dynamics drive it. So errors of the model enter
-only where the world differs from the clip.
+An object keeps to its recorded track until an edit reaches it: until an object that is off its own track touches it,
+or until it was about to touch one that is gone or changed. From then on the dynamics drive it. So errors of the model
+enter only where the world differs from the clip.
 
 Shapes: S steps of the clip, T steps in all, N objects, K = N + the fixed bodies.
 """

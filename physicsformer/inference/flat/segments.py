@@ -102,7 +102,7 @@ class _Piece:
 
 @compiled_with_arrays
 def _spans(times: np.ndarray, rows: np.ndarray, noise: float, coordinates: int) -> list[tuple[int, int, int]]:
-    """The likeliest way to cut the rows, by dynamic programming: each piece's start, its stop, and whether it is still."""
+    """The likeliest cuts, by dynamic programming: each piece's start, its stop, and whether it is still."""
     count = len(times)
     best, starts, stills = np.full(count + 1, np.inf), np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
     best[0] = 0.0

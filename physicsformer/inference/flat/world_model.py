@@ -104,8 +104,16 @@ class WorldModel:
 
     @cached_property
     def properties(self) -> dict[str, Estimate]:
-        draws = np.array([self._draw(k)[0] for k in range(8 * SAMPLES)])
-        return estimates(self.observed, draws, np.array([self._masses(values) for values in draws]))
+        return estimates(self.observed, self._draws, self.mass_draws)
+
+    @cached_property
+    def mass_draws(self) -> np.ndarray:
+        """[draws, objects]"""
+        return np.array([self._masses(values) for values in self._draws])
+
+    @cached_property
+    def _draws(self) -> np.ndarray:
+        return np.array([self._draw(k)[0] for k in range(8 * SAMPLES)])
 
     @cached_property
     def misfit(self) -> Misfit:

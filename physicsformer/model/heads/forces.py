@@ -42,7 +42,7 @@ class ForceHeads(nn.Module):
         return self.weights * mask
 
     def curves(self, speed: Tensor) -> Tensor:
-        """[B, 5]: by how much a unit of braking, drag and square drag slows, and of grip slows and turns, at `speed`."""
+        """[B, 5]: how much a unit of braking, drag and square drag slows at `speed`, and of grip slows and turns."""
         weights = self.effective()[BRAKING_CURVE : ROLL_CURVE + 1]
         return torch.stack([_network(each, speed.log() / 2 + 1) for each in weights], dim=-1).exp()
 
