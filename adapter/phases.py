@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from physicsformer.adapter.prefix_lm import PrefixLM
 from physicsformer.core.config import Config
+from physicsformer.data.readers.recording import RecordingConfig
 from physicsformer.training.precision import Precision
 from physicsformer.training.schedule import Schedule
 from physicsformer.training.seeding import seed_torch, stream
@@ -26,6 +27,7 @@ class AlignConfig(Config):
     """A batch counts scenes for `grounded`, and for `pooled` questions, or scenes with `share_prefix`."""
 
     data: str = ""  # a DATA folder whose labels to train on; without one, all questions are simulated
+    tracks: RecordingConfig = RecordingConfig()  # how to read it
     episodes: PositiveInt
     crowded_episodes: NonNegativeInt = 0
     warmup: Schedule  # `grounded` only, as are `questions` and `choices`

@@ -32,3 +32,8 @@ class TrackFlags:
         from physicsformer.data.readers.recording import Recording
 
         return Recording(**asdict(self))
+
+    def settings(self) -> list[str]:
+        """As the keys of a run's config."""
+        given = asdict(self) | {"scene_file": self.scene_file and self.scene_file.resolve()}
+        return [f"align.tracks.{name}={value}" for name, value in given.items() if value is not None]

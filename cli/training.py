@@ -16,11 +16,12 @@ From = Annotated[
 ]
 
 
-def run(flags: o.TrainFlags, data: o.Data = None) -> None:
+def run(flags: o.TrainFlags, tracks: TrackFlags, data: o.Data = None) -> None:
     """Simulate, pretrain, align and evaluate. Running it again resumes it."""
     from physicsformer.pipeline import stages
     from physicsformer.report.tables import pretraining_tables
 
+    flags = replace(flags, settings=[*(flags.settings or ()), *tracks.settings()])
     target, config = flags.resolve("pretrain", "align", data=data)
     language = stages.check_ahead(target, config)
     stages.simulate(config)
@@ -30,7 +31,7 @@ def run(flags: o.TrainFlags, data: o.Data = None) -> None:
     score(
         o.ScoreFlags(route="prefix"),
         o.RunFlags(folder=target.folder),
-        TrackFlags(),
+        TrackFlags(**{name: value for name, value in config.align.tracks if value}),
         Path(config.align.data) if config.align.data else None,
     )
 
@@ -51,10 +52,10 @@ def pretrain(flags: o.TrainFlags) -> None:
         print(pretraining_tables(report))
 
 
-def align(flags: o.TrainFlags, data: o.Data = None, start: From = None) -> None:
+def align(flags: o.TrainFlags, tracks: TrackFlags, data: o.Data = None, start: From = None) -> None:
     """Couple a run's encoder to the language model. DATA's scenes 14499-14999 are held out."""
     from physicsformer.pipeline import continuing, stages
 
-    if start is not None:
-        flags = replace(flags, settings=[*continuing.settings_from(start), *(flags.settings or ())])
+    inherited = [] if start is None else continuing.settings_from(start)
+    flags = replace(flags, settings=[*inherited, *(flags.settings or ()), *tracks.settings()])
     stages.align(*flags.resolve("align", data=data))

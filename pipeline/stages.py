@@ -24,11 +24,11 @@ from physicsformer.core.provenance import provenance
 from physicsformer.core.runs import Run
 from physicsformer.data.questions.generate import heldout_quiz
 from physicsformer.data.questions.question import Quiz
-from physicsformer.data.readers.tracks import Recording
 from physicsformer.data.schemas.catalog import CROWDED, TABLETOP
 from physicsformer.data.store import fill
 from physicsformer.eval.pretraining import PretrainReport, assess
 from physicsformer.eval.sizes import parameter_counts
+from physicsformer.inference.distribution_shift import shift_warnings
 from physicsformer.inference.worlds import SCENES_PER_BATCH, imagine
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline import continuing, stores
@@ -115,6 +115,7 @@ def align(run: Run, config: RunConfig, language: LanguageModel | None = None) ->
 def _make_model(run: Run, config: RunConfig, language: LanguageModel | None, trainer: Trainer) -> None:
     real, encoder = _real_questions(config), saving.load_encoder(run.encoder)
     _require_table(config, bool(encoder.knows_table))
+    _warn_of_tracks(real)
     model = continuing.reopen(config) if config.model_from else build_model(config, encoder, language)
     model.to(accelerator().device)
     log.info("%s", size_table(parameter_counts(model)))
@@ -151,8 +152,16 @@ def _align(model: PrefixLM[Any], config: RunConfig, real: QuestionSet | None, tr
 
 
 def _real_questions(config: RunConfig) -> QuestionSet | None:
-    data = config.align.data
-    return folder_questions(Path(data), Recording(), "train", config.protocol, labelled=True) if data else None
+    data, recording = config.align.data, config.align.tracks.recording()
+    return folder_questions(Path(data), recording, "train", config.protocol, labelled=True) if data else None
+
+
+def _warn_of_tracks(real: QuestionSet | None) -> None:
+    """Wrong units show in any scene, so the first few are enough."""
+    for quiz in real[:SCENES_PER_BATCH] if real and real.data == "tracks" else ():
+        if found := [*quiz.scene.warnings, *shift_warnings(quiz.scene)]:
+            log.warning("warning: scene %d: %s", quiz.scene_index, found[0])
+            return
 
 
 def _require_table(config: RunConfig, knows_table: bool) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from conftest import annotation_json, questions_json
+from conftest import annotation_json, questions_json, tracks_table
 
 from physicsformer import UserError, read_scene
 from physicsformer.core.config import override
@@ -114,6 +114,22 @@ def test_an_empty_value_is_empty_text_and_an_empty_section_is_nothing(tmp_path):
 def test_a_run_with_no_config_is_refused(refusal, tmp_path):
     (tmp_path / "run.json").write_text('{"format": "physicsformer-run", "version": 1, "config": null}')
     assert "run.json, at config" in refusal("simulate", "--run", tmp_path)
+
+
+def test_align_and_frame_take_units_and_warn_of_wrong_ones(cli, quizzes, tiny_saved, tiny_lm, tmp_path, monkeypatch):
+    warned = []
+    monkeypatch.setattr("physicsformer.pipeline.stages.log.warning", lambda *parts: warned.append(parts))
+    (data := tmp_path / "pixels").mkdir()
+    rows = tracks_table({0: quizzes[0].scene})
+    rows.assign(x=rows.x * 100, y=rows.y * 100).to_csv(data / "tracks.csv", index=False)
+    (data / "questions.json").write_text(json.dumps(questions_json(quizzes[:1])))
+    flags = "--preset", "smoke", "--object-size", 40, "--frame-time", 0.015
+    training = "--adapter", "pooled", "--encoder", tiny_saved, "--lm", tiny_lm, "--set", "reader.training.steps=0"
+    cli("align", data, *flags, *training)
+    assert "widths a second" in str(warned)
+    assert json.loads((tmp_path / "runs/smoke/run.json").read_text())["config"]["align"]["tracks"]["object_size"] == 40
+    cli("eval", data, *flags, "--protocol", "frame", "--out", "scored")
+    assert "widths a second" in str(json.loads((tmp_path / "scored/results.json").read_text())["warnings"])
 
 
 def test_sparse_scenes_are_not_laid_out_at_once(tmp_path):

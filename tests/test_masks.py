@@ -12,9 +12,13 @@ from PIL import Image, ImageDraw
 from scipy.spatial import ConvexHull
 
 from physicsformer import UserError, read_scene
-from physicsformer.data import camera
+from physicsformer.adapter import saving
+from physicsformer.data import camera, table
 from physicsformer.data.masks.detections import read_detections
 from physicsformer.data.readers.recording import Recording
+from physicsformer.data.scene import Scene, motion_from_tracks
+from physicsformer.inference.flat.physics import load_physics
+from physicsformer.inference.flat.world_model import WorldModel
 from physicsformer.pipeline.question_sets import folder_questions
 
 T = np.arange(40)
@@ -167,6 +171,29 @@ def test_a_flag_chooses_between_masks_and_annotations(proposals, episodes, quizz
     assert found("masks", "test")[1] == [15000]
     assert "masks too, which were not read" in cli("check-data", folder)
     assert "masks of 2 scenes" in cli("check-data", folder, "--scenes-from", "masks")
+
+
+def test_an_object_is_in_view_while_any_of_it_is_drawn():
+    places = np.r_[np.c_[np.linspace(2.2, 2.9, 15), np.zeros(15)], np.c_[np.full(15, -1), np.linspace(2.5, 3.3, 15)]]
+    for shape in ("sphere", "cylinder"):
+        depths = camera.depths_in_view(places[:, None], (table.body("red", "metal", shape),))[:, 0]
+        shown, clear = np.array([drawn(shape, x, y, 0).any() for x, y in places]), np.abs(depths) > 0.02
+        assert 5 < shown.sum() < 25
+        assert np.array_equal(shown[clear], depths[clear] > 0)
+
+
+def test_a_world_has_no_creep_no_hit_out_of_sight_and_no_late_comer_at_rest(encoder):
+    tracks, inwards = np.full((128, 4, 2), np.nan), np.array([0, -2.3 * table.FRAME_TIME])
+    tracks[:, 0] = np.c_[1 + 0.03 * np.exp(-np.arange(128) / 8), np.full(128, -1)]  # at rest, with early noise
+    tracks[:40, 1] = np.array([0, 2.8]) + np.outer(np.arange(40), inwards)
+    tracks[100:, 2] = np.array([0.1, 2.3]) + np.outer(np.arange(28), inwards)  # it comes in where the other passed long before
+    tracks[127, 3] = -2, -3.2
+    bodies = tuple(table.body(color, "metal", "cylinder") for color in ("blue", "cyan", "gray", "red"))
+    motion = motion_from_tracks(tracks, bodies)
+    scene = Scene(bodies=bodies, motion=motion, frame_time=table.FRAME_TIME, forces=table.FORCES, view="masks")
+    world = WorldModel(load_physics(saving.find_model(None)), scene, encoder).clip
+    assert [event for event in world.events if event.kind == "collision"] == []
+    assert (world.moving[:, 0].any(), world.in_view[0, 3], world.moving[-1, 3]) == (False, False, True)
 
 
 def test_real_masks_give_the_annotations_objects_and_places(clevrer):

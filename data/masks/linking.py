@@ -15,7 +15,7 @@ from physicsformer.data.masks.detections import LOOKS, Detections
 SAME_THING = 0.6  # the share of the smaller of two masks that lies in the other
 REACH = 0.9  # how far an object may be from where it was last seen, in its widths; more after a gap
 MISLABEL = 0.3  # the cost of each label that differs, where being at the end of that reach costs 1
-FEWEST_FRAMES = 10  # for an object that neither begins nor ends with the clip
+FEWEST_FRAMES = 10  # for an object in the open; half as many at the border, and any if the clip cuts it short there
 
 Look = tuple[int, int, int]
 
@@ -91,7 +91,8 @@ def _copies(found: Detections) -> np.ndarray:
 def _is_real(found: Detections, track: Track) -> bool:
     frames = found.frames[track.members]
     cut_short = frames[-1] == found.length - 1 or frames[0] == 0
-    return len(frames) >= FEWEST_FRAMES or (cut_short and found.at_border[track.members].all())
+    passing = cut_short or len(frames) > FEWEST_FRAMES / 2
+    return len(frames) >= FEWEST_FRAMES or (passing and found.at_border[track.members].all())
 
 
 def _unused_look(track: Track, taken: dict[Look, list[int]]) -> Look | None:

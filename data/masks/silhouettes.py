@@ -12,11 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from physicsformer.data import table
+from physicsformer.data.camera import FOCAL_LENGTH, LENS, PITCH
 from physicsformer.data.masks.detections import HEIGHT, WIDTH, Detections
 
-# CLEVRER's camera is 5 from the origin, looks down at it by 30 degrees, and has a 35 mm lens on a 32 mm sensor.
-PITCH, FOCAL_LENGTH = np.radians(30), WIDTH * 35 / 32
-LENS = 5 * np.array([np.cos(PITCH), 0, np.sin(PITCH)])
 CENTRE = (WIDTH / 2 - 0.2, HEIGHT / 2 - 0.45)  # in the detector's masks
 HALF = table.OBJECT_SIZE / 2
 

@@ -13,7 +13,7 @@ from physicsformer.data.masks.linking import Look
 from physicsformer.data.masks.silhouettes import cast_rays, fit_poses
 from physicsformer.data.scene import Body, Scene, motion_from_tracks
 
-MOST_DOUBT = 0.025  # a sliver of an object does not say where it is
+MOST_DOUBT = 0.04  # a sliver of an object does not say where it is
 MOST_MISS = 2.0  # pixels: a mask that fits the solid worse than this is not of it alone
 LEAST_SHOWN = 0.4  # in faces: a smaller part of a cube may be any of its corners
 FEWEST_ROWS = 3  # an object with fewer sure rows keeps its doubtful ones

@@ -6,6 +6,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from pydantic import NonNegativeFloat
+
+from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError
 from physicsformer.data.table import FRAME_TIME
 
@@ -40,3 +43,17 @@ class Recording:
         usual = {"frame_time": FRAME_TIME, "view": "clevrer", "scenes_from": self.scenes_from}
         if given := [f.name for f in fields(self) if getattr(self, f.name) not in (None, usual.get(f.name))]:
             raise UserError(f"{source}: holds {holds}; --{given[0].replace('_', '-')} is for tracks")
+
+
+class RecordingConfig(Config):
+    """A `Recording` as a run keeps it. Zero and empty text are not given."""
+
+    frame_time: NonNegativeFloat = 0.0
+    object_size: NonNegativeFloat = 0.0
+    view: Camera | Literal[""] = ""
+    scene_file: str = ""
+    columns: str = ""
+    scenes_from: Source | Literal[""] = ""
+
+    def recording(self) -> Recording:
+        return Recording(**{name: value for name, value in self if value})

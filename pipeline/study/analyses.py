@@ -15,7 +15,6 @@ from physicsformer.core.progress import in_batches, progress
 from physicsformer.data import table
 from physicsformer.data.questions.generate import QuestionGenerator
 from physicsformer.data.questions.question import Question
-from physicsformer.data.readers.tracks import Recording
 from physicsformer.data.schemas.catalog import curriculum
 from physicsformer.eval.analysis import attribution, controls, probes
 from physicsformer.eval.analysis.findings import Log
@@ -76,7 +75,8 @@ def _training_questions(study: Study) -> list[Question]:
     """Those of the model's own alignment, in CLEVRER's wording."""
     config = study.subject.config
     if config.align.data:
-        question_set = folder_questions(Path(config.align.data), Recording(), "train", "frame", labelled=True)
+        recording = config.align.tracks.recording()
+        question_set = folder_questions(Path(config.align.data), recording, "train", "frame", labelled=True)
         return [question for quiz in question_set for question in quiz.questions]
     [episodes] = stores.load([stores.store(config, "align", config.align.episodes)])
     return [
