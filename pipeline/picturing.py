@@ -16,7 +16,7 @@ from physicsformer.query.history import History
 from physicsformer.query.language import HAPPENINGS, Causation, Goal, Query, Things
 from physicsformer.query.naming import Names
 from physicsformer.query.scenario import Scenario
-from physicsformer.report.worlds.panel import Panel, called, title_of
+from physicsformer.report.worlds.panel import Panel, title_of, with_article
 from physicsformer.report.worlds.picture import Picture
 
 SAMPLES = 24
@@ -49,7 +49,7 @@ def of_plan(model: WorldModel, query: Query, edit: Edit | None, probability: flo
     if edit is None:
         return _picture(model, [alone])
     edits, since = by_index([edit], scene), scene.duration * (edit.when == "now")
-    title = f"Push {called(edit.object)}" if edit.velocity else title_of([edit])
+    title = f"Push {with_article(edit.object)}" if edit.velocity else title_of([edit])
     planned = _sampled(model, edits, seconds, title)
     caption = f"It works with a probability of {probability:.2f}. The faint paths are other samples"
     reached = _reached(query, History(names, model.sample(edits, seconds, 1)[0], since))

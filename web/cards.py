@@ -10,7 +10,7 @@ from PIL import Image
 
 from physicsformer.inference.flat.estimates import Estimate
 from physicsformer.query.answer import Answer
-from physicsformer.report.properties import HEADINGS, NOTE, property_rows
+from physicsformer.report.properties import NOTE, property_rows
 from physicsformer.report.worlds.picture import Picture
 
 ZOOM = 1.25
@@ -33,7 +33,7 @@ def reply(answer: Answer) -> str:
 
 
 def physics(properties: Mapping[str, Estimate]) -> str:
-    return str(_macros.physics(HEADINGS, property_rows(properties), NOTE))
+    return str(_macros.physics(property_rows(properties), NOTE))
 
 
 def worlds(picture: Picture) -> Iterator[str]:

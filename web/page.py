@@ -10,10 +10,18 @@ from physicsformer.data.scene import Scene
 from physicsformer.web.visits import Host, Upload, View
 
 EXAMPLES = {"Pool": "example-pool", "Ramp": "example-ramp", "CLEVRER's table": "example"}
+FIRST_EXAMPLE = EXAMPLES["Pool"]
 MOST_SUGGESTIONS = 6
 MAX_UPLOAD_MB = 20
 HOUR = 3600
 HEADING = "<h1>PhysicsFormer</h1><p>Ask what happened, what comes next, what would have been, or what to do.</p>"
+ONE_AT_A_TIME: dict[str, Any] = {  # for there is one model
+    "concurrency_id": "model",
+    "concurrency_limit": 1,
+    "trigger_mode": "always_last",
+    "show_progress": "minimal",
+    "api_visibility": "private",
+}
 
 
 def build_page(host: Host) -> gr.Blocks:
@@ -22,7 +30,7 @@ def build_page(host: Host) -> gr.Blocks:
         _html("heading", HEADING)
         with gr.Row(elem_id="layout"):
             with gr.Column(elem_id="choosing"):
-                example = gr.Radio(list(EXAMPLES.items()), value="example-pool", label="An example", elem_id="examples")
+                example = gr.Radio(list(EXAMPLES.items()), value=FIRST_EXAMPLE, label="An example", elem_id="examples")
                 with gr.Accordion("Your own scene", open=False):
                     fields = _upload_fields()
                     opener = gr.Button("Open", variant="primary")
@@ -50,7 +58,7 @@ def build_page(host: Host) -> gr.Blocks:
                 yield {part: value for part, value in parts.items() if value is not None}
 
         def open_example(name: str | None) -> Iterator[dict[Any, Any]]:
-            yield from shown(host.example(name or "example-pool"))
+            yield from shown(host.example(name or FIRST_EXAMPLE))
 
         def open_upload(*values: Any) -> Iterator[dict[Any, Any]]:
             for parts in shown(host.upload(Upload(*values))):
@@ -60,20 +68,16 @@ def build_page(host: Host) -> gr.Blocks:
             yield from shown(host.ask(own, text))
 
         def on(triggers: list[Any], step: Callable[..., Any], inputs: list[Any]) -> None:
-            """One step runs at a time, for there is one model."""
             outputs = [scene, example, physics, message, worlds, *buttons]
-            settings: dict[str, Any] = {
-                "show_progress": "minimal",
-                "show_progress_on": message,
-                "api_visibility": "private",
-            }
-            gr.on(triggers, step, inputs, outputs, concurrency_id="model", concurrency_limit=1, **settings)
+            gr.on(triggers, step, inputs, outputs, show_progress_on=message, **ONE_AT_A_TIME)
 
         on([page.load, example.input], open_example, [example])
         on([opener.click], open_upload, fields)
         on([question.submit], ask, [scene, question])
+        gr.on([example.input, opener.click], None, None, question, js="() => ''")
         for button in buttons:
             on([button.click], ask, [scene, button])
+            button.click(None, button, question, js="text => text")
     return page
 
 

@@ -12,7 +12,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from physicsformer.core.errors import UserError
 from physicsformer.pipeline.query_route import QueryRoute
-from physicsformer.web.page import MAX_UPLOAD_MB, build_page
+from physicsformer.web.page import FIRST_EXAMPLE, MAX_UPLOAD_MB, build_page
 from physicsformer.web.visits import Host
 
 ADDRESS = "127.0.0.1"
@@ -31,7 +31,9 @@ def serving(route: QueryRoute, port: int | None) -> Iterator[str]:
     """Yields the page's address. Uploads lie in a private folder, which is not served, and goes when the page does."""
     with TemporaryDirectory(prefix="physicsformer-") as uploads:
         os.environ |= {"GRADIO_TEMP_DIR": uploads, "GRADIO_ANALYTICS_ENABLED": "False"}
-        page = build_page(Host(route))
+        host = Host(route)
+        list(host.example(FIRST_EXAMPLE))  # so that the first visitor does not wait
+        page = build_page(host)
         try:
             _, address, _ = page.launch(
                 server_name=ADDRESS,

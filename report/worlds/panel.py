@@ -97,10 +97,14 @@ def called(name: str) -> str:
     return name if any(map(str.isalpha, name)) else f"object {name}"
 
 
+def with_article(name: str) -> str:
+    return f"the {name}" if name.islower() and name[-1].isalpha() else called(name)
+
+
 def title_of(edits: Sequence[Edit]) -> str:
     if all(edit.remove and edit.when == "start" for edit in edits):
-        return "Without " + " and ".join(called(edit.object) for edit in edits)
-    return "With " + "; ".join(str(replace(edit, object=called(edit.object))) for edit in edits)
+        return "Without " + " and ".join(with_article(edit.object) for edit in edits)
+    return "With " + "; ".join(str(replace(edit, object=with_article(edit.object))) for edit in edits)
 
 
 def state_at(times: np.ndarray, values: np.ndarray, time: float) -> np.ndarray:

@@ -42,7 +42,7 @@ class Picture:
     def gif(self, zoom: float = 1.0) -> bytes:
         start, end = min(panel.since for panel in self.panels), max(panel.end for panel in self.panels)
         frames = self.frames([np.inf, *np.linspace(start, end, FILM_FRAMES)], zoom)
-        colours = next(frames).quantize(255, Image.Quantize.MAXCOVERAGE)  # one palette, so that nothing flickers
+        colours = _palette(next(frames))  # one for all, so that nothing flickers
         first, *rest = (frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in frames)
         durations = [FIRST_MS, *[FRAME_MS] * (FILM_FRAMES - 2), LAST_MS]
         first.save(stream := io.BytesIO(), "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
@@ -52,3 +52,13 @@ class Picture:
         from physicsformer.report.worlds import sheet  # so that `ask` does not wait for Matplotlib
 
         return sheet.frames(self.scene, self.panels, self.y_down, times, zoom)
+
+
+def _palette(image: Image.Image) -> Image.Image:
+    """Pillow looks colours up coarsely, so the two commonest, which are the backgrounds, must have no near rivals."""
+    backgrounds = np.array([colour for _, colour in sorted(image.getcolors(2**24) or ())[-2:]])
+    others = np.reshape(image.quantize(250, Image.Quantize.MAXCOVERAGE).getpalette() or (), (-1, 3))
+    others = others[np.abs(others[:, None] - backgrounds).max(axis=-1).min(axis=1) > 8]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.vstack([backgrounds, others]).ravel().tolist())
+    return palette
