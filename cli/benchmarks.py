@@ -8,8 +8,8 @@ from typer import Option
 from physicsformer.cli import options as o
 
 ONLY_HELP = (
-    "gpu, scoring, alignment, pretraining, ask, cores, predict, prefix-predict, predict-scale or simulate-scale. "
-    "Repeatable."
+    "gpu, scoring, alignment, pretraining, ask, cores, predict, prefix-predict, predict-scale, simulate-scale, "
+    "rollouts, clip-scale or plan. Repeatable."
 )
 RELEASE_HELP = "Time predict against the version that is installed in this folder.  [default: the prefix route]"
 
