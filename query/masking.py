@@ -15,6 +15,7 @@ DETERMINERS = v.each_of("the a an any which what each every no another that this
 OPENS_AN_OBJECT = v.each_of("the a an any it them anything its")
 UNITS = v.each_of("s ms sec secs second seconds frame frames times x % percent more objects fold")
 BEFORE_AN_AMOUNT = v.each_of("frame at within in by t = of than next first last about exactly least factor")
+FILLERS = v.each_of("- _ # number colored coloured")
 NOUNS = v.SHAPE_WORDS | v.PLACE_WORDS | v.ANY_OBJECT | v.ANY_REGION
 # Alone, these name nothing, though they may be part of a name.
 COMMON = v.each_of(
@@ -78,53 +79,60 @@ def _is_any_object(mention: _Mention, names: Names) -> bool:
 
 def _mentions(typed: list[str], names: Names) -> list[_Mention]:
     found: list[_Mention] = []
-    start = 0
-    while start < len(typed):
-        mention = _longest(typed, start, names)
-        if mention.senses and _is_name(mention, typed, names, follows=bool(found) and found[-1].stop == start):
-            found.append(mention)
-        start = max(mention.stop, start + 1)
+    for start in range(len(typed)):
+        done = found[-1].stop if found else 0
+        if start >= done and (mention := _begin(typed, start, names)):
+            _extend(mention, typed, names)
+            if _is_name(mention, typed, names, follows=bool(found) and done == start):
+                found.append(mention)
     return found
 
 
-def _longest(typed: list[str], start: int, names: Names) -> _Mention:
+def _begin(typed: list[str], start: int, names: Names) -> _Mention | None:
+    """A first word with a slip in it needs a "the" before it, or a word after it that fits the same thing."""
+    word = typed[start].casefold()
+    term = "object" if word == "one" else v.term(word)
+    if typed[start] == "a" or not (sense := names.sense(term, mend=True)):
+        return None
+    following = "".join(typed[start + 1 : start + 2]).casefold()
+    if term[0].isdigit() and following in UNITS:
+        return None
+    if not names.sense(term):
+        second = names.sense(v.term(following)) if following else None
+        after_the = start > 0 and typed[start - 1].casefold() == "the" and len(word) > 4
+        if not (names.fitting([sense]) if after_the else second and second.terms and names.fitting([sense, second])):
+            return None
+    return _Mention(start, start + 1, [typed[start] if len(word) == 1 else word], [sense])
+
+
+def _extend(mention: _Mention, typed: list[str], names: Names) -> None:
     """Words go on describing one thing until its noun, and after that for as long as something fits them all."""
-    mention = _Mention(start, start, [], [])
-    for k in range(start, len(typed)):
+    for k in range(mention.stop, len(typed)):
         word, following = typed[k].casefold(), "".join(typed[k + 1 : k + 2]).casefold()
         has_noun = any(_is_noun(sense, names) for sense in mention.senses)
-        if mention.senses and (
-            word in ("-", "_", "#", "number", "colored", "coloured") or (word == "," and not has_noun)
-        ):
-            if word == "," and following not in v.ADJECTIVES:
-                break
+        if word in FILLERS or (word == "," and not has_noun and following in v.ADJECTIVES):
             continue
         titled = names.is_title(v.terms(" ".join([*mention.words, word])))
-        term = "object" if word == "one" and not (titled and mention.senses) else v.term(word)
-        if term[0].isdigit() and following in UNITS and not (titled and mention.senses):
-            break
-        exact = names.sense(term)
-        if not (sense := exact or names.sense(term, mend=True)) or (word == "a" and typed[k] == "a" and not has_noun):
-            break
-        fits = bool(names.fitting([*mention.senses, sense]))
-        repeats = any(sense.terms & earlier.terms or sense.word == earlier.word for earlier in mention.senses)
-        generic = _is_generic(sense)
-        if mention.senses and not titled:
-            if all(map(_is_generic, mention.senses)) and not (fits and (term.isdigit() or len(term) == 1)):
-                break
-            after_number = mention.senses[-1].word[0].isdigit() and (sense.plural or generic)
-            area = sense.word in v.ANY_REGION and any(t.kind == "region" for t in names.fitting(mention.senses))
-            if repeats or after_number or (has_noun and generic) or (not fits and not area and (has_noun or not exact)):
-                break
-        if not exact and not mention.senses:
-            second = names.sense(v.term(following)) if following else None
-            after_the = k > 0 and typed[k - 1].casefold() == "the" and len(word) > 4
-            if not fits or not (after_the or (second and second.terms and names.fitting([sense, second]))):
-                break
+        term = "object" if word == "one" and not titled else v.term(word)
+        sense = names.sense(term, mend=True)
+        if not sense or not (titled or _goes_on(mention.senses, sense, term, following, names)):
+            return
         mention.words.append(typed[k] if len(word) == 1 else word)
         mention.senses.append(sense)
         mention.stop = k + 1
-    return mention
+
+
+def _goes_on(senses: list[Sense], sense: Sense, term: str, following: str, names: Names) -> bool:
+    fits, has_noun = bool(names.fitting([*senses, sense])), any(_is_noun(each, names) for each in senses)
+    if (term[0].isdigit() and following in UNITS) or any(sense.terms & s.terms or sense.word == s.word for s in senses):
+        return False
+    if all(map(_is_generic, senses)):  # "object 2", but not "the object puck 2 hit"
+        return fits and (term.isdigit() or (len(term) == 1 and term != "a"))
+    if senses[-1].word[0].isdigit() and (sense.plural or _is_generic(sense)):  # "the two objects"
+        return False
+    if sense.word in v.ANY_REGION and any(thing.kind == "region" for thing in names.fitting(senses)):  # "the goal area"
+        return True
+    return fits and not _is_generic(sense) if has_noun else fits or names.sense(term) is not None
 
 
 def _is_generic(sense: Sense) -> bool:

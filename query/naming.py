@@ -1,6 +1,7 @@
 """Which of a scene's objects, fixed bodies and regions a phrase names."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from physicsformer.data import table
@@ -16,6 +17,8 @@ class Thing(NamedTuple):
 
 
 VIEW = Thing("region", SCENE)
+_EVERYDAY = v.ADJECTIVES | v.SHAPE_WORDS | v.PLACE_WORDS | v.ANY_OBJECT | v.ANY_REGION
+_SPELLINGS = (*sorted(_EVERYDAY - v.ANY_OBJECT), "object", "eight", "seven")  # that a slip may be mended to
 
 
 class Sense(NamedTuple):
@@ -92,15 +95,7 @@ class Names:
 
     def sense(self, word: str, mend: bool = False) -> Sense | None:
         """With `mend`, a word may have a slip of typing."""
-        for form in (word, *v.singulars(word)):
-            terms = {form} & self.lexicon or v.synonyms(form) & self.lexicon
-            if terms or form in _EVERYDAY:
-                return Sense(form, frozenset(terms), form != word)
-        for form in (word, *v.singulars(word)) if mend else ():
-            for known in (*sorted(self.lexicon), *_SPELLINGS):
-                if v.is_slip(form, known) and (sense := self.sense(v.term(known))):
-                    return sense._replace(plural=form != word)
-        return None
+        return _sense(word, self.lexicon) or (_mended(word, self.lexicon) if mend else None)
 
     def fitting(self, senses: Sequence[Sense]) -> tuple[Thing, ...]:
         things = self._things()
@@ -172,5 +167,20 @@ class Names:
         return (*self.objects, *self.fixed, *self.regions)
 
 
-_EVERYDAY = v.ADJECTIVES | v.SHAPE_WORDS | v.PLACE_WORDS | v.ANY_OBJECT | v.ANY_REGION
-_SPELLINGS = (*sorted(_EVERYDAY - v.ANY_OBJECT), "object", "eight", "seven")  # that a slip may be mended to
+@lru_cache(maxsize=2**14)
+def _sense(word: str, lexicon: frozenset[str]) -> Sense | None:
+    for form in (word, *v.singulars(word)):
+        terms = {form} & lexicon or v.synonyms(form) & lexicon
+        if terms or form in _EVERYDAY:
+            return Sense(form, frozenset(terms), form != word)
+    return None
+
+
+@lru_cache(maxsize=2**14)
+def _mended(word: str, lexicon: frozenset[str]) -> Sense | None:
+    spellings = [known for known in (*sorted(lexicon), *_SPELLINGS) if known[0] == word[0]]
+    for form in (word, *v.singulars(word)):
+        for known in spellings:
+            if v.is_slip(form, known) and (sense := _sense(v.term(known), lexicon)):
+                return sense._replace(plural=form != word)
+    return None
