@@ -146,6 +146,24 @@ def paper(kind: AdapterKind = "pooled") -> RunConfig:
     )
 
 
+def paper_cpu(kind: AdapterKind = "pooled") -> RunConfig:
+    """The paper's adapter, protocol and number of questions, on `quick`'s encoder and in six epochs."""
+
+    def phase(rate: float, epochs: int) -> Schedule:
+        return Schedule(steps=10**6, epochs=epochs, batch=2, micro_batch=1, rate=rate)  # two scenes: eight questions
+
+    start = quick(kind)
+    phases = {"phase1": phase(3e-4, 1), "phase2": phase(1e-3, 4), "phase3": phase(2e-4, 1)}
+    recipe = {"episodes": 5400, "crowded_episodes": 0, "share_prefix": True, "precision": "bf16", **phases}
+    return start.model_copy(
+        update={
+            "preset": "paper-cpu",
+            "adapter": AdapterConfig(kind=kind, pooled_width=start.encoder.trunk.width),
+            "align": start.align.model_copy(update=recipe if kind == "pooled" else {}),
+        }
+    )
+
+
 def _usual_protocol(kind: AdapterKind) -> Protocol:
     return "clip" if kind == "grounded" else "frame"
 
@@ -159,4 +177,10 @@ def _phases(kind: AdapterKind, steps: int) -> dict[str, Any]:
     }
 
 
-PRESETS: dict[str, Callable[..., RunConfig]] = {"smoke": smoke, "quick": quick, "base": base, "paper": paper}
+PRESETS: dict[str, Callable[..., RunConfig]] = {
+    "smoke": smoke,
+    "quick": quick,
+    "base": base,
+    "paper-cpu": paper_cpu,
+    "paper": paper,
+}

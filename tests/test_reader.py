@@ -52,8 +52,7 @@ def test_every_example_is_a_query_that_can_be_written_from_its_question(examples
         words = query.split()
         assert set(words) <= {*KEYWORDS, *split(question)}, (question, query)
         assert query == "refuse" or set(re.findall(r"\b[A-F]\b", question)) <= set(words), (question, query)
-        # "the white B" is one phrase
-        parse(" ".join(w for last, w in zip(["?", *words], words, strict=False) if last in KEYWORDS or not w.isupper()))
+        parse(query.lower())  # so that "white B" and "B hat" are phrases, as they are to the reader
 
 
 def test_the_grammar_teaches_the_whole_language_and_seldom_repeats_itself(examples):
@@ -68,10 +67,10 @@ def test_no_question_has_two_meanings(examples):
 
 
 def test_the_unseen_families_are_not_in_the_grammar(examples):
-    marks = r"\bwas it [A-F] that|insists|swears|maintains|rumour|verdict|ruling|thumbs|blank|countdown|stopwatch"
+    marks = r"\bwas it [A-F] that|insists|swears|maintains|rumour|verdict|ruling|thumbs|blank|goodbye|deadline|cutoff"
     assert not re.search(marks, " ".join([*RULES.values(), *(example.question for example in examples)]))
     rng = np.random.default_rng(0)
-    assert all(parse(write_example(rng, {family: 1}).query.replace("the ", "")) for family in FAMILIES)
+    assert all(parse(write_example(rng, {family: 1}).query.lower()) for family in FAMILIES)
 
 
 def test_a_slip_is_mended_and_an_ending_is_none():

@@ -30,26 +30,32 @@ class _Line:
 
     question: Tokens
     words: list[str] = field(default_factory=list)
-    parsed: list[str] = field(default_factory=list)  # as the grammar takes them: a letter may end a copied phrase
+    parsed: list[str] = field(
+        default_factory=list
+    )  # as the grammar takes them: a letter may be part of a copied phrase
     probability: float = 1.0
     done: bool = False
 
     def extend(self, keywords: Sequence[str], chances: Sequence[float]) -> None:
         """`chances` are of each keyword, and then of copying each token. What the grammar forbids is simply lost."""
         allowed, named = next_words(self.parsed), set(self.question.words)
-        in_phrase = bool(self.parsed) and self.parsed[-1].isalpha() and self.parsed[-1] not in (*KEYWORDS, *LETTERS)
+        last = self.parsed[-1] if self.parsed else "?"
+        in_phrase = last.isalpha() and last not in (*KEYWORDS, *LETTERS)
+        copies = COPY in allowed or last in LETTERS
         totals: dict[str, float] = defaultdict(float)
         for word, chance in zip([*keywords, *self.question.words], chances, strict=True):
             if word in LETTERS:
                 fits = word in named and (word in allowed or in_phrase)
             else:
-                fits = word in allowed or (COPY in allowed and word not in ("", "[", "]", END, *KEYWORDS))
+                fits = word in allowed or (copies and word not in ("", "[", "]", END, *KEYWORDS))
             if fits:
                 totals[word] += chance
         word = max(totals, key=totals.__getitem__, default=END)
         self.probability *= totals[word]
         self.done = word == END
         if not self.done:
+            if last in LETTERS and word not in KEYWORDS:
+                self.parsed[-1] = last.lower()
             self.words.append(word)
             self.parsed.append(word.lower() if word in LETTERS and word not in allowed else word)
 

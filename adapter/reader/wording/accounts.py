@@ -27,9 +27,9 @@ def events(draft: Draft) -> Example:
         return Example(draft.say(forms, x=Clause("what", "happen").statement(draft.tense), a=a, do=do), f"events {a}")
     if not draft.world and draft.chance(0.3):
         return Example(asked, f"events {moment(Fact(draft, 'collisions', Name('', 'any')))}")
-    if draft.chance(0.15):
-        ordinal = draft.pick(["first", "first", "last", "second"])
-        forms = """{x} {n} | [what|which] [is|was|will be] the {n} [collision|event|thing to happen]
+    if draft.chance(0.15 if draft.world else 0.4):
+        ordinal = draft.pick(["first", "first", "last", "last", "second"])
+        forms = """{x} {n} | [what|which] [is|was|will be] the {n} [<collision>|collision|event|thing to happen]
             | which [two <things>|pair] [collided|collide|hit] {n}"""
         if draft.world.startswith("next") and draft.chance(0.6):
             return Example(
@@ -74,7 +74,7 @@ def what_if(draft: Draft) -> Example:
 
 
 def describe(draft: Draft) -> Example:
-    forms = """describe [the scene|the scene|<clip>|this|it|what you see|the setup|the table|everything]
+    forms = """describe [the scene|the scene|<clip>|this|it|it for me|what you see|the setup|the table|everything]
         | [what do you see|what am i looking at|what is this] | [what is|what's] [in|going on in] [the scene|<clip>]
         | [give me|can i have|] [a description|an overview] [of the scene|of <clip>|]
         | [tell me about|summarize|explain|can you describe] [the scene|this scene|<clip>] | describe
@@ -102,6 +102,7 @@ def partners(draft: Draft) -> Example:
             "who last ? hit {a}": "<last_partner>",
         }
         forms |= {
+            "which ? still": "[which <things>|what] [stayed|remained|stay] [still|put] [the whole time|throughout]",
             "who ? push {a}": "<starter>",
             "who ? fastest at start": "<starts_fastest>",
             "which ? moving at end": "<ends_moving>",

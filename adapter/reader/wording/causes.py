@@ -31,6 +31,8 @@ def whether_caused(draft: Draft) -> Example:
         if relation == "cause" and draft.chance(0.3):
             question = draft.say("{e:ask} [because {c}|because of {c:noun}|as a result of {c:noun}]", e=effect, c=prior)
         return Example(question, f"whether {prior.query} {query}")
+    if relation == "responsible" and draft.chance(0.25):
+        return Example(draft.say("<fault>", c=cause.words, e=effect), f"whether {cause.query} {query}")
     if relation == "cause" and effect.kind in ("enter", "hit") and draft.chance(0.15):
         clause = Clause(cause.words, draft.say("<knock_into>", e=effect))
     elif relation in ("cause", "enable", "prevent") and draft.chance(0.3 if relation == "prevent" else 0.05):
@@ -150,7 +152,7 @@ def plan(draft: Draft) -> Example:
         forms = {f"plan {means} {{m}} so {{g:query}}": f"<plan_change> | <plan_{means}>"}
         slots["more"] = means
     elif draft.chance(0.2):
-        goal = replace(event(draft, OUTCOMES), never=draft.chance(0.6))
+        goal = replace(event(draft, OUTCOMES | {"hit_any": 12}), never=draft.chance(0.6))
         return draft.either({"plan remove so {g:query}": "<plan_remove>"}, g=goal, aim=_aim(draft, goal, ""))
     question, query = draft.either(forms, **slots)
     if "push" in query and draft.chance(0.15):
@@ -161,6 +163,10 @@ def plan(draft: Draft) -> Example:
 
 
 def _bare_aim(draft: Draft, goal: Fact) -> str:
+    if goal.never and goal.kind in ("enter", "bounce") and draft.chance(0.5):
+        return draft.say(
+            "keep {g:s} {off} {g:o}", g=goal, off="out of" if goal.kind == "enter" else draft.say("off|away from")
+        )
     if goal.never:
         return draft.say("[keep|stop|prevent] {e:from} | [avoid|prevent] {e:noun}", e=replace(goal, never=False))
     ways = {"enter": "[get|put|knock|send|sink|pot] {g:s} [into|in] {g:o}", "go_in": "[pot|sink|pocket] {g:s}"}

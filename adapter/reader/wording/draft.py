@@ -20,6 +20,7 @@ from physicsformer.adapter.reader.wording.english import inflect
 T = TypeVar("T")
 
 _PICK = re.compile(r"\[([^\[\]]*)\]")
+_OPENING = re.compile(r"(would|will|does) [A-F](?= (?!and|or|-))")
 _RULE = re.compile(r"<(\w+)(?::(\w+))?>")
 
 
@@ -74,7 +75,10 @@ class Draft:
         return Example(self.say(forms[query], **slots), query.format(**slots))
 
     def in_world(self, body: str) -> str:
-        """`body` between the lead and the tail, which are then spent."""
+        """`body` between the lead and the tail, which are then spent. The tail may be an aside after the subject."""
+        if self.world and self.tail.strip() and (head := _OPENING.match(body)) and self.chance(0.25):
+            left, right = self.pick([",,", ",,", "()", "--", "  "])
+            body, self.tail = f"{head[0]} {left} {self.tail.strip(' ,')} {right} {body[head.end() :]}", ""
         text, self.lead, self.tail = f"{self.lead} {body} {self.tail}", "", ""
         return text
 

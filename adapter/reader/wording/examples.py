@@ -13,35 +13,36 @@ from physicsformer.query.language import OBJECT_LETTERS, PLACE_LETTERS
 Kind = Callable[[Draft], Example]
 
 KINDS: dict[Kind, float] = {
-    whether.happens: 25,
+    whether.happens: 21,
     whether.happens_to_them: 1.5,
+    whether.any_collision: 1.8,
     whether.happens_to_several: 1.5,
     whether.happens_first: 0.5,
     whether.order: 3.3,
     whether.is_so: 3,
     whether.compares: 2,
-    whether.choice: 1.2,
+    whether.choice: 1.5,
     selecting.which_events: 11,
     selecting.which_place: 0.5,
     selecting.who_first: 4.5,
     selecting.who_pushed: 1.5,
     selecting.which_states: 3.5,
     selecting.who_most: 2,
-    accounts.partners: 4,
+    accounts.partners: 5,
     measures.how_often: 4,
     measures.when: 3,
     measures.measure: 2.5,
     measures.looks: 0.8,
     causes.whether_caused: 4,
-    causes.was_needed: 2,
+    causes.was_needed: 2.5,
     causes.which_needed: 3,
     causes.which_caused: 2.2,
     causes.why: 2,
     causes.effects: 0.8,
     causes.plan: 3,
-    accounts.events: 2.5,
+    accounts.events: 3,
     accounts.what_if: 0.8,
-    accounts.describe: 0.3,
+    accounts.describe: 0.4,
     accounts.unanswerable: 7,
 }
 CAPITAL = re.compile(r"\b[A-HXYZ]\b")
@@ -87,7 +88,8 @@ def _slips(draft: Draft, question: str, keep: list[str]) -> str:
     if draft.chance(0.15):
         words = [word.replace("'", "") if not CAPITAL.match(word) else word for word in words if word != ","]
     if draft.chance(0.1) and not CAPITAL.match(words[at := draft.pick(range(len(words)))]):
-        words.insert(at, draft.say("<filler>"))
+        filler = draft.say("<filler>")
+        words.insert(at, "just" if filler == "*" and CAPITAL.match(words[at - 1]) else filler)  # not "A *": a name
     if draft.chance(0.06):
         at = draft.pick(range(len(words)))
         if words[at].isalpha() and words[at].islower() and len(words[at]) > 2 and words[at] not in (*keep, *PROTECTED):
@@ -115,12 +117,12 @@ def _with_unknown_names(draft: Draft, question: str, query: str) -> tuple[str, s
 
     query = re.sub(r"([A-H])( never|) ~ ([A-H])", in_order, query)
     for name in dict.fromkeys(CAPITAL.findall(question)):
-        ignored = name not in query.split() and name == "X"  # "not counting the walls", on a table that has none
-        if draft.chance(0.4 if ignored else 0.05 if name in PLACE_LETTERS else 0.025) and name not in "GH":
+        ignored = name not in query.split() and name in "XZ"  # "not counting the walls", on a table that has none
+        if draft.chance(0.4 if ignored else 0.05 if name in PLACE_LETTERS else 0.035) and name not in "GH":
             phrase = unknown_place(draft, name).strip() if name in PLACE_LETTERS else unknown_object(draft, name)
             plural = "+" if phrase.endswith(name) else "s"
             first = phrase + "s" * (plural == "s" and bool(re.match(rf"[^{name}]*{name}\+", question)))
-            article = draft.pick(["the ", "the ", "the ", ""])
+            article = "" if phrase.startswith(name) else draft.pick(["the ", "the ", "the ", ""])
             bare = r"(?<!\ba )(?<!\ban )(?<!any )(?<!\bno )(?<!the )"
             question = re.sub(rf"{bare}\b{name}\b", article + name, question)
             question = re.sub(rf"\b{name}\b(\+?)", lambda found: phrase + plural * len(found[1]), question)  # noqa: B023
@@ -129,11 +131,14 @@ def _with_unknown_names(draft: Draft, question: str, query: str) -> tuple[str, s
 
 
 def _with_letters(draft: Draft, question: str, query: str) -> Example:
-    """Letters go by the order in which the question names things."""
-    objects, places = iter(OBJECT_LETTERS * 2), iter(PLACE_LETTERS)
-    letters = {
-        name: next(places if name in PLACE_LETTERS else objects) for name in dict.fromkeys(CAPITAL.findall(question))
-    }
+    """Objects' letters go by the order in which the question names them.
+
+    X is a fixed body and Y a region, as masking has them. Now and then they change places: a basket is both.
+    """
+    named = [name for name in dict.fromkeys(CAPITAL.findall(question)) if name not in PLACE_LETTERS]
+    letters = dict(zip(named, OBJECT_LETTERS * 2, strict=False))
+    swapped = draft.chance(0.05) and "Z" not in question
+    letters |= dict(zip("XYZ", "YXZ" if swapped else "XYZ" if "X" in question else "ZYX", strict=True))
     return Example(
         *(" ".join(CAPITAL.sub(lambda name: letters.get(name[0], "!"), text).split()) for text in (question, query))
     )

@@ -18,6 +18,7 @@ QUERIES = {
     "enter": "{s} enter {o}",
     "go_in": "{s} enter any",
     "leave": "{s} leave {o}",
+    "fall_off": "{s} leave {o}",
     "appear": "{s} enter scene",
     "exit": "{s} leave scene",
     "start": "{s} start",
@@ -29,9 +30,9 @@ QUERIES = {
     "inside": "{s} inside {o}",
 }
 EVENTS = {"hit": 46, "hit_any": 7, "bounce": 13, "enter": 18, "go_in": 1, "leave": 2, "appear": 4, "exit": 5}
-EVENTS |= {"start": 3, "stop": 4, "push": 2}
+EVENTS |= {"start": 3, "stop": 4, "push": 2, "fall_off": 1}
 OUTCOMES = {"hit": 50, "bounce": 15, "enter": 25, "exit": 5, "hit_any": 2, "stop": 2, "go_in": 1}
-PLACES = {"bounce": "X", "enter": "Y", "leave": "Y", "inside": "Y"}
+PLACES = {"bounce": "X", "enter": "Y", "leave": "Y", "fall_off": "X", "inside": "Y"}
 NEGATIONS: tuple[Negation, ...] = ("not", "n't", "never")
 
 
@@ -209,11 +210,11 @@ def moment(fact: Fact) -> str:
     return f"{relation} {time.query}"
 
 
-def state_moment(draft: Draft, none: float = 0.2) -> str:
-    """As `moment`, for a state or a measure."""
+def state_moment(draft: Draft, none: float = 0.2, of: str = "") -> str:
+    """As `moment`, for a state or a measure, which may be `of` an object."""
     if draft.chance(none) or "next" in draft.world:
         return ""
-    when = draft.weighted({"start": 40, "end": 40, "number": 8, "event": 12})
+    when = draft.weighted({"start": 40, "end": 40, "number": 8, "event": 50 if of else 12})
     if when in ("start", "end"):
         if draft.chance(0.12):
             draft.before.append(draft.say(f"<go_to_{when}>"))
@@ -229,6 +230,7 @@ def state_moment(draft: Draft, none: float = 0.2) -> str:
         "before {e:query}": "[just|right|] before [{e:plain}|{e:noun}]",
         "after {e:query}": "[just|right|] after [{e:plain}|{e:noun}]",
     }
-    words, query = draft.either(forms, e=event(draft, OUTCOMES | {"appear": 40, "exit": 15}))
+    own = Name("it", of) if of and draft.chance(0.7) else None
+    words, query = draft.either(forms, e=event(draft, OUTCOMES if own else OUTCOMES | {"appear": 40, "exit": 15}, own))
     draft.add(words)
     return query

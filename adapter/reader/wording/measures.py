@@ -46,7 +46,8 @@ WHEN = """<when> {ask} | <when> {ask} | <when> {ask} | <when> {ask} | <when> {as
     | <when> [is|was] it that {said}
     | [what [was|is] the <time>|what did the clock [say|read|show]|how much time had [passed|elapsed]|how far in were
       we] when {said} | [timestamp|time|pinpoint|locate|mark] the [moment|instant|point] [when|that|] {said}
-    | {ask} , and [if so|] when
+    | where [should|do] i [pause|stop|skip to in] <clip> to see when {said} | {ask} , and [if so|] when
+    | how long [until|before|till] {said}
     | how [long|much time|many seconds] [passes|elapses|goes by|is it|did it take|] [from the start|] [until|before]
       {said}"""
 WHEN_HIT = """[<name> the|the|] <time> of the {nth} <collision> <between>
@@ -132,7 +133,7 @@ def measure(draft: Draft) -> Example:
                 | [what {is}|] the [distance|gap] [between {a} and|from {a} to] {b}""",
         }
         question, query = draft.either(forms, **slots)
-        return Example(question, f"{query} {state_moment(draft)}")
+        return Example(question, f"{query} {state_moment(draft, of=a)}")
     forms = {
         "where {a} at end": """where {do} {a} [end up|stop|finish|come to rest|land|go]
             | what is the final position of {a}""",

@@ -197,7 +197,7 @@ def who_first(draft: Draft) -> Example:
     set_world(draft, MOSTLY_CLIP | {"next": 6})
     fact = _gapped_event(draft, {"hit": 66, "appear": 10, "enter": 8, "bounce": 6, "exit": 4, "stop": 4, "start": 2})
     ordinal = draft.weighted({"first": 44, "last": 42, "second": 11, "third": 3})
-    if draft.chance(0.08):
+    if draft.chance(0.1):
         a, b = draft.fresh(), draft.fresh()
         asked = _with_adverb(Gapped(draft, fact.clause(True)), ordinal).direct(draft.say("which|which one|who|what"))
         question = draft.say("{x} [,|:|-] {a} or {b} | [of|between|out of] {a} and {b} , {x}", x=asked, a=a, b=b)

@@ -45,20 +45,19 @@ def blank(draft: Draft) -> Example:
     return Example(draft.say("[fill in the blank|complete the sentence|finish this] : {x}", x=said), query)
 
 
-def aside(draft: Draft) -> Example:
-    """Would A, were C not there, hit B? The condition stands inside the question."""
+def echo(draft: Draft) -> Example:
+    """And C? Gone. Does A hit B?"""
+    draft.tense = draft.pick(["would", "present"])
     gone, fact = draft.fresh(), event(draft, OUTCOMES)
-    forms = "would {e:s} [,|(] [without {c}|with {c} <gone>|if {c} were <gone>|had {c} not been <there>] , {e:do}"
-    question = draft.say(forms, e=fact, c=gone)
-    return Example(question.replace(" , ", " ) ", "(" in question), f"whether {fact.query} without {gone}")
+    forms = "[and|as for|] {c} ? [it's|consider it|] <gone> . {e:ask} | [goodbye|bye bye|so long] , {c} ! {e:ask}"
+    return Example(draft.say(forms, e=fact, c=gone), f"whether {fact.query} without {gone}")
 
 
-def countdown(draft: Draft) -> Example:
-    """Start a 2 second countdown. Does A hit B before it runs out?"""
+def deadline(draft: Draft) -> Example:
+    """The deadline is 2 seconds after the clip. Does A hit B in time?"""
     draft.tense, fact, (n, unit) = draft.pick(["will", "present"]), event(draft, OUTCOMES), span(draft)
-    forms = """[start|begin] a [countdown|stopwatch] of {n} {unit} [now|as <clip> ends] . {e:ask} before it [runs out
-          |expires]"""
+    forms = "[the deadline is|the cutoff comes|the whistle blows] {n} {unit} [from now|after <clip>] . {e:ask} in time"
     return Example(draft.say(forms, e=fact, n=n, unit=unit), f"whether {fact.query} next {n} {unit}")
 
 
-FAMILIES = (cleft, hearsay, verdict, blank, aside, countdown)
+FAMILIES = (cleft, hearsay, verdict, blank, echo, deadline)

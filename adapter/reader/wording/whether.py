@@ -1,5 +1,6 @@
 """Questions that are answered yes or no, and choices."""
 
+import re
 from dataclasses import replace
 
 from physicsformer.adapter.reader.wording.draft import Draft, Example
@@ -109,6 +110,25 @@ def happens_to_them(draft: Draft) -> Example:
     return Example(yes_or_no(draft, clause), f"whether {fact.query}")
 
 
+def any_collision(draft: Draft) -> Example:
+    """Collisions in notes with no verb, within a group, or with any of several."""
+    set_world(draft)
+    a, b, group = draft.fresh(), draft.fresh(), Clause(draft.say("<among_group>"), draft.say("<collide>"))
+    forms = {
+        "whether {s} ~ {o}": "<fragment>",
+        "whether any hit any": """any [<collisions>|more <collisions>] <among>
+            | [is there|] anything [left|else|] [that will|to] collide""",
+        "whether any G hit any G": "{ask} | {ask} | {ask}",
+    }
+    if not draft.world:
+        forms |= {"whether {s} hit any": "<any_of_them>", "whether {s} hit X": "<any_wall>"}
+    question, query = draft.either(forms, s=a, o=b, ask=group.question(draft.tense))
+    if not draft.world and re.search("more|left|will", question):
+        return Example(question, f"{query} next")
+    in_clip(draft)
+    return Example(question, query)
+
+
 def happens_to_several(draft: Draft) -> Example:
     set_world(draft)
     a, b = draft.fresh(), draft.fresh()
@@ -146,7 +166,7 @@ def happens_first(draft: Draft) -> Example:
 def order(draft: Draft) -> Example:
     """Two events, in wordings that do not just join them with "before" or "after"."""
     draft.tense = draft.pick(["past", "past", "present"])
-    first, second = (event(draft, {"hit": 16, "bounce": 2, "enter": 2, "stop": 1}) for _ in range(2))
+    first, second = (event(draft, {"hit": 20, "bounce": 2, "enter": 2, "stop": 1, "hit_any": 1}) for _ in range(2))
     if first.kind == second.kind == "hit" and draft.chance(0.35):
         second = replace(second, **{draft.pick(["subject", "other"]): draft.pick([first.subject, first.other])})
     if first.kind == second.kind == "hit" and draft.chance(0.3):
@@ -154,6 +174,10 @@ def order(draft: Draft) -> Example:
         relation = draft.pick(["before", "before", "after"])
         question = draft.say(f"<pair_{relation}_pair>", **names)
         return Example(question, f"whether {first.query} {relation} {second.query}")
+    if draft.chance(0.06):
+        other = replace(first, subject=letter(draft.fresh()))
+        forms = "{e:ask} before or after {f}" + " | {e:ask} before or after {f:s} [did|]" * (first.kind != "hit")
+        return Example(draft.say(forms, e=first, f=other), f"whether {first.query} before {other.query}")
     forms = {"whether {e:query} before {f:query}": "<e_before_f>", "whether {e:query} after {f:query}": "<e_after_f>"}
     return draft.either(forms, e=first, f=second)
 
@@ -167,7 +191,11 @@ def is_so(draft: Draft) -> Example:
             "whether {s} moving at start": "<starts_moving>",
             "whether {s} moving at end": "[is|was] {s} still <moving_word> [<at_end>|] | does {s} end <clip> in motion",
             "whether {s} still at end": "[has|had] {s} [stopped|come to rest] <at_end>",
+            "whether {s} inside Y at end": """[did|does] {s} [stop|come to rest|finish|settle] [in|inside] Y
+                | {s} stops in Y""",
             "whether {s} moving": "[did|does] {s} [ever|] [move|budge] [at all|]",
+            "whether any still": """[did|does] [anything|any <thing>] [stay|remain] [still|put] [the whole time
+                  |throughout|]""",
             "whether {s} still": "[did|does] {s} [stay|remain] [still|put] [the whole time|]",
         }
         return draft.either(forms, s=name.words)
@@ -204,4 +232,5 @@ def choice(draft: Draft) -> Example:
             | do you see [a|any] A"""
         return Example(draft.say(forms), "whether A exist")
     fact = event(draft, {"hit": 10, "appear": 5, "exit": 2, "enter": 2, "bounce": 2})
-    return Example(draft.say("{e} | {e:noun} | {e:noun}", e=fact), f"whether {fact.query}")
+    fact = replace(fact, never=draft.chance(0.1))
+    return Example(draft.say("{e} | {e} | {e:noun} | {e:noun}", e=fact), f"whether {fact.query}")

@@ -58,6 +58,7 @@ def _removed(draft: Draft) -> tuple[str, str, int]:
     """The words, the query, and how many they are."""
     count = draft.weighted({1: 70, 2: 26, 3: 4})
     c, d, e = ([draft.fresh() for _ in range(count)] * 3)[:3]
+    c = draft.pick("XY") if count == 1 and draft.chance(0.015) else c
     words = draft.say(("{c}", "<two>", "{c} [,|and] {d} [, and|and] {e}")[count - 1], c=c, d=d, e=e)
     return words, " and ".join((c, d, e)[:count]), count
 
