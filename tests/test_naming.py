@@ -17,7 +17,7 @@ SHAPES = scene_of(
     [
         (TABLE, "Did the 8-ball hit the white ball?", "did A hit B ?", ["eight ball", "cue ball"]),
         (TABLE, "the cue ball's hit on a rail", "A's hit on a X", ["cue ball", "wall"]),
-        (TABLE, "does the blcak one reach the net", "does A reach X", ["eight ball", "goal"]),
+        (TABLE, "does the blcak one reach the net", "does A reach Y", ["eight ball", "goal"]),
         (TABLE, "did the red and white balls meet", "did A and B meet", ["red ball", "cue ball"]),
         (TABLE, "how many balls hit the box, a cube", "how many A+ hit B , a B", [3, "box"]),
         (TABLE, "what time did the clock read", "what time did the clock read", []),
