@@ -54,9 +54,11 @@ def test_predictions_on_the_device_are_those_of_the_cpu(cli, request, tracks_fol
     assert device.operations > 100
 
 
-def test_the_shipped_model_answers_and_draws_on_the_device(cli):
+@pytest.mark.parametrize("route", ["query", pytest.param("prefix", marks=pytest.mark.verify)])
+def test_the_shipped_model_answers_and_draws_on_the_device(cli, route):
+    question = "Would the ball hit the green cylinder without the brown one?"
     with only_gpu() as device:
-        assert cli("ask", "example", "Would the ball hit the green cylinder without the brown one?").startswith("yes")
+        assert cli("ask", "example", question, "--route", route).lower().startswith("yes")
         cli("show", "example", "--without", "brown cylinder", "--out", "example.png")
     assert device.operations > 100
 
@@ -64,10 +66,14 @@ def test_the_shipped_model_answers_and_draws_on_the_device(cli):
 @pytest.mark.verify
 @pytest.mark.parametrize("adapter", ["grounded", "pooled"])
 def test_a_run_and_its_ablations_stay_on_the_device(cli, tiny_lm, adapter):
-    reused = ("--encoder", ROOT / "checkpoints" / "base")
+    stages = ("pretrain.last_level", "pretrain.seeing", "pretrain.events", "align.warmup")
+    flags = ["--lm", tiny_lm, "--adapter", adapter, "--set=heldout_episodes=2", "--set=pretrain.level.steps=1"]
+    flags += [f"--set={stage}.steps=2" for stage in stages]
+    reused = ("--encoder", ROOT / "checkpoints" / "base") * (adapter == "pooled")
+    analyses = ("ablations", "saliency", "crowds", *["parts"] * (adapter == "grounded"))
     with only_gpu() as device:
-        cli("run", "--preset", "smoke", "--lm", tiny_lm, "--adapter", adapter, *reused * (adapter == "pooled"))
-        cli("ablate", "--preset", "smoke", "--only", "ablations", "--only", "saliency", "--only", "crowds")
+        cli("run", "--preset", "smoke", *flags, *reused)
+        cli("ablate", "--preset", "smoke", *(f"--only={name}" for name in analyses))
     assert device.operations > 1000
 
 

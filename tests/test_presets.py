@@ -4,8 +4,9 @@ import json
 import subprocess
 
 import pytest
-from conftest import COMMAND, ROOT
+from conftest import COMMAND, ROOT, stored_log
 
+from physicsformer.eval.metrics import accuracies
 from physicsformer.pipeline.presets import paper
 
 
@@ -41,3 +42,34 @@ def test_smoke_runs_on_smollm2(cli, tmp_path):
     flags = "--preset", "smoke", "--encoder", ROOT / "checkpoints" / "base", "--set", "heldout_episodes=2"
     assert "Data: simulated" in cli("run", *flags, "--lm", "HuggingFaceTB/SmolLM2-135M-Instruct")
     assert json.loads((tmp_path / "runs/smoke/model/config.json").read_text())["language"]["name"].endswith("Instruct")
+
+
+SHORT_RUN = """
+pretrain:
+  curriculum: false
+  tabletop_episodes: 300
+  last_level: {steps: 200, batch: 24, micro_batch: 0}
+  seeing: {steps: 300, batch: 64, micro_batch: 0}
+  events: {steps: 0}
+align:
+  episodes: 150
+  warmup: {steps: 500, batch: 32, micro_batch: 0, rate: 0.004}
+  phase1: {steps: 30, micro_batch: 0, rate: 0.003}
+  phase2: {steps: 300, micro_batch: 0, rate: 0.005}
+  questions: 8
+reader.training.steps: 0
+heldout_episodes: 30
+"""
+
+
+@pytest.mark.verify
+def test_a_fresh_short_run_learns_to_answer_from_the_tracks(cli, tiny_lm, tmp_path):
+    """No shipped or pretrained weight takes part: the language model is tiny and random."""
+    (tmp_path / "short.yaml").write_text(SHORT_RUN)
+    cli("run", "--preset", "smoke", "--lm", tiny_lm, "--config", "short.yaml")
+    cli("ablate", "--preset", "smoke", "--only", "controls", "--out", "found")
+    logs = (stored_log(tmp_path / "found", f"conditions/{name}") for name in ("full", "swapped-tracks"))
+    full, swapped = (accuracies(log)["overall"]["per_option"] for log in logs)
+    print(f"per option: {full}; with swapped tracks: {swapped}")
+    assert full.low > 70
+    assert full.low > swapped.high + 10
