@@ -14,6 +14,7 @@ from physicsformer.data import state
 from physicsformer.data.questions.facts import TYPES
 from physicsformer.data.scene import Scene
 from physicsformer.eval.metrics import Figure, figure
+from physicsformer.inference.extrapolation import extrapolate
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.model.trunk import GRAVITY, STEP
 from physicsformer.pretrain.curriculum import OPENING, CurriculumDataset
@@ -91,9 +92,7 @@ def rollout_errors(model: PhysicsFormer, scenes: list[Scene]) -> Tensor:
     truth = cut(scenes, [frames] * len(scenes)).to(device)
     conditions = stack_conditions(scenes, [stride] * len(scenes)).to(device)
 
-    states = truth[:, :given]
-    for _ in frames[given:]:
-        states = torch.cat([states, model.step(states[:, -model.config.context :], conditions).states[:, -1:]], dim=1)
+    states = extrapolate(model, truth[:, :given], conditions, len(frames) - given)
     start = truth[:, given - 1, None]
     time = conditions[:, None, None, STEP] * torch.arange(1, len(frames) - given + 1, device=device)[:, None, None]
     frozen = start[..., state.POSITION].expand(-1, time.shape[1], -1, -1)

@@ -1,6 +1,6 @@
 """The Python API. `physicsformer` re-exports these names, and only they are public."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -18,6 +18,7 @@ from physicsformer.inference import embeddings
 from physicsformer.inference.edits import Edit
 from physicsformer.inference.flat.estimates import Estimate
 from physicsformer.inference.flat.physics import has_physics
+from physicsformer.inference.flat.world_model import WorldModel
 from physicsformer.inference.trajectories import Trajectories
 from physicsformer.pipeline import asking, picturing, rolling_out, scoring
 from physicsformer.pipeline.query_route import QueryRoute, Route, choose_route, world_models
@@ -39,6 +40,7 @@ class Model:
         self._device = find_device(device)
         self.route = choose_route(folder, route, "clip" if route else self._record.run["protocol"])
         self._query: QueryRoute | None = None
+        self._world_model: Callable[[Scene], WorldModel] | None
         if self.route == "query":
             self._encoder = saving.load_encoder(folder).to(self._device)
             self._query = QueryRoute.load(folder, self._encoder)

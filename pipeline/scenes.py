@@ -81,7 +81,7 @@ def _read_path(path: Path, index: int | None, recording: Recording) -> Scene:
 
 
 def _read_official(path: Path, index: int | None, recording: Recording) -> Scene:
-    content = read_json(path, Any)  # type: ignore[arg-type]
+    content = read_json(path, Any)
     keys = content if isinstance(content, dict) else {}
     if "frames" not in keys and keys.keys().isdisjoint(["object_property", "motion_trajectory"]):
         hint = "for a scene file, name the tracks and pass --scene-file"

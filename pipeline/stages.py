@@ -25,7 +25,7 @@ from physicsformer.core.runs import Run
 from physicsformer.data.questions.generate import heldout_quiz
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.schemas.catalog import CROWDED, TABLETOP
-from physicsformer.data.store import fill
+from physicsformer.data.store import Store, fill
 from physicsformer.eval.pretraining import PretrainReport, assess
 from physicsformer.eval.sizes import parameter_counts
 from physicsformer.inference.distribution_shift import shift_warnings
@@ -52,7 +52,7 @@ REPORT = Format("physicsformer-pretraining-report", 1)
 def simulate(config: RunConfig) -> None:
     needed = [] if config.encoder_from else list(stores.for_pretraining(config).values())
     needed += [*stores.for_alignment(config), stores.store(config, "heldout", config.heldout_episodes)]
-    wanted = [*needed, *flat_stores(config)]
+    wanted: list[Store[Any]] = [*needed, *flat_stores(config)]
     on_main(lambda: fill(wanted))
     log.info("%d episodes are in %s", sum(each.count for each in wanted), needed[0].cache)
 

@@ -33,6 +33,7 @@ def clauses(
 ) -> list[tuple[Thing, ...]]:
     """Groups, of each of which some member must do: "A or B" is one group, and "A and B" two."""
     names = history.names
+    groups: list[tuple[Thing, ...]]
     if things.quantifier == "?" and asked:
         return [(asked,)]
     if things.quantifier == "scene":

@@ -73,7 +73,7 @@ def candidates(question: Query, history: History) -> list[tuple[str, Query]]:
 
     def stated(*things: Thing) -> Query:
         subject, *other = (Things((titles[thing],)) for thing in things)
-        return Query("whether", Fact(subject, "hit", *other) if other else Fact(subject, "exist"))
+        return Query("whether", Fact(subject, "hit", other[0]) if other else Fact(subject, "exist"))
 
     if kind_of(question) != "explanatory":
         sides = [about.subject or ANY, about.other or ANY] if isinstance(about, Fact | Topic) else []

@@ -148,12 +148,10 @@ def test_the_ballistic_baseline_is_right_until_something_touches(encoder):
     assert frozen > 3
 
 
-def test_the_shipped_encoder_beats_standing_still_on_every_level_that_moves(encoder, dataset, monkeypatch):
+def test_the_shipped_encoder_beats_standing_still_on_every_level(encoder, dataset, monkeypatch):
     monkeypatch.setattr(dataset, "held_out", np.ones_like(dataset.held_out))  # it has seen none of these
     report = assess(encoder, dataset)
-    errors = dict(report.rollouts)
-    assert errors.pop(3).model < 0.3  # most stacks stand, so there nothing beats standing still
-    assert [level for level, error in errors.items() if error.model < 0.75 * error.frozen] == [1, 2, *range(4, 12)]
+    assert [level for level, error in report.rollouts.items() if error.model < 0.75 * error.frozen] == [*range(1, 12)]
     assert report.schema.percent >= 90
     assert list(report.questions) == list(TYPES)
 

@@ -186,7 +186,7 @@ def test_a_world_has_no_creep_no_hit_out_of_sight_and_no_late_comer_at_rest(enco
     tracks, inwards = np.full((128, 4, 2), np.nan), np.array([0, -2.3 * table.FRAME_TIME])
     tracks[:, 0] = np.c_[1 + 0.03 * np.exp(-np.arange(128) / 8), np.full(128, -1)]  # at rest, with early noise
     tracks[:40, 1] = np.array([0, 2.8]) + np.outer(np.arange(40), inwards)
-    tracks[100:, 2] = np.array([0.1, 2.3]) + np.outer(np.arange(28), inwards)  # it comes in where the other passed long before
+    tracks[100:, 2] = np.array([0.1, 2.3]) + np.outer(np.arange(28), inwards)  # in where the other passed long before
     tracks[127, 3] = -2, -3.2
     bodies = tuple(table.body(color, "metal", "cylinder") for color in ("blue", "cyan", "gray", "red"))
     motion = motion_from_tracks(tracks, bodies)

@@ -51,7 +51,8 @@ def build_page(host: Host) -> gr.Blocks:
 
         def shown(views: Iterator[View]) -> Iterator[dict[Any, Any]]:
             for view in views:
-                parts = {scene: view.scene, physics: view.physics, message: view.message, worlds: view.worlds}
+                parts: dict[Any, Any] = {scene: view.scene, physics: view.physics}
+                parts |= {message: view.message, worlds: view.worlds}
                 for k, button in enumerate(buttons if view.suggestions is not None else ()):
                     text = "".join((view.suggestions or [])[k : k + 1])
                     parts[button] = gr.Button(text, visible=bool(text))

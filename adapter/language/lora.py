@@ -45,7 +45,7 @@ def usual_layers(network: Any) -> list[str]:
 
     if any(isinstance(module, Conv1D) for module in network.modules()):
         return ["c_attn", "c_proj"]
-    return usual.get(network.config.model_type) or linear_layers(network)
+    return list(usual.get(network.config.model_type) or linear_layers(network))
 
 
 def fold_in(network: nn.Module, weights: Mapping[str, Tensor], alpha: int) -> None:

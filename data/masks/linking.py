@@ -92,7 +92,7 @@ def _is_real(found: Detections, track: Track) -> bool:
     frames = found.frames[track.members]
     cut_short = frames[-1] == found.length - 1 or frames[0] == 0
     passing = cut_short or len(frames) > FEWEST_FRAMES / 2
-    return len(frames) >= FEWEST_FRAMES or (passing and found.at_border[track.members].all())
+    return len(frames) >= FEWEST_FRAMES or bool(passing and found.at_border[track.members].all())
 
 
 def _unused_look(track: Track, taken: dict[Look, list[int]]) -> Look | None:

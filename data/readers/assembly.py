@@ -98,7 +98,7 @@ def _described(clip: Clip, context: Context) -> Clip:
         return replace(tracked, words=own, radius=entry.disc_radius or tracked.radius, mass=entry.mass or tracked.mass)
 
     clip = replace(clip, objects=tuple(map(described, clip.objects)))
-    seen = clip.seen.any(axis=0)
+    seen = np.asarray(clip.seen.any(axis=0))
     return clip.only([i for i, each in enumerate(clip.objects) if seen[i] or each.words or each.radius])
 
 

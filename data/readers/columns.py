@@ -47,7 +47,7 @@ def chosen_names(columns: Columns | None) -> dict[str, str]:
         if bare := [ours for ours, equals, _ in pairs if not equals]:
             raise UserError(f"--columns {bare[0]}: expected pairs such as x=left,y=top")
         columns = {ours: theirs for ours, _, theirs in pairs}
-    chosen = {}
+    chosen: dict[str, str] = {}
     for pair in (columns or {}).items():
         ours, theirs = (str(name).strip().lower() for name in pair)
         if ours not in NAMES and theirs not in NAMES:

@@ -108,7 +108,7 @@ def _rows(path: Path, stream: io.TextIOWrapper, separator: str, width: int, skip
         raise UserError(f"{path}{line}: the row does not fit the header") from error
     if cells.empty:
         return cells
-    breaks, separators = (sum(_counts(cells[k], mark) for k in cells) for mark in ("\n", separator))
+    breaks, separators = (np.sum([_counts(cells[k], mark) for k in cells], axis=0) for mark in ("\n", separator))
     cells.index = skipped + 1 + np.arange(len(cells)) + np.cumsum(breaks) - breaks
     # A note may run over several lines, but it does not hold a row's worth of separators for each.
     if (swallows := (breaks > 0) & (separators >= 3 * np.maximum(breaks - 1, 1) * (1 + 3 * (separator == " ")))).any():

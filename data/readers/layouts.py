@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from physicsformer.data.readers.delimited import no_column, read_delimited
 from physicsformer.data.readers.recording import Columns
 from physicsformer.data.readers.sheet import Sheet
 
-Table = Path | pd.DataFrame | np.ndarray
+Table: TypeAlias = Path | pd.DataFrame | np.ndarray
 
 MOT = ("frame", "id", "bb_left", "bb_top", "bb_width", "bb_height", "conf", "class", "visibility", "unused")
 BOXES = ({"left", "top", "width", "height"}, {"left", "top", "right", "bottom"})
@@ -38,7 +38,7 @@ def read_rows(table: Table, columns: Columns | None, names: Sequence[str] = ()) 
             raise no_column(sheet.source, missing)
     found = find_columns(sheet.header, chosen)
     if "object" not in found and (objects := _side_by_side(sheet, found)):
-        clock = {ours: found[ours] for ours in ("scene", "frame", "time") if ours in found}
+        clock = {ours: places for ours, places in found.items() if ours in ("scene", "frame", "time")}
         return replace(sheet, cells=_stacked(sheet, _renamed(sheet, clock), objects))
     if "particle" in sheet.header:  # trackpy's mass is a brightness
         found = {ours: places for ours, places in found.items() if ours != "mass" or ours in chosen}

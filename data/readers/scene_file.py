@@ -93,7 +93,7 @@ class PlaceEntry(_Entry):
 
     @property
     def points(self) -> np.ndarray:
-        points = np.array(self.line or self.outline or [self.center])
+        points = np.reshape(self.line or self.outline or self.center or (), (-1, 2))
         return points[np.r_[True, np.diff(points, axis=0).any(axis=1)]]
 
 
@@ -127,7 +127,7 @@ class SceneFile:
         self.name = str(source) if isinstance(source, str | Path) else "scene_file"
         tree = read_tree(Path(source)) if isinstance(source, str | Path) else source
         self.listed = isinstance(tree, list | tuple)
-        self.entries = tree if self.listed else [tree]
+        self.entries: list[Any] = list(tree) if self.listed else [tree]
         self.places: dict[int | None, int] = {}
         for place, entry in enumerate(self.entries if self.listed else ()):
             given = validate(self.name, entry, dict[str, Any], at=f"[{place}]").get("scene_index")

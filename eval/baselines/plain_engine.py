@@ -29,7 +29,7 @@ class Constants:
 
 class Played(NamedTuple):
     states: np.ndarray  # [T, N, 6]: x, y, the angle, and their rates
-    pairs: set[tuple[int, int]]  # that touched; the second counts on past the objects into the fixed bodies
+    pairs: set[tuple[int, ...]]  # that touched; the second counts on past the objects into the fixed bodies
 
 
 def play(

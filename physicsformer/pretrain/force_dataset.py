@@ -139,7 +139,8 @@ def _contacts(flat: FlatEpisode, rng: np.random.Generator) -> list[tuple[np.ndar
         for i, centre in zip(pair, centres, strict=True):
             angle = float(headings(scene.motion[t - 1, i]))
             geometry.place_corners(placed, shapes.corners, shapes.counts[i], i, centre[0], centre[1], angle)
-        count = geometry.touch_points(placed, shapes.counts, shapes.radii, *pair, (np.nan, np.nan), width / 3, found, 0)
+        i, j = pair
+        count = geometry.touch_points(placed, shapes.counts, shapes.radii, i, j, (np.nan, np.nan), width / 3, found, 0)
         before = (velocities[t - 1, pair] + kick * moves[pair, None]).ravel()
         normals, tangents = (_jacobian(found[:count], centres, width, turn) for turn in (1, 1j))
         closing, gaps = -normals @ before, found[:count, GAP] / width

@@ -27,7 +27,7 @@ def find_device(device: Device = None) -> torch.device:
         # No backend joins processes on Apple's GPU. The flag is `accelerate launch --cpu`.
         if not count or (kind == "mps" and processes() > 1) or parse_flag_from_env("ACCELERATE_USE_CPU"):
             return torch.device("cpu")
-        return torch.device(kind, int(os.environ.get("LOCAL_RANK", 0)) % count if processes() > 1 else None)
+        return torch.device(f"{kind}:{int(os.environ.get('LOCAL_RANK', 0)) % count}" if processes() > 1 else kind)
     known = dict.fromkeys(["cpu", kind, *(f"{kind}:{k}" for k in range(count))])
     if str(device) not in known:
         raise UserError(f"device {device}: there is none such here; choose from {', '.join(known)}")

@@ -15,7 +15,7 @@ from physicsformer.inference.trajectories import Event
 from physicsformer.report.worlds import palette as p
 from physicsformer.report.worlds.labels import Labels, spaced
 from physicsformer.report.worlds.panel import LETTERS, Panel, called, state_at, stretch
-from physicsformer.report.worlds.pen import Pen, arrowhead, disc, polygon, shortened, text_width
+from physicsformer.report.worlds.pen import Pen, arrowhead, disc, moved, polygon, shortened, text_width
 from physicsformer.report.worlds.stage import Stage, reaches
 
 NAME_SIZE, LONGEST_NAME = 11, 190
@@ -88,7 +88,7 @@ class Painter:
         other = PLACE_COLOURS.get(event.kind) or self.colours[names.index(str(event.other))]
         self.pen.draw(disc(at, radius + 1.4), p.PAPER)
         self.pen.draw(disc(at, radius), self.colours[names.index(event.object)])
-        self.pen.draw(Path(half.vertices * radius + at, half.codes), other)
+        self.pen.draw(moved(half, at, radius), other)
         self.pen.draw(disc(at, radius), edge=p.TEXT, width=radius / 6)
 
     def _stray_paths(self) -> tuple[list[int], np.ndarray]:
@@ -159,7 +159,7 @@ class Painter:
         elif edit.velocity and (push := self._push(edit)):
             self.labels.avoid_line(np.array(push), 4)
             speed, turn = cmath.polar(complex(*edit.velocity))
-            self._name(edit, f"{speed:.3g} units/s at {math.degrees(turn):.0f}°", sum(push) / 2, 12, p.ACCENT)
+            self._name(edit, f"{speed:.3g} units/s at {math.degrees(turn):.0f}°", np.mean(push, axis=0), 12, p.ACCENT)
 
     def _push(self, edit: Edit) -> tuple[np.ndarray, np.ndarray] | None:
         """The two ends of its arrow."""

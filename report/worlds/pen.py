@@ -56,7 +56,7 @@ class Pen:
         """`at` is halfway up a small letter, and `align` of the way along the text."""
         letters = _letters(text, bold)
         start = np.subtract(at, (align * text_width(text, size, bold), 0.33 * size))
-        placed = Path(letters.vertices * size + start, letters.codes)
+        placed = moved(letters, start, size)
         if halo:
             self.draw(placed, edge=halo, width=3)
         self.draw(placed, fill=colour)
@@ -72,7 +72,7 @@ class Pen:
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:
-    return size * float(_letters(text, bold).vertices[:, 0].max(initial=0))
+    return size * float(np.asarray(_letters(text, bold).vertices)[:, 0].max(initial=0))
 
 
 def shortened(text: str, size: float, room: float, bold: bool = False) -> str:
@@ -83,9 +83,12 @@ def shortened(text: str, size: float, room: float, bold: bool = False) -> str:
     return text
 
 
+def moved(path: Path, origin: ArrayLike, scale: float) -> Path:
+    return Path(np.asarray(path.vertices) * scale + np.asarray(origin), path.codes)
+
+
 def disc(centre: ArrayLike, radius: float) -> Path:
-    unit = Path.unit_circle()
-    return Path(unit.vertices * radius + centre, unit.codes)
+    return moved(Path.unit_circle(), centre, radius)
 
 
 def polygon(corners: ArrayLike) -> Path:

@@ -44,11 +44,11 @@ class Stage:
         return np.multiply(vector, (self.scale, -self.scale if self.y_down else self.scale))
 
     def place(self, points: ArrayLike) -> np.ndarray:
-        return self.offset(np.subtract(points, self.centre)) + (self.box.min + self.box.max) / 2
+        return self.offset(np.subtract(points, self.centre)) + self.box.get_points().mean(axis=0)
 
     def draw_axes(self, pen: Pen) -> None:
         pen.draw(rectangle(self.box), fill=p.GROUND)
-        for axis, half in enumerate(self.box.size / self.scale / 2):
+        for axis, half in enumerate(np.divide(self.box.size, 2 * self.scale)):
             locator = MaxNLocator(int(self.box.size[axis] / 70), steps=[1, 2, 5, 10])
             for value in locator.tick_values(self.centre[axis] - half, self.centre[axis] + half):
                 if abs(value - self.centre[axis]) < half - 8 / self.scale:

@@ -108,9 +108,9 @@ def why(draft: Draft) -> Example:
     fact = event(draft, OUTCOMES | {"start": 10, "stop": 6, "exit": 14})
     if draft.chance(0.15) and fact.kind not in ("start", "stop"):
         denied = fact.denied()
-        forms = """why {n:ask} | why {n:ask} | why didn't {e:s} {e:do} | [how come|explain why|<tell> why] {n}
+        why_not = """why {n:ask} | why {n:ask} | why didn't {e:s} {e:do} | [how come|explain why|<tell> why] {n}
             | what went wrong , why {n:ask}"""
-        return Example(draft.say(forms, n=denied, e=fact), f"why {denied.query}")
+        return Example(draft.say(why_not, n=denied, e=fact), f"why {denied.query}")
     forms = {"why {e:query}": "<why>", "not why {e:query}": "<why_not> | <why_not>"}
     if fact.kind == "start":
         forms = {

@@ -77,7 +77,7 @@ class Draft:
     def in_world(self, body: str) -> str:
         """`body` between the lead and the tail, which are then spent. The tail may be an aside after the subject."""
         if self.world and self.tail.strip() and (head := _OPENING.match(body)) and self.chance(0.25):
-            left, right = self.pick([",,", ",,", "()", "--", "  "])
+            left, right = list(self.pick([",,", ",,", "()", "--", "  "]))
             body, self.tail = f"{head[0]} {left} {self.tail.strip(' ,')} {right} {body[head.end() :]}", ""
         text, self.lead, self.tail = f"{self.lead} {body} {self.tail}", "", ""
         return text

@@ -194,7 +194,7 @@ def another(fact: Fact) -> Name:
         draft, EVENTS | {"hit": 70} if fact.kind == "hit" else OUTCOMES | {"hit": 25, "appear": 12, "start": 3}
     )
     if other.kind == "hit" and fact.other.query in tuple("ABCDEF") and draft.chance(0.3):
-        other = replace(other, **{draft.pick(["subject", "other"]): fact.other})
+        other = draft.pick([replace(other, subject=fact.other), replace(other, other=fact.other)])
     return Name(draft.say("{e:plain} | {e:plain} | {e:plain} | {e:noun}", e=other), other.query)
 
 

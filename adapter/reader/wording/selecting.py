@@ -292,9 +292,9 @@ def who_most(draft: Draft) -> Example:
     more = "" if kind in ("heaviest", "lightest") else state_moment(draft, none=0.25)
     if kind != "closest" and draft.chance(0.2):
         a, b = draft.fresh(), draft.fresh()
-        forms = """[which|which one|who|what] <{k}_of_two> [,|:|-|] {{a}} or {{b}}
+        of_two = """[which|which one|who|what] <{k}_of_two> [,|:|-|] {{a}} or {{b}}
             | [of|between] {{a}} and {{b}} , which <{k}_of_two> | is {{a}} or {{b}} <{k}_word>"""
-        return Example(draft.say(forms.format(k=kind), a=a, b=b), f"who ? {a} or {b} {verbs[kind]} {more}")
+        return Example(draft.say(of_two.format(k=kind), a=a, b=b), f"who ? {a} or {b} {verbs[kind]} {more}")
     if kind != "closest" and draft.chance(0.2):
         attribute, group = draft.weighted(ATTRIBUTES), "G" * draft.chance(0.2)
         named = f"{draft.pick(['the', 'the', ''])} {kind} {group or draft.say('<thing>')}"

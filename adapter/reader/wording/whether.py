@@ -89,10 +89,8 @@ def happens_to_them(draft: Draft) -> Example:
     names = {"e": fact, "n": fact.denied(), "s": fact.subject.words, "o": fact.other.words}
     if draft.world and "next" not in draft.world and "remove" not in draft.world and draft.chance(0.6):
         setup = draft.say("[in <clip>|in reality|we saw that|i know|as it was ,|||] {e:past} .", **names)
-        clause = Clause(
-            *draft.say("[that|this|it] / <happen> | [that|this|it] / [be the case|be true]").split(" / "),
-            adverb="still",
-        )
+        it, happens = draft.say("[that|this|it] / <happen> | [that|this|it] / [be the case|be true]").split(" / ")
+        clause = Clause(it, happens, adverb="still")
     elif fact.kind == "hit" and draft.chance(0.6):
         setup = draft.say("<two_in_view>", **names)
         clause = Clause("they", draft.say("<collide>"))
@@ -168,7 +166,8 @@ def order(draft: Draft) -> Example:
     draft.tense = draft.pick(["past", "past", "present"])
     first, second = (event(draft, {"hit": 20, "bounce": 2, "enter": 2, "stop": 1, "hit_any": 1}) for _ in range(2))
     if first.kind == second.kind == "hit" and draft.chance(0.35):
-        second = replace(second, **{draft.pick(["subject", "other"]): draft.pick([first.subject, first.other])})
+        shared = draft.pick([first.subject, first.other])
+        second = draft.pick([replace(second, subject=shared), replace(second, other=shared)])
     if first.kind == second.kind == "hit" and draft.chance(0.3):
         names = {"a": first.subject.words, "b": first.other.words, "c": second.subject.words, "d": second.other.words}
         relation = draft.pick(["before", "before", "after"])
@@ -176,8 +175,8 @@ def order(draft: Draft) -> Example:
         return Example(question, f"whether {first.query} {relation} {second.query}")
     if draft.chance(0.06):
         other = replace(first, subject=letter(draft.fresh()))
-        forms = "{e:ask} before or after {f}" + " | {e:ask} before or after {f:s} [did|]" * (first.kind != "hit")
-        return Example(draft.say(forms, e=first, f=other), f"whether {first.query} before {other.query}")
+        which = "{e:ask} before or after {f}" + " | {e:ask} before or after {f:s} [did|]" * (first.kind != "hit")
+        return Example(draft.say(which, e=first, f=other), f"whether {first.query} before {other.query}")
     forms = {"whether {e:query} before {f:query}": "<e_before_f>", "whether {e:query} after {f:query}": "<e_after_f>"}
     return draft.either(forms, e=first, f=second)
 

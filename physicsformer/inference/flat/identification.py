@@ -156,7 +156,7 @@ class _Fit:
         """Levenberg-Marquardt; True if it converged. A property at one of its limits stays until it is pulled back."""
         (misses, cost), damping, idle = self._try(self.values, self.error), 0.02, set[int]()
         for _ in range(steps if len(self.free) else 0):
-            slopes = np.stack([self._slope(k, misses, idle) for k in self.free], axis=1)
+            slopes = np.stack([self._slope(k, misses, idle) for k in self.free.tolist()], axis=1)
             offsets, before = self._offsets(self.values), cost
             stiffness = (PRIOR_TAILS + 1) / (PRIOR_TAILS + offsets**2)
             self.information, pull = slopes.T @ slopes, -slopes.T @ misses - stiffness * offsets

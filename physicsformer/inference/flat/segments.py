@@ -41,7 +41,7 @@ def track_noise(tracks: list[tuple[np.ndarray, np.ndarray]]) -> float:
 
 def top_speed(tracks: list[tuple[np.ndarray, np.ndarray]], noise: float) -> float:
     """Over enough rows to stand clear of the noise. A single leap, which is a tracker's slip, does not count."""
-    for lag in 2 ** np.arange(12):
+    for lag in (2**power for power in range(12)):
         best = 0.0, 0.0
         for times, rows in (track for track in tracks if len(track[0]) > lag):
             distances = np.linalg.norm(rows[lag:, :2] - rows[:-lag, :2], axis=-1)

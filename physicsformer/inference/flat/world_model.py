@@ -157,8 +157,8 @@ class WorldModel:
         if not 0 <= seconds < math.inf:
             raise UserError(f"a world runs on for 0 seconds or more, not {seconds}")
         seen = self.observed.tracks.times
-        later = subdivide(np.array([0, seconds / self.observed.units.time]))[0][1:] if seconds else []
-        return np.r_[seen, seen[-1] + np.array(later)]
+        later = subdivide(np.array([0, seconds / self.observed.units.time]))[0][1:] if seconds else np.empty(0)
+        return np.r_[seen, seen[-1] + later]
 
     def _edit_rows(self, edits: Mapping[int, Edit]) -> np.ndarray:
         scene, tracks, units = self.scene, self.observed.tracks, self.observed.units
