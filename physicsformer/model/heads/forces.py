@@ -34,6 +34,7 @@ class ForceHeads(nn.Module):
         super().__init__()
         self.weights = nn.Parameter(torch.randn(NETWORKS, 5, width) * torch.tensor([0.6, 0.6, 0.6, 0.6, 0.05])[:, None])
         self.weights.data[:, 4].abs_()  # each output starts above the zero at which it is cut off
+        self.weights.data[PUSH, 2].abs_()  # and a push grows with the rebound, or else that is unlearned at once
 
     def effective(self) -> Tensor:
         """The two networks that size impulses have no biases, so twice the speeds give twice the impulse."""
@@ -78,6 +79,8 @@ def _network(weights: Tensor, *inputs: Tensor) -> Tensor:
 
 
 def _positive(x: Tensor) -> Tensor:
-    """Cut off at zero. A little of the gradient passes, so that a network that fell below it can come back."""
-    leaky = F.leaky_relu(x, 0.02)
-    return leaky + (F.relu(x) - leaky).detach()
+    """Cut off at zero. Below it, only a gradient that leads back up passes, so a network neither dies nor runs away."""
+    if x.requires_grad:
+        below = x.detach() < 0
+        x.register_hook(lambda gradient: gradient.where(~below | (gradient < 0), 0))
+    return x + (F.relu(x) - x).detach()
