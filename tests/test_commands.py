@@ -176,8 +176,8 @@ def test_a_damaged_or_newer_model(refusal, tracks_folder, tiny_saved):
     assert "model.safetensors: the weights are missing or damaged" in refusal(
         "eval", tracks_folder, "--model", tiny_saved
     )
-    edit_json(tiny_saved / "config.json", lambda record: record.update(version=2))
-    assert "config.json: format version 2" in refusal("eval", tracks_folder, "--model", tiny_saved)
+    edit_json(tiny_saved / "config.json", lambda record: record.update(version=99))
+    assert "config.json: format version 99" in refusal("eval", tracks_folder, "--model", tiny_saved)
 
 
 def test_a_saved_model_cannot_name_a_program_to_run(refusal, tiny_saved):

@@ -41,16 +41,8 @@ def logs(run):
 
 @pytest.mark.parametrize("adapter", ["grounded", pytest.param("pooled", marks=pytest.mark.verify)])
 def test_two_processes_train_as_one_does_through_every_level_and_phase(cli, tiny_lm, tmp_path, adapter):
-    flags = (
-        "--preset",
-        "smoke",
-        "--lm",
-        tiny_lm,
-        "--adapter",
-        adapter,
-        "--set",
-        "align.phase3.batch=1",
-    )  # one has no part there
+    idle = "--set=align.phase3.batch=1"  # one of the two has no part there
+    flags = "--preset", "smoke", "--lm", tiny_lm, "--adapter", adapter, idle
     cli("run", "--run", "one", *flags)
     done = launch(tmp_path, "-m", "physicsformer.cli", "run", "--run", "two", *flags)
     assert done.returncode == 0, done.stderr[-3000:]

@@ -70,7 +70,10 @@ def own_share(items: Sequence[T]) -> Sequence[T]:
 
 def from_all(value: T) -> list[T]:
     """Each process's `value`."""
-    return [value] if processes() == 1 else gather_object([value])
+    if processes() == 1:
+        return [value]
+    accelerator()  # first, or gathering would set the processes up in its own way, which does not join CPUs
+    return gather_object([value])
 
 
 def shared(work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
