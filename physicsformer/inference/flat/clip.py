@@ -49,6 +49,7 @@ class Clip:
     units: Units
     tracks: Tracks
     contacts: np.ndarray | None = None  # [S, N, N], where a detector has the last word on them
+    skin: float = 0.0  # by how much objects are thicker in samples
 
     @property
     def view(self) -> str:
@@ -80,6 +81,7 @@ class Clip:
     def true_shapes(self) -> Shapes:
         """For samples, which draw the hidden angles."""
         outlines = [self._outline(body, as_disc=False) for body in self.scene.bodies]
+        outlines = [replace(outline, radius=outline.radius + self.skin) for outline in outlines]
         return pack_shapes(outlines, [self.units.place(place) for place in self.scene.fixed])
 
     @cached_property

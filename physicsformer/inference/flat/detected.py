@@ -19,6 +19,10 @@ from physicsformer.model.encoder import PhysicsFormer
 NOISE = 0.03  # in widths, of a cleaned position
 SPEED_ERROR = 0.012  # of a cleaned velocity, as a share of the top speed
 OUT_OF_SIGHT = 10  # frames before an object's first row, or after its last, past which no contact of it is believed
+LATE = 24  # frames before the clip's end, after which an object that arrives has few rows
+FEWEST_ROWS, TELLING_ROWS = 3, 12  # that show a heading; and that show a speed as well as the usual launch does
+# In widths. A miss by less than the tracks' error is more often a hit, since CLEVRER aims its objects at one another.
+SKINS = {"clevrer": 0.1, "masks": 0.0, "exact": 0.0}
 CREEP, CREEP_SPEED = 0.08, 0.3  # a first flight that is shorter and slower than this is the tracker's noise
 
 
@@ -50,7 +54,8 @@ def detected_clip(encoder: PhysicsFormer, scene: Scene) -> Clip:
         spans=np.outer(present, [0, len(times)]),
         noise=NOISE,
     )
-    return Clip(replace(scene, bodies=tuple(map(_with_outline, scene.bodies))), units, tracks, contacts)
+    outlined = replace(scene, bodies=tuple(map(_with_outline, scene.bodies)))
+    return Clip(outlined, units, tracks, contacts, SKINS[scene.view])
 
 
 def _estimate(encoder: PhysicsFormer, scene: Scene) -> tuple[Scene, DetectedContacts]:
@@ -67,8 +72,8 @@ def _estimate(encoder: PhysicsFormer, scene: Scene) -> tuple[Scene, DetectedCont
     motion, hits = cleaned.motion.copy(), np.where(detected.chance.numpy() > 0.5, frames, scene.frames).min(axis=1)
     for i, body in enumerate(scene.bodies):
         flight = motion[: max(hits[i], 1), i]
-        if 0 < seen[:, i].sum() < 3 and first[i] > scene.frames - OUT_OF_SIGHT > 0:
-            _arrive(flight, body, scene.tracks[first[i], i], first[i])
+        if seen[:, i].any() and first[i] > scene.frames - LATE > 0 and hits[i] == scene.frames:
+            _arrive(flight, body, np.flatnonzero(seen[:, i]))
         else:
             _settle(flight)
     return replace(cleaned, motion=motion), detected
@@ -81,11 +86,16 @@ def _settle(flight: np.ndarray) -> None:
         places[:], velocities[:] = np.median(places, axis=0), 0
 
 
-def _arrive(flight: np.ndarray, body: Body, place: np.ndarray, frame: int) -> None:
-    """An object that shows only in the last frames is on its way in, and not at rest at the border."""
-    times = np.r_[np.arange(len(flight)), frame] * table.FRAME_TIME
-    distances, speeds = glide(body, table.FORCES, float(np.mean(table.LAUNCH_SPEEDS)), times)
-    heading = -place / max(float(np.linalg.norm(place)), 1e-6)
+def _arrive(flight: np.ndarray, body: Body, rows: np.ndarray) -> None:
+    """A few rows at the border say little of a speed, so it is drawn towards what a usual launch would have left."""
+    frame = int(np.median(rows))
+    place, velocity = flight[frame, state.FLOOR_POSITION].copy(), flight[frame, state.FLOOR_VELOCITY].copy()
+    times = (np.r_[np.arange(len(flight)), frame] - frame) * table.FRAME_TIME
+    usual = glide(body, table.FORCES, float(np.mean(table.LAUNCH_SPEEDS)), np.array(frame * table.FRAME_TIME))[1]
+    own = 1 - 1 / (1 + (len(rows) / TELLING_ROWS) ** 3)
+    distances, speeds = glide(body, table.FORCES, own * np.linalg.norm(velocity) + (1 - own) * usual, times)
+    heading = velocity if len(rows) >= FEWEST_ROWS else -place  # inwards
+    heading = heading / max(float(np.linalg.norm(heading)), 1e-6)
     flight[:, state.FLOOR_POSITION] = place + np.outer(distances[:-1] - distances[-1], heading)
     flight[:, state.FLOOR_VELOCITY] = np.outer(speeds[:-1], heading)
 
