@@ -160,7 +160,7 @@ def _is_name(mention: _Mention, typed: list[str], names: Names, follows: bool) -
         return titled and (before == "the" or typed[mention.start].isupper())
     if before in DETERMINERS - {"that", "which", "what"} or sense.word in v.ADJECTIVES:
         return True
-    if after in OPENS_AN_OBJECT and (follows or not titled):
+    if (after in OPENS_AN_OBJECT and (follows or not titled)) or (after == "from" and follows):
         return False
     if sense.word in names.lexicon and not titled and not _is_noun(sense, names):  # "cue", but not "skip ahead"
         return before in ("hit", "and", "or", "without", "did", "would", "will")

@@ -22,7 +22,7 @@ OUT_OF_SIGHT = 10  # frames before an object's first row, or after its last, pas
 LATE = 24  # frames before the clip's end, after which an object that arrives has few rows
 FEWEST_ROWS, TELLING_ROWS = 3, 12  # that show a heading; and that show a speed as well as the usual launch does
 # In widths. A miss by less than the tracks' error is more often a hit, since CLEVRER aims its objects at one another.
-SKINS = {"clevrer": 0.1, "masks": 0.0, "exact": 0.0}
+SKINS = {"clevrer": 0.1, "masks": 0.04, "exact": 0.0}
 CREEP, CREEP_SPEED = 0.08, 0.3  # a first flight that is shorter and slower than this is the tracker's noise
 
 
