@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -86,13 +87,13 @@ class History:
 
     @cached_property
     def departures(self) -> list[Occurrence]:
-        """When an object parts for good from a fixed body that it has touched, as on falling off a shelf."""
-        found = []
-        for thing, fixed in {(each.subject, each.other) for each in self.everything if each.verb == "hit"}:
-            if fixed and fixed.kind == "fixed":
-                near = np.flatnonzero(self.gaps(thing, fixed) < self.radius(thing))
-                if len(near) and near[-1] + 1 < len(self.world.times):
-                    found.append(Occurrence(float(self.world.times[near[-1] + 1]), "leave", thing, fixed))
+        """When an object parts for good from a fixed body that it hit or started on, as on falling off a shelf."""
+        found, hits = [], {(each.subject, each.other) for each in self.everything if each.verb == "hit"}
+        for thing, number in product(self.present, range(len(self.names.scene.fixed))):
+            fixed = Thing("fixed", number)
+            near = np.flatnonzero(self.gaps(thing, fixed) < self.radius(thing))
+            if len(near) and (near[0] == 0 or (thing, fixed) in hits) and near[-1] + 1 < len(self.world.times):
+                found.append(Occurrence(float(self.world.times[near[-1] + 1]), "leave", thing, fixed))
         return sorted(found)
 
     @cached_property

@@ -31,7 +31,7 @@ def events(draft: Draft) -> Example:
         ordinal = draft.pick(["first", "first", "last", "last", "second"])
         forms = """{x} {n} | [what|which] [is|was|will be] the {n} [<collision>|collision|event|thing to happen]
             | which [two <things>|pair] [collided|collide|hit] {n}"""
-        if draft.world.startswith("next") and draft.chance(0.6):
+        if draft.world.startswith("next") and draft.chance(0.3):
             return Example(
                 draft.say("[what is|what's|what will be|when is|predict] the next [collision|event]"), "events first"
             )
@@ -40,11 +40,24 @@ def events(draft: Draft) -> Example:
         forms = """<tell> {x}
             | [<list>|describe|summarize|walk me through] [the events|all the collisions|the collisions|what happens
               |everything that happens] | [give me a|] [timeline|play-by-play|recap|summary] [of events|]
-            | how [does|would|will] it [play out|go|unfold|end]
+            | how [does|would|will] it [play out|go|unfold|end] | [tell me|what is|give me] the [whole|] story
             | [who <strike:s> [who|whom]|what <strike:ed> what|which [pairs|pairs of <things>] <collide>]"""
         asked = draft.say(forms + " | predict what happens" * draft.world.startswith("next"), x=asked)
     in_clip(draft, 0.2)
     return Example(asked, "events")
+
+
+def plainly(draft: Draft) -> Example:
+    """The shortest ways to ask, which the wider rules seldom write."""
+    forms = {
+        "events next": """[and|so|] what [happens|comes|will happen|is going to happen] [next|now|after this|then]
+            | [and|] then what | what next""",
+        "events": "what happened | what [happens|went on] [here|]",
+        "whether A hit B": "[what happened|did anything happen] between A and B",
+        "whether A never leave X": "[does|did] A [stay|remain] on X",
+        "who ? push A": "[what|who|which <thing>] [knocked|pushed|shoved] A [off|off of|down from] X",
+    }
+    return draft.either(forms)
 
 
 def what_if(draft: Draft) -> Example:

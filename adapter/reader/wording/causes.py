@@ -142,7 +142,7 @@ def plan(draft: Draft) -> Example:
     draft.tense = "present"
     moved = draft.fresh()
     own = draft.chance(0.4)
-    goal = event(draft, {"enter": 10, "hit": 8, "bounce": 2, "go_in": 1, "exit": 1}, letter(moved) if own else None)
+    goal = event(draft, {"enter": 10, "hit": 8, "bounce": 2, "go_in": 2, "exit": 1}, letter(moved) if own else None)
     goal = replace(goal, never=draft.chance(0.15))
     slots = {"m": moved, "g": goal, "aim": _aim(draft, goal, moved), "s": goal.subject.words}
     slots["bare_aim"] = _bare_aim(draft, goal)

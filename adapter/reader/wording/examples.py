@@ -41,6 +41,7 @@ KINDS: dict[Kind, float] = {
     causes.effects: 0.8,
     causes.plan: 3,
     accounts.events: 3,
+    accounts.plainly: 0.8,
     accounts.what_if: 0.8,
     accounts.describe: 0.4,
     accounts.unanswerable: 7,
@@ -118,7 +119,7 @@ def _with_unknown_names(draft: Draft, question: str, query: str) -> tuple[str, s
     query = re.sub(r"([A-H])( never|) ~ ([A-H])", in_order, query)
     for name in dict.fromkeys(CAPITAL.findall(question)):
         ignored = name not in query.split() and name in "XZ"  # "not counting the walls", on a table that has none
-        if draft.chance(0.4 if ignored else 0.05 if name in PLACE_LETTERS else 0.035) and name not in "GH":
+        if draft.chance(0.4 if ignored else 0.05 if name in PLACE_LETTERS else 0.045) and name not in "GH":
             phrase = unknown_place(draft, name).strip() if name in PLACE_LETTERS else unknown_object(draft, name)
             plural = "+" if phrase.endswith(name) else "s"
             first = phrase + "s" * (plural == "s" and bool(re.match(rf"[^{name}]*{name}\+", question)))

@@ -102,7 +102,9 @@ def when(draft: Draft) -> Example:
                 "for the {n} time | the {n} time" + " | {o}" * (ordinal in ("first", "last")), n=nth, o=ordinal
             )
             clause = replace(clause, predicate=f"{clause.predicate} {ending}")
-        question = draft.say(WHEN, ask=clause.question(draft.tense), said=clause.statement(draft.tense))
+        forms = WHEN + " | how long [does|did|will] it take [for|for|] {to}" * 2 * (not clause.adverb)
+        said = {"ask": clause.question(draft.tense), "said": clause.statement(draft.tense)}
+        question = draft.say(forms, to=clause.nonfinite("", "to"), **said)
     in_clip(draft, 0.06)
     return Example(question, f"when {ordinal * (ordinal != 'first')} {fact.query}")
 
@@ -143,6 +145,8 @@ def measure(draft: Draft) -> Example:
               <speed>]""",
         "speed {a} at end": "[what is|what was|] [the final <speed> of {a}|{a}'s final <speed>]",
         "speed {a} before {a} hit {b}": "how [fast|hard] {do} {a} <strike> {b}",
+        "speed {a} at {a} leave X": """<how_fast> {is} {a} {be} [going|moving|] at the [bottom|end|foot] of X
+            | <how_fast> {do} {a} [leave|come off] X""",
         "distance {a}": """how far {do} {a} [travel|go|move|roll|slide|get] <in_all>
             | [what|how much] distance {do} {a} [cover|travel] | distance [travelled|covered] by {a}""",
         "distance {a} to {b} at end": "how [far|close] {do} {a} [end up|stop|finish] [from|to] {b}",
