@@ -27,6 +27,7 @@ from physicsformer.eval.analysis.findings import ANALYSIS, Log
 from physicsformer.pipeline.presets import smoke
 
 ROOT = Path(__file__).parents[1]
+CARD = "checkpoints/base/README.md"
 COMMAND = [sys.executable, "-m", "physicsformer.cli"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -42,6 +43,13 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["PHYSICSFORMER_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+def documented(page, heading):
+    """The first number in each cell of the first table under `heading`, by the row's name."""
+    table = re.search(r"(^\|.*\n)+", (ROOT / page).read_text().partition(heading)[2], re.M)[0]
+    rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in table.splitlines()[2:]]
+    return {name: [float(re.search(r"[\d.]+", cell)[0]) for cell in cells] for name, *cells in rows}
 
 
 @pytest.fixture(scope="session")

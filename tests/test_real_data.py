@@ -4,14 +4,13 @@
 """
 
 import json
-import re
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ROOT, stored_log
+from conftest import CARD, documented, stored_log
 
 from physicsformer import Model, UserError
 from physicsformer.data.questions.screening import screen_choice, screen_question
@@ -20,8 +19,6 @@ from physicsformer.eval.metrics import accuracies
 from physicsformer.eval.statistics import by_type, calibration, compare
 from physicsformer.pipeline.question_sets import folder_questions
 from physicsformer.pipeline.study.diagnosis import USES
-
-CARD = "checkpoints/base/README.md"
 
 
 @pytest.fixture(scope="module")
@@ -58,13 +55,6 @@ def test_official_annotations(model, clevrer):
     figure = model.evaluate(clevrer / "official").accuracy["overall"]["per_option"]
     assert figure.n == 24
     assert round(figure.percent * 24 / 100) >= 20
-
-
-def documented(page, heading):
-    """The first number in each cell of the first table under `heading`, by the row's name."""
-    table = re.search(r"(^\|.*\n)+", (ROOT / page).read_text().partition(heading)[2], re.M)[0]
-    rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in table.splitlines()[2:]]
-    return {name: [float(re.search(r"[\d.]+", cell)[0]) for cell in cells] for name, *cells in rows}
 
 
 @pytest.mark.verify
