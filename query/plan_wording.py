@@ -27,10 +27,11 @@ def advice(subject: int, edit: Edit, probability: float, goal: Fact, history: Hi
             f"{edit.speed_factor:g} times as fast" if edit.mass_factor == 1 else f"{edit.mass_factor:g} times as heavy"
         )
         action = f"make {name} {change} now" if now else f"{name} would have had to be {change}"
-    first = [each for each in history.everything if history.counts(each) and each.verb == "hit" and edit.velocity]
-    lead = [each for each in first if Thing("object", subject) in each.objects][:1]
+    hits = [each for each in history.everything if history.counts(each) and each.verb == "hit" and edit.velocity]
+    lead = [each for each in hits if Thing("object", subject) in each.objects][:1]
     outcome = narrator.case(goal, history)
-    steps = [narrator.event(each) for each in lead if each not in narrator.told and each.turned() not in narrator.told]
+    reached = min((each.time for each in narrator.told), default=math.inf)
+    steps = [narrator.event(each) for each in lead if each.time < reached]
     return f"{sentence(f'{action} ({probability:.2f})')} {sentence('then ' + ', and '.join([*steps, outcome]))}"
 
 

@@ -22,6 +22,7 @@ from physicsformer.query.language import Fact, Means, Query
 from physicsformer.query.naming import Names
 from physicsformer.query.plan_wording import advice, nothing_works
 from physicsformer.query.pushes import Push, first_pushes, nearby
+from physicsformer.query.running import CEILING
 
 HEATS = ((40, 3), (14, 10), (5, 24))  # so many candidates are tried in so many worlds each
 FINAL_WORLDS = range(100, 140)
@@ -143,7 +144,7 @@ class _Search:
         working = [world for world in worlds if facts.holds(self.goal, world, self.names)]
         if len(working) < LEAST_CHANCE * len(worlds):
             return None
-        chance = len(working) / (len(worlds) + 1)
+        chance = min(len(working) / len(worlds), CEILING)
         chance = min(chance, 0.5 + (chance - 0.5) * self.model.trust)
         since = scene.duration if self.goal.setting.next else -math.inf
         events = tuple(named(event, working[0], scene) for event in working[0].events if event.time > since)

@@ -25,6 +25,7 @@ from physicsformer.data.schemas import flat
 from physicsformer.data.simulation import run_setup
 from physicsformer.eval.baselines.plain_engine import Constants, play
 from physicsformer.inference.flat.world_model import WorldModel
+from physicsformer.query.distances import distances
 from physicsformer.query.parsing import parse
 from physicsformer.query.planning import plan
 
@@ -87,9 +88,8 @@ def in_a_plain_engine(model, absent):
     constants = Constants(bounce=0.4, friction=0.4, gravity=model.properties["gravity"].value / scene.scale)
     states, pairs = play(scene, start, constants, scene.duration, absent=[absent], every=6)
     names = [each.name for each in (*scene.bodies, *scene.fixed)]
-    reach = np.array([[body.extents[0]] for body in scene.bodies])
-    inside = (states[..., :2] + reach > np.min(basket.points, 0)) & (states[..., :2] - reach < np.max(basket.points, 0))
-    entered = {(True, names[i], "basket") for i in np.flatnonzero(inside.all(axis=-1).any(axis=0))}
+    gaps = [distances(states[:, i, :2], basket).min() - body.extents[0] / 2 for i, body in enumerate(scene.bodies)]
+    entered = {(True, name, "basket") for name, gap in zip(names, gaps, strict=False) if gap < 0}
     return entered | {(False, *sorted((names[i], names[j]))) for i, j in pairs}
 
 
