@@ -74,9 +74,9 @@ class EngineFlags:
 
 @dataclass
 class RunFlags(EngineFlags):
-    preset: Annotated[str | None, Option(help="smoke, quick, base or paper.  [default: the run's own, or quick]")] = (
-        None
-    )
+    preset: Annotated[
+        str | None, Option(help="smoke, quick, base, paper-cpu or paper.  [default: the run's own, or quick]")
+    ] = None
     folder: Annotated[Path | None, Option("--run", metavar="DIR", help="The run folder.  [default: runs/PRESET]")] = (
         None
     )
