@@ -106,7 +106,7 @@ def base(kind: AdapterKind = "grounded") -> RunConfig:
         adapter=AdapterConfig(kind=kind),
         protocol=_usual_protocol(kind),
         align=AlignConfig(episodes=3000, crowded_episodes=200, warmup=warmup, **_phases(kind, 560)),
-        reader=ReaderConfig(training=Schedule(steps=5200, batch=24, micro_batch=8, rate=1.5e-3, warmup=50)),
+        reader=ReaderConfig(training=Schedule(steps=5700, batch=24, micro_batch=8, rate=1.5e-3, warmup=50)),
     )
 
 
