@@ -59,15 +59,15 @@ class Explanation(Narrator):
         return f"{sentence(f'{headline} ({probability:.2f})')} {sentence(reasons)}"
 
     def headline(self) -> str:
-        ask, value = self.query.ask, self.finding.value
+        ask, about, value = self.query.ask, self.query.about, self.finding.value
         if value is None or ask in ACCOUNTS:
             return "there is none" * (value is None and ask in ("who", *ATTRIBUTES)) + "at no time" * (ask == "when")
         if ask in ("which", "who", *ATTRIBUTES):
             return listed([each if isinstance(each, str) else self.words.thing(each) for each in value]) or "none"
         if ask == "whether":
             return "yes" if value else "no"
-        if ask == "when":
-            return self.time(value)
+        if ask == "when" and isinstance(about, Fact):
+            return self.time(values.time_when(about, self.history))  # unrounded, to fall in its event's frame
         return (
             "at ({:.4g}, {:.4g})".format(*value) if ask == "where" else f"{value:.3g}" + " a second" * (ask == "speed")
         )

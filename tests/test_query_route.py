@@ -70,6 +70,11 @@ def test_effects_are_not_causes(model, example):
     assert answer.correct == []
 
 
+def test_a_time_between_two_frames_is_given_one_frame(model, example):
+    answer = model.ask(example, Query.parse("when [brown cylinder] hit [green cylinder]"))
+    assert answer.text.count(f"(frame {answer.events[0].frame})") == 2
+
+
 def test_a_terse_what_if(model, example):
     answer = model.ask(example, "what if no ball")
     assert (answer.kind, answer.form, len(answer.verdicts)) == ("counterfactual", "open", 6)
