@@ -11,6 +11,7 @@ from physicsformer.adapter.folders import find_model
 from physicsformer.adapter.reader.saving import load_reader
 from physicsformer.adapter.reader.wording.examples import write_example
 from physicsformer.adapter.reader.wording.unseen import FAMILIES
+from physicsformer.query.language import LETTERS
 from physicsformer.query.masking import mask
 from physicsformer.query.naming import Names
 from physicsformer.query.parsing import parse
@@ -89,11 +90,13 @@ def test_a_reading_that_leaves_an_object_out_is_not_sure(reader):
 @pytest.mark.verify
 def test_families_of_wording_that_it_never_saw(reader):
     rng, right = np.random.default_rng(0), {}
+    phrases = {letter: 2 * letter.lower() for letter in LETTERS}  # or the name "A magnet" would print as "a magnet"
     for family in FAMILIES:
         examples = [write_example(rng, {family: 1}) for _ in range(100)]
-        readings = reader.read([(example.question, {}) for example in examples])
-        words = [str(reading.query).replace("[", "").replace("]", "") for reading in readings]
-        right[family.__name__] = np.mean([own == example.query for own, example in zip(words, examples, strict=True)])
+        readings = reader.read([(example.question, phrases) for example in examples])
+        written = [str(reading.query).replace("[", "").replace("]", "") for reading in readings]
+        meant = [" ".join(phrases.get(word, word) for word in example.query.split()) for example in examples]
+        right[family.__name__] = float(np.mean(np.array(written) == meant))
     print(right, f"{np.mean(list(right.values())):.3f} exactly right, n = {100 * len(FAMILIES)}")
     assert np.mean(list(right.values())) >= FLOOR
 
