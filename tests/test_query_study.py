@@ -22,14 +22,14 @@ def asked(scene, label, answer="yes", query="whether [cue] hit [red]", refused=N
     return MarkedQuestion(scene, 0, "observed", "?", (), None, query, label, answer, 0.99, refused)
 
 
-def test_the_commonest_answer_is_that_of_the_other_scenes():
+def test_the_commonest_answer_is_found_for_each_sort_of_question():
     log = [asked(k, label) for k, label in enumerate(["no", "no", "no", "yes"])]
     log += [asked(k, ["b", "a"], query="which ? hit [cue]") for k in range(2)] + [asked(0, "3", query="count ? exist")]
     choices = (MarkedChoice(0, "", True, False, 0.0),) * 2
     log += [replace(asked(k, None, query="events next"), choices=choices) for k in range(2)]
     guessed = commonest_answers(log)
-    assert [q.answer for q in guessed[:7]] == [*["no"] * 4, ["a", "b"], ["a", "b"], None]
-    assert [q.score for q in guessed[2:4]] == pytest.approx([2 / 3, 1])
+    assert [q.answer for q in guessed[:7]] == [*["no"] * 4, ["a", "b"], ["a", "b"], "3"]
+    assert [q.score for q in guessed[2:4]] == [0.75, 0.75]
     assert [choice.verdict for choice in guessed[-1].choices] == [True, True]
 
 

@@ -10,19 +10,17 @@ from physicsformer.query.language import Query
 
 
 def commonest_answers(log: Log) -> Log:
-    """A sort is a question type and what its query asks for. A scene's own labels do not count towards its answers."""
-    in_all: dict[Hashable, Counter[Hashable]] = defaultdict(Counter)
-    in_scene: dict[Hashable, Counter[Hashable]] = defaultdict(Counter)
+    """A question's own label counts too: on balanced data, leaving it out would make the other one the commonest."""
+    counts: dict[Hashable, Counter[Hashable]] = defaultdict(Counter)
     for question in log:
-        for counts in (in_all[_sort(question)], in_scene[_sort(question), question.scene_index]):
-            counts.update(_labels(question))
+        counts[_sort(question)].update(_labels(question))
 
     def answered(question: MarkedQuestion) -> MarkedQuestion:
-        elsewhere = in_all[_sort(question)] - in_scene[_sort(question), question.scene_index]
-        label, count = next(iter(elsewhere.most_common(1)), (None, 0))
-        share = count / max(elsewhere.total(), 1)
+        alike = counts[_sort(question)]
+        [(label, count)] = alike.most_common(1)
+        share = count / alike.total()
         if question.choices:
-            chance = share if label else 1 - share if count else 0.5
+            chance = share if label else 1 - share
             return replace(
                 question, choices=tuple(replace(c, verdict=chance > 0.5, score=chance) for c in question.choices)
             )
