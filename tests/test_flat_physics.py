@@ -96,6 +96,13 @@ def test_a_box_slides_down_a_ramp_where_a_disc_rolls():
     assert turns == pytest.approx({"disc": 1, "box": 0}, abs=0.1)
 
 
+@pytest.mark.parametrize(("conventions", "hits_late"), [("plain", []), ("craft", [0])])
+def test_only_under_craft_does_a_rolling_disc_go_on_hitting_the_floor(conventions, hits_late):
+    scene = sketch({"disc": (0.5, 0, -7, 4, 0), "box": (BOX, -5, -7, -8, 0)}, SIDE, 3.0, fixed=(FLOOR,))
+    world = WorldModel(PHYSICS, replace(scene, conventions=conventions)).clip
+    assert [event[2] for event in world.events if event.kind == "contact" and event.time > 1.5] == hits_late
+
+
 def test_a_box_rests_on_a_shelf_and_tips_over_its_edge():
     shelf = Place(name="shelf", points=((-5, -1), (0, -1), (0, 0), (-5, 0)), closed=True)
     model = WorldModel(PHYSICS, sketch({"box": (BOX, -3, 2, 0, 0)}, SIDE, 1.5, fixed=(shelf, FLOOR)))

@@ -18,6 +18,7 @@ from physicsformer.inference.flat.geometry import Shapes, place_corners
 from physicsformer.inference.flat.world import SCENE, Event, World
 
 Kind = Literal["enter", "leave", "start", "stop"]
+Meeting = tuple[int, int, int]  # a step, an object, and another object or a fixed body
 
 MOST_POINTS = 1500  # of a world's paths; its events are found at every step
 APART = 1.5  # for how long a pair must have parted for its next contact to be a new one, in the clip's unit of time
@@ -31,11 +32,16 @@ def world_of(clip: Clip, times: np.ndarray, states: np.ndarray, touching: np.nda
     seconds, present, pace = times * units.time, ~np.isnan(states[..., X]), units.width * scene.scale / units.time
     slack = 3 * clip.tracks.noise  # a border must be crossed by this much to be crossed back
 
+    slowest = SLOWEST_BY_CONVENTION.get(scene.conventions, SLOWEST * pace) / pace
+    moving = _latch(np.hypot(states[..., VX], states[..., VY]) - slowest, slowest / 3, times, BRIEFEST_SPELL)
+    meetings = _onsets(touching, times, TOUCHING if scene.conventions == "craft" else HITTING)
+    if scene.conventions == "craft":
+        meetings += _last_touches(touching, times, moving & (clip.shapes.counts[:objects] == 1), meetings)
     events = [
         Event(float(seconds[s]), "collision", i, k)
         if k < objects
         else Event(float(seconds[s]), "contact", i, k - objects)
-        for s, i, k in _onsets(touching, times, TOUCHING if scene.conventions == "craft" else HITTING)
+        for s, i, k in meetings
     ]
 
     def add(flags: np.ndarray, rises: Kind, falls: Kind, other: int, counted: np.ndarray) -> np.ndarray:
@@ -48,10 +54,7 @@ def world_of(clip: Clip, times: np.ndarray, states: np.ndarray, touching: np.nda
         gaps = _gaps(states, clip.shapes, np.array(region.points), region.closed, True) - region.radius
         add(_latch(-gaps, slack, times, 0.0), "enter", "leave", r, stays)
     in_view = add(present & _within(clip.bounds, clip, states, times, slack), "enter", "leave", SCENE, np.array(True))
-
-    slowest = SLOWEST_BY_CONVENTION.get(scene.conventions, SLOWEST * pace) / pace
-    speeds = np.hypot(states[..., VX], states[..., VY])
-    moving = add(_latch(speeds - slowest, slowest / 3, times, BRIEFEST_SPELL), "start", "stop", SCENE, stays)
+    add(moving, "start", "stop", SCENE, stays)
 
     kept = np.union1d(
         np.arange(0, len(times), math.ceil(len(times) / MOST_POINTS)), [len(clip.tracks.times) - 1, len(times) - 1]
@@ -77,9 +80,20 @@ def _within(bounds: Place | None, clip: Clip, states: np.ndarray, times: np.ndar
     return _latch(-_gaps(states, clip.shapes, np.array(bounds.points), True, False), slack, times, 0.0)
 
 
+def _last_touches(touching: np.ndarray, times: np.ndarray, rolling: np.ndarray, onsets: list[Meeting]) -> list[Meeting]:
+    """CRAFT's discs hit what they roll on over and over. The last time stands for all, so that "after" finds one."""
+    found = []
+    for (i, k), began in {(i, k): s for s, i, k in onsets}.items():
+        either_rolls = rolling[:, i] | (k < rolling.shape[1] and rolling[:, k])
+        steps = np.flatnonzero((touching[:, i, k] > 0) & either_rolls)
+        if len(steps) and times[steps[-1]] - times[began] > APART:
+            found.append((int(steps[-1]), i, k))
+    return found
+
+
 @compiled_with_arrays
-def _onsets(touching: np.ndarray, times: np.ndarray, least: int) -> list[tuple[int, int, int]]:
-    """The step and the pair of each spell of contact, at the first moment when it is at `least` that hard."""
+def _onsets(touching: np.ndarray, times: np.ndarray, least: int) -> list[Meeting]:
+    """Each spell of contact, at the first moment when it is at `least` that hard."""
     steps, objects, others = touching.shape
     last, counted, found = np.full((objects, others), -np.inf), np.zeros((objects, others), np.bool_), []
     for s in range(steps):
