@@ -49,7 +49,7 @@ class Clip:
     units: Units
     tracks: Tracks
     contacts: np.ndarray | None = None  # [S, N, N], where a detector has the last word on them
-    skin: float = 0.0  # by how much objects are thicker in samples
+    skin: float = 0.0  # by how much objects are thicker in samples, where they were aimed at one another
 
     @property
     def view(self) -> str:
@@ -78,11 +78,14 @@ class Clip:
         return pack_shapes(self.outlines, [self.units.place(place) for place in self.scene.fixed])
 
     @cached_property
-    def true_shapes(self) -> Shapes:
-        """For samples, which draw the hidden angles."""
+    def true_shapes(self) -> dict[bool, Shapes]:
+        """For samples, which draw the hidden angles; by whether the world is edited, which spoils the aim."""
         outlines = [self._outline(body, as_disc=False) for body in self.scene.bodies]
-        outlines = [replace(outline, radius=outline.radius + self.skin) for outline in outlines]
-        return pack_shapes(outlines, [self.units.place(place) for place in self.scene.fixed])
+        fixed = [self.units.place(place) for place in self.scene.fixed]
+        return {
+            edited: pack_shapes([replace(outline, radius=outline.radius + skin) for outline in outlines], fixed)
+            for edited, skin in ((False, self.skin), (True, self.skin / 2))
+        }
 
     @cached_property
     def regions(self) -> list[Place]:

@@ -63,7 +63,7 @@ class WorldModel:
         angles = noisy * clip.hidden_angles * rng.uniform(0, 2 * np.pi, len(self.scene.bodies))
         jitter = rollout.Jitter(sample, noisy, noisy * clip.tracks.noise / 2, noisy * drawn.error.flight, angles)
         dynamics = dynamics_of(clip, drawn.values, self.physics.weights, noisy * drawn.error.hit)
-        dynamics = dynamics._replace(shapes=clip.true_shapes) if noisy else dynamics
+        dynamics = dynamics._replace(shapes=clip.true_shapes[bool(edits)]) if noisy else dynamics
         rows = self._edit_rows(edits)
         states, touching = rollout.unroll(drawn.record, self.contacts, dynamics, rows, times, jitter)
         return world_of(clip, times, states, touching, self._masses(drawn.values) * rows[:, rollout.MASS_FACTOR])
