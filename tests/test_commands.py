@@ -204,6 +204,7 @@ def test_an_unreachable_hub(tmp_path):
     assert "Hub can be reached" in line
 
 
+@pytest.mark.verify
 def test_the_stages_one_after_another_equal_one_run(cli, tiny_lm, tmp_path):
     config = ["--preset", "smoke", "--lm", tiny_lm]
     table = cli("run", "--run", "whole", *config)

@@ -82,7 +82,8 @@ def test_a_pooled_model_is_reported_on_simulated_scenes(cli, pooled_saved, tmp_p
     )
 
 
-@pytest.mark.parametrize("variant", ["physics-bias", pytest.param("curriculum", marks=pytest.mark.verify)])
+@pytest.mark.verify
+@pytest.mark.parametrize("variant", ["physics-bias", "curriculum"])
 def test_a_training_ablation_is_the_same_recipe_without_one_thing(cli, tiny_model, tiny_lm, tmp_path, variant):
     config = smoke().model_copy(update={"language": tiny_model.language.config, "heldout_episodes": 2})
     saving.save_model(tiny_model, tmp_path / "model", config)
