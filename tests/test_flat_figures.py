@@ -60,10 +60,10 @@ def test_billiards_untuned(worlds, whole):
     assert json.loads(printed)["model"] <= 0.15
 
 
-def test_billiards_after_adapting(worlds, whole, tmp_path):
+def test_billiards_after_adapting(worlds, tmp_path):
     tracks = pd.read_csv(worlds / "billiards" / "tracks.csv.gz")
     (tmp_path / "shots").mkdir()
-    tracks[tracks.scene < (80 if whole else 15)].to_csv(tmp_path / "shots" / "tracks.csv", index=False)
+    tracks[tracks.scene < 80].to_csv(tmp_path / "shots" / "tracks.csv", index=False)
     table = worlds / "billiards" / "scenes.json"
     output_of(*COMMAND, "adapt", tmp_path / "shots", "--scene-file", table, "--out", tmp_path / "tuned")
     printed = output_of(
