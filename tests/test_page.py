@@ -16,7 +16,7 @@ from PIL import Image
 
 POOL = ROOT / "data" / "examples" / "pool"
 ODD_NAME = "<b>${1+1}{{2}}</b>"
-PATIENCE_MS = 300_000
+PATIENCE_MS = 120_000
 
 
 def test_without_the_extra_serve_says_what_to_install(refusal, monkeypatch):

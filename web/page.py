@@ -72,13 +72,14 @@ def build_page(host: Host) -> gr.Blocks:
             outputs = [scene, example, physics, message, worlds, *buttons]
             gr.on(triggers, step, inputs, outputs, show_progress_on=message, **ONE_AT_A_TIME)
 
+        # A trigger's listeners run in turn. The box is set first, or it would lose what was typed during the wait.
+        gr.on([example.input, opener.click], None, None, question, js="() => ''")
         on([page.load, example.input], open_example, [example])
         on([opener.click], open_upload, fields)
         on([question.submit], ask, [scene, question])
-        gr.on([example.input, opener.click], None, None, question, js="() => ''")
         for button in buttons:
-            on([button.click], ask, [scene, button])
             button.click(None, button, question, js="text => text")
+            on([button.click], ask, [scene, button])
     return page
 
 

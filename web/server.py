@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 import gradio as gr
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.responses import Response
+from starlette.routing import Route
 
 from physicsformer.core.errors import UserError
 from physicsformer.pipeline.query_route import QueryRoute
@@ -17,6 +19,9 @@ from physicsformer.web.visits import Host
 
 ADDRESS = "127.0.0.1"
 MOST_VISITORS = 50  # whose scenes are kept
+LOCAL_NAMES_ONLY = Middleware(TrustedHostMiddleware, allowed_hosts=[ADDRESS, "localhost"])
+# Gradio would serve any upload to anyone, and its `blocked_paths` would hide them from the page's own code too.
+NO_FILES = Route("/gradio_api/file{rest:path}", Response(status_code=403))
 THEME = gr.themes.Base(
     primary_hue="teal",
     neutral_hue="slate",
@@ -43,9 +48,8 @@ def serving(route: QueryRoute, port: int | None) -> Iterator[str]:
                 mcp_server=False,
                 enable_monitoring=False,
                 run_history=False,
-                app_kwargs={"middleware": [Middleware(TrustedHostMiddleware, allowed_hosts=[ADDRESS, "localhost"])]},
+                app_kwargs={"middleware": [LOCAL_NAMES_ONLY], "routes": [NO_FILES]},
                 max_file_size=f"{MAX_UPLOAD_MB}mb",
-                blocked_paths=[uploads],
                 state_session_capacity=MOST_VISITORS,
                 theme=THEME,
                 css_paths=Path(__file__).with_name("page.css"),
