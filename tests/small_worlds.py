@@ -43,7 +43,7 @@ def world(paths, events, seconds, masses=(1, 1, 1, 3)):
     happened = tuple(Event(*event) for event in events if event[0] <= times[-1])
     present = ~np.isnan(positions[..., 0])
     return World(
-        times, positions, velocities, 0 * positions[..., 0], moving, present, np.array(masses, float), happened
+        times, positions, velocities, 0 * positions[..., 0], moving, present, np.array(masses, float).copy, happened
     )
 
 

@@ -36,7 +36,7 @@ class UnchangedWorlds(WorldModel):
 
 def _erased(world: World, index: int, since: float) -> World:
     """Without one object, and without the events in which it takes part."""
-    gone = (world.times > since)[:, None] & (np.arange(len(world.masses)) == index)
+    gone = (world.times > since)[:, None] & (np.arange(world.moving.shape[1]) == index)
     return replace(
         world,
         positions=np.where(gone[..., None], np.nan, world.positions),

@@ -90,6 +90,8 @@ class _Fit:
         earliest, latest = np.r_[-np.inf, np.zeros(len(starts) - 1)], np.r_[np.diff(starts), np.inf]
         self.elapsed = np.clip(elapsed, earliest, latest) * frame_time  # [T, flights], time spent in each so far
         self.origin, self.launches = np.zeros(2), np.zeros((len(starts), 2))
+        changes = np.kron(np.diff(np.eye(len(starts)), axis=0), np.eye(2))
+        self.prior = (NOISE / KICK) ** 2 * (changes.T @ changes + 0.1 * np.eye(2 * len(starts)))
         self.fitted = False
 
     def improve(self, track: np.ndarray, trust: np.ndarray) -> np.ndarray:
@@ -102,7 +104,8 @@ class _Fit:
         offsets, slopes = self._offsets()
         errors = ((track - self.origin - offsets) ** 2).sum(axis=-1)
         self._solve(track, trust / np.sqrt(1 + errors / NOISE**2), slopes, offsets)
-        return self.origin + self._offsets()[0]
+        speeds, headings = self._polar()
+        return self.origin + glide(self.body, self.forces, speeds, self.elapsed)[0] @ headings
 
     def velocities(self) -> np.ndarray:
         speeds, headings = self._polar()
@@ -116,7 +119,7 @@ class _Fit:
     def _offsets(self) -> tuple[np.ndarray, np.ndarray]:
         """The path [T, 2] from the origin, and its derivative [T, flights, 2, 2] by each flight's velocity."""
         speeds, headings = self._polar()
-        distance, further = (glide(self.body, self.forces, speeds + more, self.elapsed)[0] for more in (0, NUDGE))
+        distance, further = glide(self.body, self.forces, np.stack([[speeds], [speeds + NUDGE]]), self.elapsed)[0]
         along = headings[:, :, None] * headings[:, None]
         lengthwise = (further - distance) / NUDGE
         sideways = np.where(speeds > NUDGE, distance / speeds, lengthwise)
@@ -130,10 +133,8 @@ class _Fit:
             2 * count, -1
         )
         weighted = design.T * np.repeat(weights[self.seen], 2)
-        changes = np.kron(np.diff(np.eye(flights), axis=0), np.eye(2))
-        prior = (NOISE / KICK) ** 2 * (changes.T @ changes + 0.1 * np.eye(2 * flights))
         curvature, pull = weighted @ design, weighted @ (track - self.origin - offsets)[self.seen].ravel()
-        curvature[2:, 2:] += prior
-        pull[2:] -= prior @ self.launches.ravel()
+        curvature[2:, 2:] += self.prior
+        pull[2:] -= self.prior @ self.launches.ravel()
         step = np.linalg.solve(curvature, pull)
         self.origin, self.launches = self.origin + step[:2], self.launches + step[2:].reshape(-1, 2)

@@ -4,6 +4,7 @@ Shapes: T steps, N objects, K = N + the fixed bodies, P points of an outline.
 """
 
 import math
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -27,8 +28,10 @@ SLOWEST = 0.006  # of the clip's top speed, under the `plain` conventions
 SLOWEST_BY_CONVENTION = {"clevrer": 0.02, "craft": 0.1}  # in the tracks' units a second
 
 
-def world_of(clip: Clip, times: np.ndarray, states: np.ndarray, touching: np.ndarray, masses: np.ndarray) -> World:
-    scene, units, objects = clip.scene, clip.units, len(masses)
+def world_of(
+    clip: Clip, times: np.ndarray, states: np.ndarray, touching: np.ndarray, weigh: Callable[[], np.ndarray]
+) -> World:
+    scene, units, objects = clip.scene, clip.units, states.shape[1]
     seconds, present, pace = times * units.time, ~np.isnan(states[..., X]), units.width * scene.scale / units.time
     slack = 3 * clip.tracks.noise  # a border must be crossed by this much to be crossed back
 
@@ -66,7 +69,7 @@ def world_of(clip: Clip, times: np.ndarray, states: np.ndarray, touching: np.nda
         angles=states[kept, :, ANGLE],
         moving=(moving & in_view if scene.conventions == "clevrer" else moving)[kept],
         in_view=in_view[kept],
-        masses=masses,
+        weigh=weigh,
         events=tuple(sorted(events, key=lambda event: event.time)),
     )
 

@@ -29,8 +29,6 @@ class Misfit(NamedTuple):
 
 def misfit(clip: Clip, error: ModelError, touching: np.ndarray) -> Misfit:
     """`touching` [S, N, K] is what was found to touch."""
-    if clip.contacts is not None:
-        return Misfit(0.0, "")  # its paths were cleaned to fit
     cause = "objects curve or change speed as no force that it knows would make them (a slope? magnets? a side view?)"
     found = [Misfit(error.flight / USUAL_FLIGHT_ERROR, cause)]
     explained = maximum_filter1d(touching.any(axis=-1), 2 * round(LEEWAY / STEP) + 1, axis=0)

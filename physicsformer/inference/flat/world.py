@@ -3,6 +3,7 @@
 Shapes: S steps, N objects.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -30,5 +31,10 @@ class World:
     angles: np.ndarray  # [S, N]
     moving: np.ndarray  # [S, N], by the scene's conventions
     in_view: np.ndarray  # [S, N], present and inside the bounds, if there are any
-    masses: np.ndarray  # [N]; only their ratios mean anything, unless the user gave one
+    weigh: Callable[[], np.ndarray]  # put off, since few questions need the masses
     events: tuple[Event, ...]  # in order of time; a pair that meets again is there again
+
+    @property
+    def masses(self) -> np.ndarray:
+        """[N]; only their ratios mean anything, unless the user gave one."""
+        return self.weigh()

@@ -14,6 +14,7 @@ from physicsformer.inference.edits import Edit
 from physicsformer.inference.flat import rollout
 from physicsformer.inference.flat.clip import Clip, read_clip, subdivide
 from physicsformer.inference.flat.detected import detected_clip
+from physicsformer.inference.flat.dynamics import HITTING
 from physicsformer.inference.flat.estimates import Estimate, estimates
 from physicsformer.inference.flat.events import world_of
 from physicsformer.inference.flat.filtering import ModelError
@@ -58,7 +59,10 @@ class WorldModel:
 
     def imagine(self, edits: Mapping[int, Edit], seconds: float, sample: int = 0) -> World:
         """From the clip's start to `seconds` after its end. Sample 0 is the likeliest world, and has no noise."""
-        clip, drawn, rng = self.observed, self._hypothesis(sample), np.random.default_rng([1, sample])
+        clip = self.observed
+        if clip.contacts is not None and not (edits or seconds or sample or self.scene.fixed):
+            return self._as_detected(clip.contacts)
+        drawn, rng = self._hypothesis(sample), np.random.default_rng([1, sample])
         noisy, times = float(sample > 0), self._times(seconds)
         angles = noisy * clip.hidden_angles * rng.uniform(0, 2 * np.pi, len(self.scene.bodies))
         jitter = rollout.Jitter(sample, noisy, noisy * clip.tracks.noise / 2, noisy * drawn.error.flight, angles)
@@ -66,7 +70,8 @@ class WorldModel:
         dynamics = dynamics._replace(shapes=clip.true_shapes[bool(edits)]) if noisy else dynamics
         rows = self._edit_rows(edits)
         states, touching = rollout.unroll(drawn.record, self.contacts, dynamics, rows, times, jitter)
-        return world_of(clip, times, states, touching, self._masses(drawn.values) * rows[:, rollout.MASS_FACTOR])
+        masses = self._masses(drawn.values) * rows[:, rollout.MASS_FACTOR]
+        return world_of(clip, times, states, touching, masses.copy)
 
     def sample(self, edits: Mapping[int, Edit], seconds: float, samples: int = SAMPLES) -> list[World]:
         """The first `samples` worlds, with `edits` by the index of their object."""
@@ -117,6 +122,8 @@ class WorldModel:
 
     @cached_property
     def misfit(self) -> Misfit:
+        if self.observed.contacts is not None:
+            return Misfit(0.0, "")  # its paths were cleaned to fit
         return misfit(self.observed, self.posteriors[0].error, self.contacts.touching)
 
     @property
@@ -127,6 +134,16 @@ class WorldModel:
     @property
     def warnings(self) -> list[str]:
         return [self.misfit.warning] if self.misfit.size > 1 else []
+
+    def _as_detected(self, contacts: np.ndarray) -> World:
+        """The detector and the cleaner have told all that happened, so nothing is identified until a mass is wanted."""
+        tracks = self.observed.tracks
+        states = np.where(tracks.spans[:, 1:] > 0, tracks.states, np.nan)
+        twin = WorldModel(self.physics, self.scene, self.encoder)  # a world that held `self` would keep it in memory
+        return world_of(self.observed, tracks.times, states, HITTING * contacts, twin._likeliest_masses)
+
+    def _likeliest_masses(self) -> np.ndarray:
+        return self._masses(self.posteriors[0].values)
 
     def _draw(self, sample: int) -> tuple[np.ndarray, ModelError]:
         if not sample:
