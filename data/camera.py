@@ -73,7 +73,8 @@ def depths_in_view(places: np.ndarray, bodies: tuple[Body, ...]) -> np.ndarray:
     by_shape = {"sphere": np.hypot(level, upright), "cube": level * 4 / np.pi + upright}  # a cube's is a mean over yaws
     half = table.OBJECT_SIZE / 2
     reach = half * np.array([by_shape.get(body.shape, level + upright) for body in bodies])
-    return ((places @ inwards[:, :2].T + half * inwards[:, 2] - inwards @ LENS + reach) / level).min(axis=-1)
+    margins = (half * inwards[:, 2] - inwards @ LENS + reach).T
+    return np.minimum.reduce([(places @ inwards[k, :2] + margins[k]) / level[k] for k in range(len(inwards))])
 
 
 def film(scene: Scene, view: View, rng: np.random.Generator) -> Scene:

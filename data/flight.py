@@ -7,6 +7,7 @@ import numpy as np
 from physicsformer.data.scene import Body, Forces
 
 _SPEEDS = np.geomspace(200, 1e-5, 4000)
+_RISING = -_SPEEDS  # as np.interp needs
 
 
 @cache
@@ -23,6 +24,6 @@ def _slowing(drag: float, floor_drag: float) -> tuple[np.ndarray, np.ndarray]:
 def glide(body: Body, forces: Forces, speed: np.ndarray | float, elapsed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distance covered and the speed reached `elapsed` time after `speed`. Negative times run backwards."""
     times, distances = _slowing(forces.drag, forces.floor_drag_on(body))
-    start = np.interp(-speed, -_SPEEDS, times)
+    start = np.interp(-speed, _RISING, times)
     covered = np.interp(start + elapsed, times, distances) - np.interp(start, times, distances)
     return covered, np.interp(start + elapsed, times, _SPEEDS)

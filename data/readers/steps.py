@@ -38,9 +38,8 @@ class Steps:
         if len(speeds) < 4:
             return np.full(len(speeds), speeds.max(initial=0))
         threes = np.sort(sliding_window_view(speeds, 3), axis=-1)[:, 1]
-        ends = [np.sort(speeds[:2])[0]], [np.sort(speeds[-2:])[0]]
-        before, after = np.r_[0, 0, ends[0], threes[:-1]], np.r_[threes[1:], ends[1], 0, 0]
-        return np.maximum(before, after)
+        medians = np.concatenate([[0, 0, min(speeds[:2])], threes, [min(speeds[-2:]), 0, 0]])
+        return np.maximum(medians[:-4], medians[4:])
 
     @cached_property
     def jumps(self) -> np.ndarray:
