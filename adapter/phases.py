@@ -36,7 +36,9 @@ class AlignConfig(Config):
     phase3: Schedule
     questions: PositiveInt = 8  # on each scene in the three phases, where they share the cost of its 56 tokens
     choices: PositiveInt = 1  # of each of those; "not" is learned from questions, so more would add little
-    share_prefix: bool = False  # `pooled` then reads all of a scene's questions after one copy of its prefix
+    clevrer_mix: bool = False  # `pooled`'s simulated questions then offer their choices as CLEVRER's do
+    share_prefix: bool = False  # `pooled` then learns all of a scene's questions and answers after one prefix
+    sampled_softmax: bool = False  # `pooled`'s phase 2 then scores only the batch's tokens and the commonest others
     usage_weight: NonNegativeFloat = 0.1
     tune_all: bool = False  # in phase 3; the saved model then holds the whole language model
     precision: Precision = "float32"

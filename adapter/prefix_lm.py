@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 import torch
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 from physicsformer.adapter.language.model import LanguageModel
@@ -28,7 +28,8 @@ class AdapterConfig(Config):
     reader_width: PositiveInt = 96
     width: int = Field(default=48, gt=0, multiple_of=4)
     layers: PositiveInt = 4  # the longest chain of causes that it can follow
-    pooled_width: PositiveInt = 768  # the only size that `pooled` has; the three above are `grounded`'s
+    pooled_width: PositiveInt = 768  # this and the next are `pooled`'s sizes; the three above are `grounded`'s
+    pooled_tokens: NonNegativeInt = PREFIX_TOKENS  # with 0, the language model gets the words alone
 
 
 @dataclass(frozen=True)

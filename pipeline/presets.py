@@ -147,17 +147,22 @@ def paper(kind: AdapterKind = "pooled") -> RunConfig:
 
 
 def paper_cpu(kind: AdapterKind = "pooled") -> RunConfig:
-    """The paper's adapter, protocol and number of questions, on `quick`'s encoder and in six epochs."""
-
-    def phase(rate: float, epochs: int) -> Schedule:
-        return Schedule(steps=10**6, epochs=epochs, batch=2, micro_batch=1, rate=rate)  # two scenes: eight questions
-
+    """The paper's adapter, protocol and number of questions, on `quick`'s encoder. A batch is one scene's questions."""
     start = quick(kind)
-    phases = {"phase1": phase(3e-4, 1), "phase2": phase(1e-3, 4), "phase3": phase(2e-4, 1)}
-    recipe = {"episodes": 5400, "crowded_episodes": 0, "share_prefix": True, "precision": "bf16", **phases}
+    recipe = {
+        "episodes": 1900,
+        "crowded_episodes": 0,
+        "clevrer_mix": True,
+        "share_prefix": True,
+        "sampled_softmax": True,
+        "phase1": Schedule(steps=40, batch=1, rate=1e-3, warmup=5),
+        "phase2": Schedule(steps=10**6, epochs=1, batch=1, rate=1e-3, warmup=50),
+        "phase3": Schedule(steps=100, batch=1, rate=1e-4),
+    }
     return start.model_copy(
         update={
             "preset": "paper-cpu",
+            "language": LanguageConfig(lora_rank=16, lora_alpha=32),
             "adapter": AdapterConfig(kind=kind, pooled_width=start.encoder.trunk.width),
             "align": start.align.model_copy(update=recipe if kind == "pooled" else {}),
         }

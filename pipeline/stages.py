@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from physicsformer.core.files import Format, validate
 from physicsformer.core.progress import in_batches
 from physicsformer.core.provenance import provenance
 from physicsformer.core.runs import Run
+from physicsformer.data.questions.clevrer_mix import clevrer_quiz
 from physicsformer.data.questions.generate import heldout_quiz
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.schemas.catalog import CROWDED, TABLETOP
@@ -135,11 +137,9 @@ def build_model(config: RunConfig, encoder: PhysicsFormer, language: LanguageMod
 def _align(model: PrefixLM[Any], config: RunConfig, real: QuestionSet | None, trainer: Trainer) -> None:
     episodes = [episode for part in stores.load(stores.for_alignment(config)) for episode in part]
     if isinstance(model, PooledLM):
-        quizzes = real or [
-            # Like an annotation, a simulated scene gives exact states.
-            heldout_quiz(index, episode, stream(config.seed, "pooled", index), view="exact")
-            for index, episode in enumerate(episodes)
-        ]
+        # Like an annotation, a simulated scene gives exact states.
+        quiz = clevrer_quiz if config.align.clevrer_mix else partial(heldout_quiz, view="exact")
+        quizzes = real or [quiz(k, episode, stream(config.seed, "pooled", k)) for k, episode in enumerate(episodes)]
         align_pooled(model, config.align, prepare_examples(model, quizzes, config.protocol), trainer)
     elif isinstance(model, GroundedLM):
 

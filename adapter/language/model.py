@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from physicsformer.adapter.language import last_layer
+from physicsformer.adapter.language import last_layer, tree_attention
 from physicsformer.adapter.language.loading import LanguageConfig, load_pretrained
 from physicsformer.adapter.language.lora import Lora, usual_layers
 from physicsformer.adapter.language.tree_mask import TRUNK, unpack, visibility
@@ -57,9 +57,12 @@ class LanguageModel(nn.Module):
 
     def verdicts(self, hidden: Tensor) -> Tensor:
         """The logit of "yes" less that of "no". No other logit is computed."""
-        head, words = self.network.get_output_embeddings(), [self.yes, self.no]
-        both = self._finished(F.linear(hidden, head.weight[words], None if head.bias is None else head.bias[words]))
+        both = self.logits_of(hidden, [self.yes, self.no])
         return both[..., 0] - both[..., 1]
+
+    def logits_of(self, hidden: Tensor, words: Tensor | list[int]) -> Tensor:
+        head = self.network.get_output_embeddings()
+        return self._finished(F.linear(hidden, head.weight[words], None if head.bias is None else head.bias[words]))
 
     def logits(self, hidden: Tensor) -> Tensor:
         with autocast(hidden.device, self.precision):
@@ -102,7 +105,7 @@ class LanguageModel(nn.Module):
         positions = (visible.sum(dim=-1) - 1).clamp(
             max=getattr(self.network.config, "max_position_embeddings", 2**31) - 1
         )
-        with last_layer.only_at(places):
+        with last_layer.only_at(places), tree_attention.in_blocks(visible):
             hidden = self.network.base_model(
                 inputs_embeds=inputs, attention_mask=mask[:, None], position_ids=positions, use_cache=False
             ).last_hidden_state

@@ -26,7 +26,6 @@ from physicsformer.adapter.pooled.prompts import (
     write_prompt,
 )
 from physicsformer.adapter.prefix_lm import (
-    PREFIX_TOKENS,
     AdapterConfig,
     Judged,
     Judgement,
@@ -51,7 +50,7 @@ class PooledLM(PrefixLM[Tensor]):
 
     def __init__(self, encoder: PhysicsFormer, config: AdapterConfig, language: LanguageModel) -> None:
         super().__init__(encoder, config, language)
-        hidden, tokens = config.pooled_width, PREFIX_TOKENS * language.embeddings.shape[1]
+        hidden, tokens = config.pooled_width, config.pooled_tokens * language.embeddings.shape[1]
         self.projector = nn.Sequential(
             nn.Linear(encoder.config.trunk.width, hidden), nn.GELU(), nn.Linear(hidden, tokens)
         )
@@ -87,13 +86,17 @@ class PooledLM(PrefixLM[Tensor]):
 
     def prefix(self, pooled: Tensor) -> Tensor:
         """[Q, 64, D]"""
-        return self.scale * self.projector(pooled).unflatten(-1, (PREFIX_TOKENS, -1))
+        return self.scale * self.projector(pooled).unflatten(
+            -1, (self.config.pooled_tokens, self.language.embeddings.shape[1])
+        )
 
-    def forward(self, prefix: Tensor, batch: Continuations) -> Tensor:
-        """Each continuation's mean token log-likelihood."""
+    def forward(self, prefix: Tensor, batch: Continuations, among: Tensor | None = None) -> Tensor:
+        """Each continuation's mean token log-likelihood, over the whole vocabulary or the sorted tokens `among`."""
         inputs = torch.cat([prefix, self.language.embed(batch.words)], dim=1)
-        logits = self.language.logits(self.language(inputs, visibility(batch.prompt, batch.branch), batch.sources))
-        each = -F.cross_entropy(logits, batch.targets, reduction="none")
+        hidden = self.language(inputs, visibility(batch.prompt, batch.branch), batch.sources)
+        logits = self.language.logits(hidden) if among is None else self.language.logits_of(hidden, among)
+        targets = batch.targets if among is None else torch.searchsorted(among, batch.targets.contiguous())
+        each = -F.cross_entropy(logits, targets, reduction="none")
         return each.new_zeros(len(batch.lengths)).index_add(0, batch.owners, each) / batch.lengths
 
     def logits(self, encodings: Sequence[Tensor], questions: Sequence[Sequence[Words]]) -> Tensor:
@@ -114,7 +117,7 @@ class PooledLM(PrefixLM[Tensor]):
         rngs = [scoring_stream(words) for words in asked]
         prompts = [write_prompt(self.language, w, rng, w.choices) for w, rng in zip(asked, rngs, strict=True)]
         judged: dict[int, list[Judgement]] = {}
-        lengths = [PREFIX_TOKENS + len(prompt.words) for prompt in prompts]
+        lengths = [self.config.pooled_tokens + len(prompt.words) for prompt in prompts]
         for members in by_length(lengths, self.device, tokens=4096 if how.scorer == "generate" else 768):
             prefix, own = (
                 self.prefix(pooled[members].to(self.device)) * (not how.zero_prefix),
@@ -130,7 +133,7 @@ class PooledLM(PrefixLM[Tensor]):
         return [[next(in_order) for _ in scene] for scene in questions]
 
     def _logits(self, prefix: Tensor, prompts: Sequence[Prompt]) -> Tensor:
-        batch = send_to_device(stack_prompts([[prompt] for prompt in prompts]), self.device)
+        batch = send_to_device(stack_prompts([[prompt] for prompt in prompts], prefix.shape[1]), self.device)
         return (self(prefix, batch) - self.threshold) / self.spread
 
     def _generate(self, prefix: Tensor, prompts: Sequence[Prompt], rngs: Sequence[np.random.Generator]) -> list[str]:

@@ -65,10 +65,10 @@ def scoring_stream(asked: Words) -> np.random.Generator:
     )
 
 
-def stack_prompts(sequences: Sequence[Sequence[Prompt]]) -> Continuations:
+def stack_prompts(sequences: Sequence[Sequence[Prompt]], prefix_tokens: int = PREFIX_TOKENS) -> Continuations:
     rows, predictions, lengths = [], [], list[int]()
     for row, prompts in enumerate(sequences):
-        tokens = [(0, TRUNK, TRUNK)] * PREFIX_TOKENS
+        tokens = [(0, TRUNK, TRUNK)] * prefix_tokens
         for prompt, (words, continuations) in enumerate(prompts):
             tokens += [(word, prompt, TRUNK) for word in words]
             last = len(tokens) - 1
@@ -80,7 +80,7 @@ def stack_prompts(sequences: Sequence[Sequence[Prompt]]) -> Continuations:
         rows.append(torch.tensor(tokens))
     ids_of, prompt_of, branch_of = pad_sequence(rows, batch_first=True, padding_value=PADDING).unbind(dim=-1)
     row_of, source_of, targets, owners = torch.tensor(predictions).T
-    flat, words_of = row_of * ids_of.shape[1] + source_of, ids_of[:, PREFIX_TOKENS:].clamp(min=0)
+    flat, words_of = row_of * ids_of.shape[1] + source_of, ids_of[:, prefix_tokens:].clamp(min=0)
     return Continuations(words_of, prompt_of, branch_of, flat, targets, owners, torch.tensor(lengths))
 
 

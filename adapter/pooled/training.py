@@ -22,6 +22,7 @@ from physicsformer.training.seeding import shuffled, stream
 from physicsformer.training.trainer import Draw, Trainer
 
 THRESHOLD_QUESTIONS = 200
+COMMON_TOKENS = 2048  # a byte-pair vocabulary lists its commonest tokens first
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,9 @@ def align_pooled(model: PooledLM, config: AlignConfig, scenes: Sequence[Example]
     examples = scenes if config.share_prefix else singly
 
     def plan(phase: Phase) -> tuple[nn.Module, Draw, Schedule]:
-        objective = TextObjective(model, config.usage_weight if phase == "phase3" else 0)
-        draw = partial(draw_examples, model, examples, trainer.seed, phase)
+        usage_weight = config.usage_weight if phase == "phase3" else 0
+        objective = TextObjective(model, usage_weight, sampled_softmax=config.sampled_softmax and phase == "phase2")
+        draw = partial(draw_examples, model, examples, trainer.seed, phase, every_answer=config.share_prefix)
         return objective, draw, getattr(config, phase).for_examples(len(examples))
 
     run_phases(model, config, trainer, plan)
@@ -70,31 +72,43 @@ def align_pooled(model: PooledLM, config: AlignConfig, scenes: Sequence[Example]
 
 
 def draw_examples(
-    model: PooledLM, examples: Sequence[Example], seed: int, phase: Phase, rng: np.random.Generator, numbers: range
+    model: PooledLM,
+    examples: Sequence[Example],
+    seed: int,
+    phase: Phase,
+    rng: np.random.Generator,
+    numbers: range,
+    every_answer: bool = False,
 ) -> tuple[Tensor, Tensor, Continuations]:
-    """Each epoch shuffles the examples and their choices, and picks one of the correct choices anew."""
+    """Each epoch shuffles the examples and their choices, and picks one correct choice anew, or takes them all."""
 
     def prompt(question: Question) -> Prompt:
         correct = [choice.text for choice in question.choices if choice.correct]
-        return write_prompt(model.language, question.words(), rng, [correct[rng.integers(len(correct))]])
+        answers = correct if every_answer else [correct[rng.integers(len(correct))]]
+        return write_prompt(model.language, question.words(), rng, answers)
 
     drawn = [examples[k] for k in shuffled(numbers, len(examples), seed, phase)]
-    prompts = stack_prompts([list(map(prompt, example.questions)) for example in drawn])
+    prompts = stack_prompts([list(map(prompt, example.questions)) for example in drawn], model.config.pooled_tokens)
     return torch.stack([e.pooled for e in drawn]), torch.stack([e.zeroed for e in drawn]), prompts
 
 
 class TextObjective(nn.Module):
-    def __init__(self, model: PooledLM, usage_weight: float) -> None:
+    def __init__(self, model: PooledLM, usage_weight: float, sampled_softmax: bool = False) -> None:
         super().__init__()
-        self.model, self.usage_weight = model, usage_weight
+        self.model, self.usage_weight, self.sampled_softmax = model, usage_weight, sampled_softmax
 
     def forward(self, batch: tuple[Tensor, Tensor, Continuations]) -> dict[str, Tensor]:
         pooled, zeroed, prompts = batch
         prefix = self.model.prefix(pooled)
-        losses = {"text": -self.model(prefix, prompts).mean()}
+        losses = {"text": -self.model(prefix, prompts, _likely(prompts) if self.sampled_softmax else None).mean()}
         if self.usage_weight:
             losses["zeroed"] = usage_loss(prefix.flatten(1), self.model.prefix(zeroed).flatten(1), self.usage_weight)
         return losses
+
+
+def _likely(prompts: Continuations) -> Tensor:
+    common = torch.arange(COMMON_TOKENS, device=prompts.targets.device)
+    return torch.cat([common, prompts.words.flatten(), prompts.targets]).unique()
 
 
 @torch.no_grad()

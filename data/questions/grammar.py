@@ -153,6 +153,8 @@ RULES: dict[str, list[str]] = {
         "A [being|getting] [hit|struck] by B",
         "[the fact that|] A <struck> B",
     ],
+    "cause_presence": ["the presence of A"],
+    "cause_entrance": ["A's [entrance|entering the scene]"],
     "cause_object": [
         "[the presence of A|the presence of A|A's entrance|A's entering the scene]",
         OTHER,
