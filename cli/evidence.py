@@ -46,7 +46,7 @@ def ablate(
     out: Out = None,
     only: Only = None,
     without: Annotated[
-        Literal["physics-bias", "curriculum"] | None,
+        Literal["physics-bias", "curriculum", "prefix"] | None,
         Option(help="Train the model's recipe again without this, and score it."),
     ] = None,
 ) -> None:

@@ -1,5 +1,7 @@
 """The commands that make a model."""
 
+import logging
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +11,8 @@ from typer import Option
 from physicsformer.cli import options as o
 from physicsformer.cli.scoring import score
 from physicsformer.cli.track_flags import TrackFlags
+
+log = logging.getLogger(__name__)
 
 From = Annotated[
     str | None,
@@ -34,6 +38,16 @@ def run(flags: o.TrainFlags, tracks: TrackFlags, data: o.Data = None) -> None:
         TrackFlags(**{name: value for name, value in config.align.tracks if value}),
         Path(config.align.data) if config.align.data else None,
     )
+    log.info("%s", _what_to_try(target.folder, can_be_asked=config.adapter.kind == "grounded"))
+
+
+def _what_to_try(folder: Path, can_be_asked: bool) -> str:
+    run = shlex.quote(str(folder))
+    ideas = {f'ask example "What will happen next?" --model {run}': "ask it a question"} if can_be_asked else {}
+    ideas[f"report --run {run}"] = "see whether it uses physics, on one page"
+    ideas[f"eval DATA --run {run}"] = "score it on your own scenes and questions"
+    lines = [f"  physicsformer {command:{max(map(len, ideas))}}  # {why}" for command, why in ideas.items()]
+    return "\n".join(["", "To try next (after `make`, first run `source .venv/bin/activate`):", *lines])
 
 
 def simulate(flags: o.TrainFlags) -> None:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from physicsformer.core.errors import UserError
 from physicsformer.data import table
 from physicsformer.data.episode import Episode
+from physicsformer.data.questions.clevrer_mix import clevrer_quiz
 from physicsformer.data.questions.generate import Style, heldout_quiz
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.readers.folder import DataFolder, Split
@@ -76,6 +78,12 @@ def folder_questions(
         protocol=protocol,
         inputs=folder.files,
     )
+
+
+def pooled_quizzes(config: RunConfig, episodes: Sequence[Episode]) -> list[Quiz]:
+    """What `pooled` trains on without DATA. Like an annotation, each scene gives exact states."""
+    quiz = clevrer_quiz if config.align.clevrer_mix else partial(heldout_quiz, view="exact")
+    return [quiz(k, episode, stream(config.seed, "pooled", k)) for k, episode in enumerate(episodes)]
 
 
 def heldout_episodes(config: RunConfig, schema: Schema = TABLETOP, count: int | None = None) -> list[Episode]:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +22,6 @@ from physicsformer.core.files import Format, validate
 from physicsformer.core.progress import in_batches
 from physicsformer.core.provenance import provenance
 from physicsformer.core.runs import Run
-from physicsformer.data.questions.clevrer_mix import clevrer_quiz
-from physicsformer.data.questions.generate import heldout_quiz
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.schemas.catalog import CROWDED, TABLETOP
 from physicsformer.data.store import Store, fill
@@ -36,7 +33,7 @@ from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline import continuing, stores
 from physicsformer.pipeline.flat_stages import copy_physics, flat_stores, pretrain_physics
 from physicsformer.pipeline.presets import RunConfig
-from physicsformer.pipeline.question_sets import QuestionSet, folder_questions
+from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, pooled_quizzes
 from physicsformer.pipeline.resolving import claimed
 from physicsformer.pretrain import stages as pretraining
 from physicsformer.pretrain.curriculum import CurriculumDataset
@@ -137,9 +134,7 @@ def build_model(config: RunConfig, encoder: PhysicsFormer, language: LanguageMod
 def _align(model: PrefixLM[Any], config: RunConfig, real: QuestionSet | None, trainer: Trainer) -> None:
     episodes = [episode for part in stores.load(stores.for_alignment(config)) for episode in part]
     if isinstance(model, PooledLM):
-        # Like an annotation, a simulated scene gives exact states.
-        quiz = clevrer_quiz if config.align.clevrer_mix else partial(heldout_quiz, view="exact")
-        quizzes = real or [quiz(k, episode, stream(config.seed, "pooled", k)) for k, episode in enumerate(episodes)]
+        quizzes = real or pooled_quizzes(config, episodes)
         align_pooled(model, config.align, prepare_examples(model, quizzes, config.protocol), trainer)
     elif isinstance(model, GroundedLM):
 

@@ -28,6 +28,7 @@ CONDITIONS = {
     "text-only": "text-only model",
     "without-physics-bias": "trained without the physics bias",
     "without-curriculum": "trained on the table alone",
+    "without-prefix": "trained with no prefix",
 }
 METRIC_NAMES = {
     "per_option": "per option",

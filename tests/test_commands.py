@@ -2,13 +2,18 @@
 
 import json
 import os
+import shlex
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
+import typer
 
+from physicsformer.cli.app import app
+from physicsformer.cli.training import _what_to_try
 from physicsformer.eval.metrics import MarkedChoice, MarkedQuestion, accuracies
 
 
@@ -213,6 +218,14 @@ def test_the_stages_one_after_another_equal_one_run(cli, tiny_lm, tmp_path):
     assert table == report + "\n" + cli("eval", "--run", "steps", "--split", "heldout")
     whole, steps = (tmp_path / name / "model" / "model.safetensors" for name in ("whole", "steps"))
     assert whole.read_bytes() == steps.read_bytes()
+
+
+def test_a_run_ends_by_naming_commands_that_exist():
+    offered = [shlex.split(line, comments=True) for line in _what_to_try(Path("my run"), True).splitlines()[2:]]
+    assert [words[1] for words in offered] == ["ask", "report", "eval"]
+    for _, name, *arguments in offered:
+        parsed = typer.main.get_command(app).commands[name].make_context(name, arguments).params
+        assert "my run" in map(str, parsed.values())
 
 
 def test_smoke_runs_end_to_end_on_the_real_language_model(cli, tracks_folder, tmp_path):

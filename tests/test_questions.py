@@ -8,10 +8,11 @@ import pytest
 
 from physicsformer.core.errors import UserError
 from physicsformer.data import table
+from physicsformer.data.questions.clevrer_mix import clevrer_quiz
 from physicsformer.data.questions.generate import QuestionGenerator, Style
 from physicsformer.data.questions.mentions import MENTION
 from physicsformer.data.questions.screening import is_negated, screen_choice, screen_question
-from physicsformer.data.questions.truth import is_cause
+from physicsformer.data.questions.truth import history, holds, is_cause
 from physicsformer.data.readers.questions import read_questions
 
 BODIES = tuple(table.body(*name.split()) for name in ("red rubber sphere", "gray metal cube", "red metal cylinder"))
@@ -54,6 +55,20 @@ def test_simulated_questions_use_clevrers_templates_and_all_of_them(clevrer, epi
     ours = [QuestionGenerator(e).ask(kind, rng, Style(negated=no)) for e in episodes * 8 for kind, no in styles]
     real = [q for questions in read_questions(clevrer / "dev" / "questions.json").values() for q in questions]
     assert templates(filter(None, ours)) == templates(real)
+
+
+def test_clevrers_mix_offers_choices_as_the_real_questions_do(episodes):
+    quizzes = [clevrer_quiz(k, episode, np.random.default_rng(k)) for k, episode in enumerate(episodes)]
+    assert {q.type for quiz in quizzes for q in quiz.questions} == {"explanatory", "predictive", "counterfactual"}
+    for quiz, episode in zip(quizzes, episodes, strict=True):
+        for question in quiz.questions:
+            screened = screen_question(question.text, quiz.scene.bodies)
+            claims = [screen_choice(choice.text, screened, quiz.scene.bodies) for choice in question.choices]
+            true = [holds(claim, history(episode), table.CLIP_FRAMES) for claim in claims]
+            assert [c.correct for c in question.choices] == [each != is_negated(question.text) for each in true]
+            assert any(choice.correct for choice in question.choices)
+            assert 1 <= sum(true) <= (1 if question.type == "predictive" else 3)
+            assert not any(set(claim.event) <= set(claim.effect) for claim in claims)
 
 
 def test_every_wording_of_the_grammar_is_screened_as_it_was_meant(episodes):

@@ -50,7 +50,7 @@ class PooledLM(PrefixLM[Tensor]):
 
     def __init__(self, encoder: PhysicsFormer, config: AdapterConfig, language: LanguageModel) -> None:
         super().__init__(encoder, config, language)
-        hidden, tokens = config.pooled_width, config.pooled_tokens * language.embeddings.shape[1]
+        hidden, tokens = config.pooled_width, max(config.pooled_tokens, 1) * language.embeddings.shape[1]
         self.projector = nn.Sequential(
             nn.Linear(encoder.config.trunk.width, hidden), nn.GELU(), nn.Linear(hidden, tokens)
         )
@@ -86,9 +86,8 @@ class PooledLM(PrefixLM[Tensor]):
 
     def prefix(self, pooled: Tensor) -> Tensor:
         """[Q, 64, D]"""
-        return self.scale * self.projector(pooled).unflatten(
-            -1, (self.config.pooled_tokens, self.language.embeddings.shape[1])
-        )
+        tokens = self.projector(pooled).unflatten(-1, (-1, self.language.embeddings.shape[1]))
+        return self.scale * tokens[..., : self.config.pooled_tokens, :]
 
     def forward(self, prefix: Tensor, batch: Continuations, among: Tensor | None = None) -> Tensor:
         """Each continuation's mean token log-likelihood, over the whole vocabulary or the sorted tokens `among`."""

@@ -100,15 +100,15 @@ class TextObjective(nn.Module):
     def forward(self, batch: tuple[Tensor, Tensor, Continuations]) -> dict[str, Tensor]:
         pooled, zeroed, prompts = batch
         prefix = self.model.prefix(pooled)
-        losses = {"text": -self.model(prefix, prompts, _likely(prompts) if self.sampled_softmax else None).mean()}
+        losses = {"text": -self.model(prefix, prompts, self._likely(prompts) if self.sampled_softmax else None).mean()}
         if self.usage_weight:
             losses["zeroed"] = usage_loss(prefix.flatten(1), self.model.prefix(zeroed).flatten(1), self.usage_weight)
         return losses
 
-
-def _likely(prompts: Continuations) -> Tensor:
-    common = torch.arange(COMMON_TOKENS, device=prompts.targets.device)
-    return torch.cat([common, prompts.words.flatten(), prompts.targets]).unique()
+    def _likely(self, prompts: Continuations) -> Tensor:
+        """The tokens that could compete with a target: the batch's own, and the commonest."""
+        common = torch.arange(min(COMMON_TOKENS, len(self.model.language.embeddings)), device=self.model.device)
+        return torch.cat([common, prompts.words.flatten(), prompts.targets]).unique()
 
 
 @torch.no_grad()

@@ -1,4 +1,7 @@
-"""A baseline that sees no scene: the commonest label among questions of the same sort."""
+"""A baseline that sees no scene: the commonest label among questions of the same sort.
+
+A sort is a question's type, whether it has choices, what its query asks for, and whether that is negated.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable

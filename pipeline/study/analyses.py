@@ -13,7 +13,6 @@ from physicsformer.adapter import saving
 from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.progress import in_batches, progress
 from physicsformer.data import table
-from physicsformer.data.questions.generate import QuestionGenerator
 from physicsformer.data.questions.question import Question
 from physicsformer.data.schemas.catalog import curriculum
 from physicsformer.eval.analysis import attribution, controls, probes
@@ -24,7 +23,7 @@ from physicsformer.inference.observation import estimate, middle_frame
 from physicsformer.inference.worlds import SCENES_PER_BATCH
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline import stores
-from physicsformer.pipeline.question_sets import folder_questions
+from physicsformer.pipeline.question_sets import folder_questions, pooled_quizzes
 from physicsformer.pipeline.study import diagnosis, query_analyses
 from physicsformer.pipeline.study.parts import parts
 from physicsformer.pipeline.study.study import Study, marked
@@ -79,11 +78,7 @@ def _training_questions(study: Study) -> list[Question]:
         question_set = folder_questions(Path(config.align.data), recording, "train", "frame", labelled=True)
         return [question for quiz in question_set for question in quiz.questions]
     [episodes] = stores.load([stores.store(config, "align", config.align.episodes)])
-    return [
-        q
-        for k, episode in enumerate(episodes)
-        for q in QuestionGenerator(episode).examine(stream(config.seed, "pooled", k))
-    ]
+    return [question for quiz in pooled_quizzes(config, episodes) for question in quiz.questions]
 
 
 def crowds(study: Study) -> None:

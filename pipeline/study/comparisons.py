@@ -13,11 +13,13 @@ from physicsformer.eval.analysis.findings import Baseline, Log
 from physicsformer.eval.baselines import chat_models, prompted
 from physicsformer.inference.observation import observe
 from physicsformer.pipeline import stages
+from physicsformer.pipeline.evaluation import Subject
+from physicsformer.pipeline.presets import RunConfig
 from physicsformer.pipeline.study.study import Study
 from physicsformer.training.seeding import stream
 
 Pool = Literal["mixed", "predictive", "crowded"]
-Variant = Literal["physics-bias", "curriculum"]
+Variant = Literal["physics-bias", "curriculum", "prefix"]
 
 SWITCHES = {"physics-bias": "encoder.trunk.physics_bias=false", "curriculum": "pretrain.curriculum=false"}
 CROWD = 15
@@ -76,16 +78,12 @@ def _pool(study: Study, how: Prompting) -> list[prompted.Item]:
 
 
 def training_ablation(study: Study, variant: Variant) -> None:
-    """The model's own pretraining and seed, without one thing. It resumes like any run.
+    """The model's own recipe and seed, without one thing. It resumes like any run.
 
-    `pooled` is then aligned anew. `grounded` reads any encoder's worlds, so it stays, and only the physics differs.
+    `pooled` is aligned anew. `grounded` reads any encoder's worlds, so it stays, and only the physics differs.
     """
     subject = study.subject
-    if subject.config.encoder_from:
-        raise UserError(
-            f"{subject.folder}: its encoder was reused, so train this ablation on {subject.config.encoder_from}"
-        )
-    config = override(subject.config, settings=[SWITCHES[variant]])
+    config = _without_prefix(subject) if variant == "prefix" else _pretrained_without(subject, variant)
     run = Run((subject.run.folder if subject.run else study.findings.folder) / f"without-{variant}")
 
     def compute() -> Log:
@@ -97,3 +95,19 @@ def training_ablation(study: Study, variant: Variant) -> None:
         return replace(study, subject=other).answers()
 
     study.part(f"conditions/without-{variant}", Log, compute)
+
+
+def _pretrained_without(subject: Subject, variant: Variant) -> RunConfig:
+    if subject.config.encoder_from:
+        raise UserError(
+            f"{subject.folder}: its encoder was reused, so train this ablation on {subject.config.encoder_from}"
+        )
+    return override(subject.config, settings=[SWITCHES[variant]])
+
+
+def _without_prefix(subject: Subject) -> RunConfig:
+    """Nothing then reads the encoder, and phase 1, which trains only the projector, has nothing to learn."""
+    if subject.config.adapter.kind != "pooled":
+        raise UserError(f"{subject.folder}: --without prefix is for `pooled` models, and this one is `grounded`")
+    config = override(subject.config, settings=["adapter.pooled_tokens=0", "align.phase1.steps=0"])
+    return config.model_copy(update={"encoder_from": str(subject.folder), "model_from": ""})

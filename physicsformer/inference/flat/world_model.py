@@ -140,6 +140,7 @@ class WorldModel:
         tracks = self.observed.tracks
         states = np.where(tracks.spans[:, 1:] > 0, tracks.states, np.nan)
         twin = WorldModel(self.physics, self.scene, self.encoder)  # a world that held `self` would keep it in memory
+        twin.observed = self.observed
         return world_of(self.observed, tracks.times, states, HITTING * contacts, twin._likeliest_masses)
 
     def _likeliest_masses(self) -> np.ndarray:
