@@ -66,24 +66,25 @@ def smoke(kind: AdapterKind = "grounded") -> RunConfig:
 
 
 def quick(kind: AdapterKind = "grounded") -> RunConfig:
-    warmup = Schedule(steps=1800, batch=64, rate=4e-3, warmup=50)
+    """A first run: as little of each stage as keeps the score on CLEVRER."""
+    warmup = Schedule(steps=900, batch=48, rate=5e-3, warmup=50)
     return RunConfig(
         preset="quick",
         pretrain=PretrainConfig(
-            episodes=100,
-            questions=39_280,
-            level=Schedule(steps=60, batch=24, rate=3e-3, warmup=10, plateau=Plateau(window=20)),
-            last_level=Schedule(steps=2400, batch=24, rate=4e-3),
-            tabletop_episodes=5000,
-            crowded_episodes=200,
-            seeing=Schedule(steps=2000, batch=128, rate=4e-3, warmup=50),
-            events=Schedule(steps=1000, batch=32, rate=5e-3, warmup=50, decay=0.1),
+            episodes=20,
+            questions=8000,
+            level=Schedule(steps=20, batch=8, rate=3e-3, warmup=5),
+            last_level=Schedule(steps=1200, batch=8, rate=4e-3),
+            tabletop_episodes=1500,
+            crowded_episodes=30,
+            tabletop_ratio=16,
+            seeing=Schedule(steps=800, batch=96, rate=5e-3, warmup=50),
+            events=Schedule(steps=200, batch=32, rate=5e-3, warmup=20, decay=0.1),
         ),
         adapter=AdapterConfig(kind=kind),
         protocol=_usual_protocol(kind),
-        align=AlignConfig(
-            episodes=1400, crowded_episodes=100, warmup=warmup, **_phases(kind, 240 if kind == "grounded" else 160)
-        ),
+        align=AlignConfig(episodes=500, crowded_episodes=20, warmup=warmup, **_phases(kind, 96)),
+        heldout_episodes=60,
     )
 
 
