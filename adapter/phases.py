@@ -23,8 +23,16 @@ from physicsformer.training.trainer import Draw, Trainer
 Phase = Literal["phase1", "phase2", "phase3"]
 
 
+class ForkLoss(Config):
+    """`pooled`'s loss on the tokens where choices part, in place of the paper's; see `pooled/forks.py`."""
+
+    explanatory_weight: NonNegativeFloat = 3.0  # the other types weigh 1
+    copy_weight: NonNegativeFloat = 0.3  # of the tokens that only copy the choice
+    minimum_risk: bool = True  # phase 3 then lowers the chance that a sampled text is wrong
+
+
 class AlignConfig(Config):
-    """A batch counts scenes for `grounded`, and for `pooled` questions, or scenes with `share_prefix`."""
+    """A batch counts scenes for `grounded`, and for `pooled` questions, or scenes with `fork_loss`."""
 
     data: str = ""  # a DATA folder whose labels to train on; without one, all questions are simulated
     tracks: RecordingConfig = RecordingConfig()  # how to read it
@@ -37,8 +45,7 @@ class AlignConfig(Config):
     questions: PositiveInt = 8  # on each scene in the three phases, where they share the cost of its 56 tokens
     choices: PositiveInt = 1  # of each of those; "not" is learned from questions, so more would add little
     clevrer_mix: bool = False  # `pooled`'s simulated questions then offer their choices as CLEVRER's do
-    share_prefix: bool = False  # `pooled` then learns all of a scene's questions and answers after one prefix
-    sampled_softmax: bool = False  # `pooled`'s phase 2 then scores only the batch's tokens and the commonest others
+    fork_loss: ForkLoss | None = None
     usage_weight: NonNegativeFloat = 0.1
     tune_all: bool = False  # in phase 3; the saved model then holds the whole language model
     precision: Precision = "float32"

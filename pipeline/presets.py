@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import NonNegativeInt, PositiveInt
 
 from physicsformer.adapter.language.model import LanguageConfig
-from physicsformer.adapter.phases import AlignConfig
+from physicsformer.adapter.phases import AlignConfig, ForkLoss
 from physicsformer.adapter.prefix_lm import AdapterConfig, AdapterKind
 from physicsformer.adapter.reader.config import ReaderConfig
 from physicsformer.core.config import Config
@@ -148,22 +148,21 @@ def paper(kind: AdapterKind = "pooled") -> RunConfig:
 
 
 def paper_cpu(kind: AdapterKind = "pooled") -> RunConfig:
-    """The paper's adapter, protocol and number of questions, on `quick`'s encoder. A batch is one scene's questions."""
+    """The paper's adapter, protocol and number of questions, on `quick`'s encoder. A batch counts scenes."""
     start = quick(kind)
     recipe = {
-        "episodes": 1900,
+        "episodes": 2600,
         "crowded_episodes": 0,
         "clevrer_mix": True,
-        "share_prefix": True,
-        "sampled_softmax": True,
-        "phase1": Schedule(steps=40, batch=1, rate=1e-3, warmup=5),
-        "phase2": Schedule(steps=10**6, epochs=1, batch=1, rate=1e-3, warmup=50),
-        "phase3": Schedule(steps=100, batch=1, rate=1e-4),
+        "fork_loss": ForkLoss(),
+        "phase1": Schedule(steps=20, batch=2, micro_batch=1, rate=1e-3, warmup=5),
+        "phase2": Schedule(steps=10**6, epochs=1, batch=2, micro_batch=1, rate=1e-3, warmup=100, muon=True),
+        "phase3": Schedule(steps=80, batch=2, micro_batch=1, rate=3e-4, warmup=10, muon=True),
     }
     return start.model_copy(
         update={
             "preset": "paper-cpu",
-            "language": LanguageConfig(lora_rank=16, lora_alpha=32),
+            "language": LanguageConfig(lora_rank=32, lora_alpha=64, lora_everywhere=True),
             "adapter": AdapterConfig(kind=kind, pooled_width=start.encoder.trunk.width),
             "align": start.align.model_copy(update=recipe if kind == "pooled" else {}),
         }

@@ -12,8 +12,9 @@ from physicsformer.adapter.grounded.model import GroundedLM
 from physicsformer.adapter.grounded.training import align_grounded
 from physicsformer.adapter.language.checks import load_checked
 from physicsformer.adapter.language.model import LanguageModel
+from physicsformer.adapter.pooled.examples import prepare_examples
 from physicsformer.adapter.pooled.model import PooledLM
-from physicsformer.adapter.pooled.training import align_pooled, prepare_examples
+from physicsformer.adapter.pooled.training import align_pooled
 from physicsformer.adapter.prefix_lm import PrefixLM
 from physicsformer.adapter.reader.saving import has_reader
 from physicsformer.adapter.reader.training import train_reader

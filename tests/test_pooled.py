@@ -2,18 +2,16 @@
 
 import json
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
 from physicsformer.adapter import saving
-from physicsformer.adapter.language import tree_attention
+from physicsformer.adapter.pooled.examples import prepare_examples
 from physicsformer.adapter.pooled.prompts import matches, scoring_stream, stack_prompts, write_prompt
-from physicsformer.adapter.pooled.training import align_pooled, draw_examples, fit_threshold, prepare_examples
+from physicsformer.adapter.pooled.training import align_pooled, draw_examples, fit_threshold
 from physicsformer.adapter.prefix_lm import Judging
-from physicsformer.core.config import override
 from physicsformer.data.questions.question import Choice, Question, Words
 from physicsformer.eval.metrics import MarkedChoice, MarkedQuestion
 from physicsformer.inference.observation import observe
@@ -97,43 +95,6 @@ def test_questions_that_share_a_prefix_get_the_losses_that_they_would_alone(tiny
     scenes = prepare_examples(tiny_pooled, quizzes[:3], "frame")
     assert min(len(scene.questions) for scene in scenes) > 1
     torch.testing.assert_close(likelihoods(scenes), likelihoods([each for scene in scenes for each in scene.apart()]))
-
-
-def test_a_long_tree_has_the_likelihoods_and_gradients_of_dense_attention(tiny_pooled, quizzes, monkeypatch):
-    examples = prepare_examples(tiny_pooled, quizzes[:3], "frame")
-    vectors, _, prompts = draw_examples(tiny_pooled, examples, 0, "phase2", np.random.default_rng(0), range(3), True)
-    correct = [choice for example in examples for q in example.questions for choice in q.choices if choice.correct]
-    assert len(prompts.lengths) == len(correct)
-    assert prompts.prompt.shape[1] > tree_attention.LONG
-
-    def outcome():
-        prefix = tiny_pooled.prefix(vectors)
-        likelihoods = tiny_pooled(prefix, prompts)
-        return likelihoods, torch.autograd.grad(likelihoods.sum(), prefix)
-
-    in_blocks = outcome()
-    monkeypatch.setattr(tree_attention, "LONG", 10**6)
-    torch.testing.assert_close(in_blocks, outcome(), atol=1e-4, rtol=1e-4)
-
-
-@torch.no_grad()
-def test_a_sampled_softmax_leaves_out_only_the_tokens_that_it_is_not_given(tiny_pooled, pooled):
-    prompts = stack_prompts([[write_prompt(tiny_pooled.language, ASKED, scoring_stream(ASKED), ASKED.choices)]])
-    prefix, every = tiny_pooled.prefix(pooled[0])[None], torch.arange(len(tiny_pooled.language.embeddings))
-    torch.testing.assert_close(tiny_pooled(prefix, prompts, every), tiny_pooled(prefix, prompts))
-    assert (tiny_pooled(prefix, prompts, prompts.targets.unique()) > tiny_pooled(prefix, prompts)).all()
-
-
-def test_without_a_prefix_the_recipe_trains_and_no_scene_changes_a_score(cli, refusal, pooled, tiny_pooled, tiny_saved):
-    same = {"language": tiny_pooled.language.config, "adapter": tiny_pooled.config, "heldout_episodes": 2}
-    cheap = [f"align.{key}=true" for key in ("clevrer_mix", "share_prefix", "sampled_softmax")]
-    config = override(smoke("pooled").model_copy(update=same), settings=[*cheap, "align.episodes=2"])
-    saving.save_model(tiny_pooled, Path("model"), config)
-    assert "trained with no prefix" in cli("ablate", "--model", "model", "--without", "prefix", "--out", "found")
-    blind = saving.load_model(Path("found/without-prefix/model"))
-    assert any(lora[name].any() for lora in blind.merged for name in lora if "lora_B" in name)
-    torch.testing.assert_close(blind.logits(pooled[:1], [[ASKED]]), blind.logits(pooled[1:], [[ASKED]]), atol=0, rtol=0)
-    assert "is for `pooled`" in refusal("ablate", "--model", tiny_saved, "--without", "prefix")
 
 
 def test_it_learns_to_answer_from_its_prefix_and_reloads_with_its_tied_head(tiny_pooled, quizzes, tmp_path):

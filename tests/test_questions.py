@@ -61,7 +61,10 @@ def test_clevrers_mix_offers_choices_as_the_real_questions_do(episodes):
     quizzes = [clevrer_quiz(k, episode, np.random.default_rng(k)) for k, episode in enumerate(episodes)]
     assert {q.type for quiz in quizzes for q in quiz.questions} == {"explanatory", "predictive", "counterfactual"}
     for quiz, episode in zip(quizzes, episodes, strict=True):
-        for question in quiz.questions:
+        for before, question in zip([None, *quiz.questions], quiz.questions, strict=False):
+            if question.negated:
+                assert question.words().choices == before.words().choices
+                assert question.text.replace(" not ", " ") == before.text
             screened = screen_question(question.text, quiz.scene.bodies)
             claims = [screen_choice(choice.text, screened, quiz.scene.bodies) for choice in question.choices]
             true = [holds(claim, history(episode), table.CLIP_FRAMES) for claim in claims]

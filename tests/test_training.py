@@ -79,6 +79,20 @@ def test_a_stage_resumed_inside_its_second_epoch_ends_as_an_unbroken_one(tmp_pat
     assert losses[-1] < losses[0] / 5
 
 
+def test_a_stage_with_muon_resumes_as_an_unbroken_one(tmp_path, monkeypatch):
+    def trained(name, source=draw, muon=True):
+        objective = Regression()
+        objective.net.add_module("lora_A", torch.nn.Linear(1, 1, bias=False))
+        Trainer(tmp_path / name, 0).train("stage", objective, source, SCHEDULE.model_copy(update={"muon": muon}))
+        return saved(tmp_path / name)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemError):
+        patch.setattr(checkpoint, "SECONDS_BETWEEN", 0)
+        patch.setattr(checkpoint, "MOST_TIME_SPENT", 1e9)
+        trained("broken", failing_after(5, crash))
+    assert trained("broken", failing_after(65, crash)) == trained("whole") != trained("adamw", muon=False)
+
+
 def test_ctrl_c_finishes_the_step_and_saves_it(tmp_path):
     def pressing(rng, numbers):
         if numbers.start == 26 * 16:
@@ -97,7 +111,7 @@ def test_micro_batches_add_up_to_the_whole_batch():
     for micro_batch in (0, 5):
         schedule = Schedule(steps=1, batch=16, micro_batch=micro_batch, rate=0.05, clip=1e9)
         run = Optimization(Regression(dropout=0), lambda rng, numbers: examples[list(numbers)], schedule, 0, "stage")
-        gradients.append([run.step(0), [held["exp_avg"] for held in run.adamw.state.values()]])
+        gradients.append([run.step(0), [held["exp_avg"] for held in run.optimizers[0].state.values()]])
     torch.testing.assert_close(*gradients, atol=1e-6, rtol=1e-5)
 
 

@@ -19,6 +19,7 @@ class LanguageConfig(Config):
     revision: str = "main"  # a saved model records the commit that this stood for
     lora_rank: PositiveInt = 8
     lora_alpha: PositiveInt = 16
+    lora_everywhere: bool = False  # on every linear layer, and not only the family's usual ones
 
 
 class Pretrained(NamedTuple):

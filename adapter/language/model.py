@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from physicsformer.adapter.language import last_layer, tree_attention
 from physicsformer.adapter.language.loading import LanguageConfig, load_pretrained
-from physicsformer.adapter.language.lora import Lora, usual_layers
+from physicsformer.adapter.language.lora import Lora, linear_layers, usual_layers
 from physicsformer.adapter.language.tree_mask import TRUNK, unpack, visibility
 from physicsformer.training.precision import Precision, autocast
 
@@ -116,4 +116,5 @@ class LanguageModel(nn.Module):
         return self.network.base_model(inputs_embeds=sequences, use_cache=False).last_hidden_state[at]
 
     def add_lora(self) -> Lora:
-        return Lora(self.network, self.config.lora_rank, self.config.lora_alpha, usual_layers(self.network))
+        layers = linear_layers if self.config.lora_everywhere else usual_layers
+        return Lora(self.network, self.config.lora_rank, self.config.lora_alpha, layers(self.network))

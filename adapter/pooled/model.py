@@ -89,14 +89,18 @@ class PooledLM(PrefixLM[Tensor]):
         tokens = self.projector(pooled).unflatten(-1, (-1, self.language.embeddings.shape[1]))
         return self.scale * tokens[..., : self.config.pooled_tokens, :]
 
-    def forward(self, prefix: Tensor, batch: Continuations, among: Tensor | None = None) -> Tensor:
-        """Each continuation's mean token log-likelihood, over the whole vocabulary or the sorted tokens `among`."""
+    def forward(self, prefix: Tensor, batch: Continuations) -> Tensor:
+        """Each continuation's mean token log-likelihood."""
+        each = self.token_likelihoods(prefix, batch)
+        return each.new_zeros(len(batch.lengths)).index_add(0, batch.owners, each) / batch.lengths
+
+    def token_likelihoods(self, prefix: Tensor, batch: Continuations, among: Tensor | None = None) -> Tensor:
+        """Each target's log-likelihood, over the whole vocabulary or the sorted tokens `among`."""
         inputs = torch.cat([prefix, self.language.embed(batch.words)], dim=1)
         hidden = self.language(inputs, visibility(batch.prompt, batch.branch), batch.sources)
         logits = self.language.logits(hidden) if among is None else self.language.logits_of(hidden, among)
         targets = batch.targets if among is None else torch.searchsorted(among, batch.targets.contiguous())
-        each = -F.cross_entropy(logits, targets, reduction="none")
-        return each.new_zeros(len(batch.lengths)).index_add(0, batch.owners, each) / batch.lengths
+        return -F.cross_entropy(logits, targets, reduction="none")
 
     def logits(self, encodings: Sequence[Tensor], questions: Sequence[Sequence[Words]]) -> Tensor:
         pooled, asked = _flat(encodings, questions)

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch.optim import Optimizer
 
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import read_bytes, write_text
@@ -28,9 +29,9 @@ def read_log(folder: Path) -> list[dict[str, Any]]:
 
 
 class Checkpoint:
-    def __init__(self, folder: Path, weights: dict[str, nn.Parameter], optimizer: torch.optim.Optimizer) -> None:
+    def __init__(self, folder: Path, weights: dict[str, nn.Parameter], optimizers: list[Optimizer]) -> None:
         self.folder, self.file = folder, folder / "checkpoint.safetensors"
-        self.weights, self.optimizer = weights, optimizer
+        self.weights, self.optimizers = weights, optimizers
         self.step = 0
         self.lines: list[dict[str, Any]] = []
         self.sums: dict[str, float] = {}  # of each loss, over the steps since the last line
@@ -60,8 +61,9 @@ class Checkpoint:
             f"sums.{name}": total for name, total in self.sums.items()
         }
         tensors = {name: torch.tensor(value, dtype=torch.float64) for name, value in numbers.items()}
-        for name, weight in () if finished else self.weights.items():
-            tensors |= prefixed(f"optimizer.{name}", self.optimizer.state.get(weight, {}))
+        for optimizer in () if finished else self.optimizers:
+            for name in _names(optimizer):
+                tensors |= prefixed(f"optimizer.{name}", optimizer.state.get(self.weights[name], {}))
         write_text(self.folder / "losses.jsonl", "".join(json.dumps(line) + "\n" for line in self.lines))
         write_tensors(self.file, tensors | prefixed("weights", self.weights))
         self.due = started + max(SECONDS_BETWEEN, (time.monotonic() - started) / MOST_TIME_SPENT)
@@ -71,7 +73,12 @@ class Checkpoint:
         if tensors.get("version") != VERSION:
             raise UserError(f"{self.file}: not a version {VERSION} checkpoint; upgrade, or start a new run")
         restore(self.file, self.weights, under("weights", tensors))
-        moments = {i: held for i, name in enumerate(self.weights) if (held := under(f"optimizer.{name}", tensors))}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        for optimizer in self.optimizers:
+            moments = [under(f"optimizer.{name}", tensors) for name in _names(optimizer)]
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": {i: m for i, m in enumerate(moments) if m}})
         self.step, self.lines = int(tensors["step"]), read_log(self.folder)[: int(tensors["lines"])]
         self.sums = {name: float(total) for name, total in under("sums", tensors).items()}
+
+
+def _names(optimizer: Optimizer) -> list[str]:
+    return optimizer.param_groups[0]["param_names"]

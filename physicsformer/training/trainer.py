@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +45,7 @@ class Optimization:
         self.objective = objective.to(accelerator().device).train()
         self.draw, self.schedule, self.seed, self.name = draw, schedule, seed, name
         self.weights = trainable(objective)
-        self.adamw = torch.optim.AdamW(
-            self.weights.values(), schedule.rate, (0.9, 0.98), weight_decay=schedule.decay, fused=True
-        )
+        self.optimizers = _optimizers(self.weights, schedule)
 
     def step(self, step: int) -> dict[str, float]:
         """Returns this process's part of each loss."""
@@ -63,9 +61,10 @@ class Optimization:
         self._sum_gradients()
         if not nn.utils.clip_grad_norm_(self.weights.values(), self.schedule.clip).isfinite():
             raise UserError(f"{self.name}: the loss is not finite at step {step}; try a lower rate in a new run")
-        self.adamw.param_groups[0]["lr"] = self.schedule.rate_at(step)
-        self.adamw.step()
-        self.adamw.zero_grad()
+        for optimizer in self.optimizers:
+            optimizer.param_groups[0]["lr"] = self.schedule.rate_at(step)
+            optimizer.step()
+            optimizer.zero_grad()
         return {name: loss.item() for name, loss in parts.items()}
 
     def _sum_gradients(self) -> None:
@@ -78,6 +77,16 @@ class Optimization:
         *sums, used = reduce(torch.cat([*flat, used]), "sum").split([*map(len, flat), len(used)])
         for weight, total, count in zip(weights, sums, used.tolist(), strict=True):
             weight.grad = total.view_as(weight) if count else None
+
+
+def _optimizers(weights: dict[str, nn.Parameter], schedule: Schedule) -> list[torch.optim.Optimizer]:
+    """Each knows its weights' names, by which a checkpoint keeps its state."""
+    matrices = {name: weight for name, weight in weights.items() if schedule.muon and "lora_" in name}
+    others = {name: weight for name, weight in weights.items() if name not in matrices}
+    adamw = partial(torch.optim.AdamW, betas=(0.9, 0.98), fused=True)
+    muon = partial(torch.optim.Muon, adjust_lr_fn="match_rms_adamw")
+    shares = [(adamw, others), (muon, matrices)]
+    return [kind(own.items(), schedule.rate, weight_decay=schedule.decay) for kind, own in shares if own]
 
 
 @dataclass(frozen=True)
@@ -93,7 +102,7 @@ class Trainer:
     ) -> None:
         """On Ctrl-C it finishes the step, saves, and raises KeyboardInterrupt."""
         run = Optimization(objective, draw, schedule, self.seed, name)
-        saved = Checkpoint(self.folder / name, run.weights, run.adamw)
+        saved = Checkpoint(self.folder / name, run.weights, run.optimizers)
         over = schedule.is_over(saved.step, saved.totals())
         if not over:
             _announce(accelerator().device, accelerator().num_processes)
