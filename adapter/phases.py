@@ -26,6 +26,7 @@ Phase = Literal["phase1", "phase2", "phase3"]
 class ForkLoss(Config):
     """`pooled`'s loss on the tokens where choices part, in place of the paper's; see `pooled/forks.py`."""
 
+    enabled: bool = False
     explanatory_weight: NonNegativeFloat = 3.0  # the other types weigh 1
     copy_weight: NonNegativeFloat = 0.3  # of the tokens that only copy the choice
     minimum_risk: bool = True  # phase 3 then lowers the chance that a sampled text is wrong
@@ -45,7 +46,7 @@ class AlignConfig(Config):
     questions: PositiveInt = 8  # on each scene in the three phases, where they share the cost of its 56 tokens
     choices: PositiveInt = 1  # of each of those; "not" is learned from questions, so more would add little
     clevrer_mix: bool = False  # `pooled`'s simulated questions then offer their choices as CLEVRER's do
-    fork_loss: ForkLoss | None = None
+    fork_loss: ForkLoss = ForkLoss()
     usage_weight: NonNegativeFloat = 0.1
     tune_all: bool = False  # in phase 3; the saved model then holds the whole language model
     precision: Precision = "float32"

@@ -68,6 +68,10 @@ def smoke(kind: AdapterKind = "grounded") -> RunConfig:
 def quick(kind: AdapterKind = "grounded") -> RunConfig:
     """A first run: as little of each stage as keeps the score on CLEVRER."""
     warmup = Schedule(steps=900, batch=48, rate=5e-3, warmup=50)
+    phases = _phases(kind, 160)
+    if kind == "grounded":  # AdamW would take twice as many steps to learn "not"
+        phases["phase2"] = Schedule(steps=100, batch=2, rate=5e-3, warmup=5, muon=True)
+        phases["phase3"] = Schedule(steps=12, batch=2, rate=5e-4, warmup=5, muon=True)
     return RunConfig(
         preset="quick",
         pretrain=PretrainConfig(
@@ -83,7 +87,7 @@ def quick(kind: AdapterKind = "grounded") -> RunConfig:
         ),
         adapter=AdapterConfig(kind=kind),
         protocol=_usual_protocol(kind),
-        align=AlignConfig(episodes=500, crowded_episodes=20, warmup=warmup, **_phases(kind, 96)),
+        align=AlignConfig(episodes=500, crowded_episodes=20, warmup=warmup, **phases),
         heldout_episodes=60,
     )
 
@@ -154,7 +158,7 @@ def paper_cpu(kind: AdapterKind = "pooled") -> RunConfig:
         "episodes": 2600,
         "crowded_episodes": 0,
         "clevrer_mix": True,
-        "fork_loss": ForkLoss(),
+        "fork_loss": ForkLoss(enabled=True),
         "phase1": Schedule(steps=20, batch=2, micro_batch=1, rate=1e-3, warmup=5),
         "phase2": Schedule(steps=10**6, epochs=1, batch=2, micro_batch=1, rate=1e-3, warmup=100, muon=True),
         "phase3": Schedule(steps=80, batch=2, micro_batch=1, rate=3e-4, warmup=10, muon=True),

@@ -9,7 +9,6 @@ import torch
 
 from physicsformer.adapter import saving
 from physicsformer.adapter.language import tree_attention
-from physicsformer.adapter.phases import ForkLoss
 from physicsformer.adapter.pooled.examples import prepare_examples
 from physicsformer.adapter.pooled.forks import ForkObjective, draw_scenes, find_forks
 from physicsformer.core.config import override
@@ -56,7 +55,8 @@ def test_unweighted_it_is_the_likelihood_of_correct_texts_and_in_phase_3_the_cha
     texts = tiny_pooled(tiny_pooled.prefix(batch.pooled), batch.answers) * batch.answers.lengths
 
     def losses(phase):
-        return ForkObjective(tiny_pooled, smoke().align, ForkLoss(copy_weight=1), phase)(batch)
+        unweighted = override(smoke().align, settings=["fork_loss.copy_weight=1"])
+        return ForkObjective(tiny_pooled, unweighted, phase)(batch)
 
     torch.testing.assert_close(sum(losses("phase1").values()), -texts.mean())
     torch.testing.assert_close(losses("phase3")["other types"], 1 - texts.exp().sum())
@@ -89,7 +89,7 @@ def test_a_long_tree_has_the_likelihoods_and_gradients_of_dense_attention(tiny_p
 
 def test_without_a_prefix_the_recipe_trains_and_no_scene_changes_a_score(cli, refusal, scenes, tiny_pooled, tiny_saved):
     same = {"language": tiny_pooled.language.config, "adapter": tiny_pooled.config, "heldout_episodes": 2}
-    recipe = ["clevrer_mix=true", "fork_loss.copy_weight=0.3", "phase2.muon=true", "episodes=2"]
+    recipe = ["clevrer_mix=true", "fork_loss.enabled=true", "phase2.muon=true", "episodes=2"]
     settings = ["language.lora_everywhere=true", *(f"align.{setting}" for setting in recipe)]
     config = override(smoke("pooled").model_copy(update=same), settings=settings)
     saving.save_model(tiny_pooled, Path("model"), config)

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from physicsformer.adapter.phases import AlignConfig, ForkLoss, Phase, usage_loss
+from physicsformer.adapter.phases import AlignConfig, Phase, usage_loss
 from physicsformer.adapter.pooled.examples import Example
 from physicsformer.adapter.pooled.model import PooledLM
 from physicsformer.adapter.pooled.prompts import Continuations, Prompt, stack_prompts, write_prompt
@@ -81,11 +81,11 @@ def find_forks(text: list[int], choices: Sequence[list[int]]) -> list[bool]:
 class ForkObjective(nn.Module):
     """Each loss is a sum over a scene's questions."""
 
-    def __init__(self, model: PooledLM, config: AlignConfig, loss: ForkLoss, phase: Phase) -> None:
+    def __init__(self, model: PooledLM, config: AlignConfig, phase: Phase) -> None:
         super().__init__()
-        self.model, self.loss = model, loss
+        self.model, self.loss = model, config.fork_loss
         self.usage_weight = config.usage_weight if phase == "phase3" else 0
-        self.minimum_risk = loss.minimum_risk and phase == "phase3"
+        self.minimum_risk = self.loss.minimum_risk and phase == "phase3"
         self.sampled_softmax = phase == "phase2"
 
     def forward(self, batch: ForkBatch) -> dict[str, Tensor]:

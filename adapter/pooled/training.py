@@ -27,10 +27,10 @@ def align_pooled(model: PooledLM, config: AlignConfig, scenes: Sequence[Example]
 
     def plan(phase: Phase) -> tuple[nn.Module, Draw, Schedule]:
         schedule: Schedule = getattr(config, phase)
-        if config.fork_loss:
+        if config.fork_loss.enabled:
             plain = schedule.warmup * schedule.batch if phase == "phase2" else 0
             draw = partial(draw_scenes, model, scenes, trainer.seed, phase, plain)
-            return ForkObjective(model, config, config.fork_loss, phase), draw, schedule.for_examples(len(scenes))
+            return ForkObjective(model, config, phase), draw, schedule.for_examples(len(scenes))
         objective = TextObjective(model, config.usage_weight if phase == "phase3" else 0)
         return objective, partial(draw_examples, model, singly, trainer.seed, phase), schedule.for_examples(len(singly))
 
