@@ -93,7 +93,7 @@ def quick(kind: AdapterKind = "grounded") -> RunConfig:
 
 
 def base(kind: AdapterKind = "grounded") -> RunConfig:
-    """The shipped model: `quick`'s sizes, with more data and more steps."""
+    """The shipped model: `quick`'s sizes with more data and more steps, and the query route too."""
     warmup = Schedule(steps=3600, batch=64, rate=4e-3, warmup=50)
     return RunConfig(
         preset="base",
@@ -161,7 +161,7 @@ def paper_cpu(kind: AdapterKind = "pooled") -> RunConfig:
         "fork_loss": ForkLoss(enabled=True),
         "phase1": Schedule(steps=20, batch=2, micro_batch=1, rate=1e-3, warmup=5),
         "phase2": Schedule(steps=10**6, epochs=1, batch=2, micro_batch=1, rate=1e-3, warmup=100, muon=True),
-        "phase3": Schedule(steps=80, batch=2, micro_batch=1, rate=3e-4, warmup=10, muon=True),
+        "phase3": Schedule(steps=400, batch=2, micro_batch=1, rate=3e-4, warmup=10, muon=True),
     }
     return start.model_copy(
         update={
