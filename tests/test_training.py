@@ -14,6 +14,7 @@ from physicsformer.core.files import atomic
 from physicsformer.pipeline.presets import smoke
 from physicsformer.pipeline.resolving import claimed, resolve
 from physicsformer.training import checkpoint
+from physicsformer.training.muon import Muon
 from physicsformer.training.schedule import Plateau, Schedule
 from physicsformer.training.seeding import shuffled
 from physicsformer.training.trainer import Optimization, Trainer
@@ -91,6 +92,18 @@ def test_a_stage_with_muon_resumes_as_an_unbroken_one(tmp_path, monkeypatch):
         patch.setattr(checkpoint, "MOST_TIME_SPENT", 1e9)
         trained("broken", failing_after(5, crash))
     assert trained("broken", failing_after(65, crash)) == trained("whole") != trained("adamw", muon=False)
+
+
+def test_muon_takes_pytorchs_step_without_rounding_to_bfloat16():
+    def update(kind):
+        weight = torch.nn.Parameter(torch.zeros(8, 64))
+        weight.grad = torch.randn(8, 64, generator=torch.Generator().manual_seed(0))
+        kind([weight], lr=1).step()
+        return weight.detach()
+
+    ours, rounded = update(Muon), update(torch.optim.Muon)
+    assert (ours - rounded).norm() < 0.05 * rounded.norm()
+    assert torch.equal(rounded, rounded.bfloat16().float()) and not torch.equal(ours, ours.bfloat16().float())
 
 
 def test_ctrl_c_finishes_the_step_and_saves_it(tmp_path):

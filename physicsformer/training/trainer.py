@@ -28,6 +28,7 @@ from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.progress import progress
 from physicsformer.training.checkpoint import Checkpoint
 from physicsformer.training.distributed import accelerator, from_all, is_main, own_share
+from physicsformer.training.muon import Muon
 from physicsformer.training.schedule import LOG_STEPS, Schedule
 from physicsformer.training.seeding import seed_torch, stream
 from physicsformer.training.weights import trainable
@@ -84,7 +85,7 @@ def _optimizers(weights: dict[str, nn.Parameter], schedule: Schedule) -> list[to
     matrices = {name: weight for name, weight in weights.items() if schedule.muon and "lora_" in name}
     others = {name: weight for name, weight in weights.items() if name not in matrices}
     adamw = partial(torch.optim.AdamW, betas=(0.9, 0.98), fused=True)
-    muon = partial(torch.optim.Muon, adjust_lr_fn="match_rms_adamw")
+    muon = partial(Muon, adjust_lr_fn="match_rms_adamw")
     shares: list[tuple[Callable[..., torch.optim.Optimizer], dict[str, nn.Parameter]]]
     shares = [(adamw, others), (muon, matrices)]
     return [kind(own.items(), schedule.rate, weight_decay=schedule.decay) for kind, own in shares if own]
