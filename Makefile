@@ -6,7 +6,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 STAGE = $(if $(DATA),"$(DATA)") --preset $(PRESET) --run "$(RUN)" $(ARGS)
-FOLDERS := core data query adapter eval report physlang pipeline web cli checkpoints
+FOLDERS := core data video mechanics query adapter eval report physlang pipeline web cli checkpoints
 
 # Without --multi_gpu, accelerate starts one process whatever it is asked for, even where there is no GPU.
 ifeq ($(PROCESSES),1)

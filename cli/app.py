@@ -10,7 +10,7 @@ from contextlib import nullcontext, redirect_stdout
 
 from typer import Typer
 
-from physicsformer.cli import adapting, benchmarks, datasets, evidence, physlang, scenes, scoring, showing, training
+from physicsformer.cli import adapt, benchmarks, datasets, evidence, physlang, scenes, scoring, show, training
 from physicsformer.cli.options import grouped
 from physicsformer.core.errors import UserError, printable, system_fault
 from physicsformer.core.memory import keep_freed_memory
@@ -18,11 +18,11 @@ from physicsformer.core.progress import speaks
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "ask": scenes.ask,
-    "show": showing.show,
-    "serve": showing.serve,
+    "show": show.show,
+    "serve": show.serve,
     "predict": scoring.predict,
     "eval": scoring.score,
-    "adapt": adapting.adapt,
+    "adapt": adapt.adapt,
     "run": training.run,
     "simulate": training.simulate,
     "pretrain": training.pretrain,

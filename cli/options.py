@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from physicsformer.core.runs import Run
     from physicsformer.data.engines.choice import EngineConfig
     from physicsformer.pipeline.evaluation import Subject
-    from physicsformer.pipeline.presets import RunConfig
+    from physicsformer.pipeline.train.presets import RunConfig
 
 Model = Annotated[
     str | None,
@@ -103,7 +103,7 @@ class TrainFlags(RunFlags):
 
     def resolve(self, *stages: str, data: Path | None = None) -> tuple["Run", "RunConfig"]:
         """`--precision` applies to the `stages` that the command runs."""
-        from physicsformer.pipeline.resolving import resolve
+        from physicsformer.pipeline.train.run_config import resolve
 
         keys = {
             "seed": self.seed,

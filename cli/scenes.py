@@ -33,7 +33,7 @@ def ask(
         raise UserError("--choice needs a QUESTION")
     scene = find_scene(source, scene_index, tracks.recording())  # refused before torch loads
 
-    from physicsformer.cli import printing, prompt
+    from physicsformer.cli import output, prompt
     from physicsformer.pipeline.api import Model
 
     loaded, warned = Model.from_pretrained(model, device, route=route), set[str]()
@@ -43,7 +43,7 @@ def ask(
         for warning in (warning for warning in found.warnings if warning not in warned):
             log.warning("warning: %s", printable(warning))
         warned.update(found.warnings)
-        print(printing.answer_json(found) if as_json else printing.answer_text(found), flush=True)
+        print(output.answer_json(found) if as_json else output.answer_text(found), flush=True)
 
     if question is None:
         prompt.converse(answer, printable(f"The scene has: {', '.join(body.name for body in scene.bodies)}."))
@@ -62,7 +62,7 @@ def schemas(
 
     print(schema_table(by_name(schema_file or "").values()))
     if out:
-        from physicsformer.pipeline.drawing import show_gallery
+        from physicsformer.pipeline.gallery import show_gallery
 
         show_gallery(curriculum(schema_file or ""), engine.engine_config(), out)
 

@@ -22,7 +22,7 @@ From = Annotated[
 
 def run(flags: o.TrainFlags, tracks: TrackFlags, data: o.Data = None) -> None:
     """Simulate, pretrain, align and evaluate. Running it again resumes it."""
-    from physicsformer.pipeline import stages
+    from physicsformer.pipeline.train import stages
     from physicsformer.report.tables import pretraining_tables
 
     flags = replace(flags, settings=[*(flags.settings or ()), *tracks.settings()])
@@ -52,14 +52,14 @@ def _what_to_try(folder: Path, can_be_asked: bool) -> str:
 
 def simulate(flags: o.TrainFlags) -> None:
     """Make a run's episodes, on all cores, and cache them."""
-    from physicsformer.pipeline import stages
+    from physicsformer.pipeline.train import stages
 
     stages.simulate(flags.resolve()[1])
 
 
 def pretrain(flags: o.TrainFlags) -> None:
     """Train PhysicsFormer on simulated episodes, and report what it learned."""
-    from physicsformer.pipeline import stages
+    from physicsformer.pipeline.train import stages
     from physicsformer.report.tables import pretraining_tables
 
     if report := stages.pretrain(*flags.resolve("pretrain")):
@@ -68,8 +68,8 @@ def pretrain(flags: o.TrainFlags) -> None:
 
 def align(flags: o.TrainFlags, tracks: TrackFlags, data: o.Data = None, start: From = None) -> None:
     """Couple a run's encoder to the language model. DATA's scenes 14499-14999 are held out."""
-    from physicsformer.pipeline import continuing, stages
+    from physicsformer.pipeline.train import fine_tune, stages
 
-    inherited = [] if start is None else continuing.settings_from(start)
+    inherited = [] if start is None else fine_tune.settings_from(start)
     flags = replace(flags, settings=[*inherited, *(flags.settings or ()), *tracks.settings()])
     stages.align(*flags.resolve("align", data=data))

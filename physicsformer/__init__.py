@@ -11,24 +11,24 @@ if TYPE_CHECKING:
     from physicsformer.data.scene import Scene
     from physicsformer.data.schemas.layout import Layout
     from physicsformer.eval.results import Results
-    from physicsformer.inference.edits import Edit
-    from physicsformer.inference.trajectories import Trajectories
+    from physicsformer.mechanics.worlds.edits import Edit
+    from physicsformer.mechanics.worlds.trajectories import Trajectories
     from physicsformer.pipeline.api import Model
     from physicsformer.pipeline.scenes import read_scene
-    from physicsformer.query.answer import Answer
-    from physicsformer.query.language import Query
+    from physicsformer.query.explain.answer import Answer
+    from physicsformer.query.language.syntax import Query
 
 __all__ = ["Answer", "Edit", "Layout", "Model", "Query", "Results", "Scene", "Trajectories", "UserError", "read_scene"]
 
 _HOMES = {
-    "Answer": "query.answer",
-    "Edit": "inference.edits",
+    "Answer": "query.explain.answer",
+    "Edit": "mechanics.worlds.edits",
     "Layout": "data.schemas.layout",
     "Model": "pipeline.api",
-    "Query": "query.language",
+    "Query": "query.language.syntax",
     "Results": "eval.results",
     "Scene": "data.scene",
-    "Trajectories": "inference.trajectories",
+    "Trajectories": "mechanics.worlds.trajectories",
     "UserError": "core.errors",
     "read_scene": "pipeline.scenes",
 }

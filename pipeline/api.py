@@ -15,17 +15,18 @@ from physicsformer.data.readers.recording import Recording
 from physicsformer.data.scene import Scene
 from physicsformer.eval.results import Results
 from physicsformer.inference import embeddings
-from physicsformer.inference.edits import Edit
-from physicsformer.inference.flat.estimates import Estimate
-from physicsformer.inference.flat.physics import has_physics
-from physicsformer.inference.flat.world_model import WorldModel
-from physicsformer.inference.trajectories import Trajectories
-from physicsformer.pipeline import asking, picturing, rolling_out, scoring
-from physicsformer.pipeline.query_route import QueryRoute, Route, choose_route, world_models
+from physicsformer.mechanics.identify.estimates import Estimate
+from physicsformer.mechanics.identify.physics import has_physics
+from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.trajectories import Trajectories
+from physicsformer.mechanics.worlds.world_model import WorldModel
+from physicsformer.pipeline import panels, rollouts, scoring
 from physicsformer.pipeline.question_sets import folder_questions
-from physicsformer.query.answer import Answer
-from physicsformer.query.language import Query
-from physicsformer.query.planning import Plan
+from physicsformer.pipeline.routes import prefix
+from physicsformer.pipeline.routes.query import QueryRoute, Route, choose_route, world_models
+from physicsformer.query.explain.answer import Answer
+from physicsformer.query.language.syntax import Query
+from physicsformer.query.plan.search import Plan
 from physicsformer.training.devices import find_device
 
 Device = str | torch.device | None
@@ -68,10 +69,10 @@ class Model:
         """Answer a question, or judge each of its choices. A refusal is a `UserError`."""
         if route := self._query:
             answer = route.ask(scene, question, choices)
-            return answer.pictured(lambda: picturing.of_answer(route.world_model(scene), answer).png())
+            return answer.pictured(lambda: panels.of_answer(route.world_model(scene), answer).png())
         if isinstance(question, Query):
             raise UserError("only the query route takes a query; ask this model in words")
-        return asking.ask(self._network, asking.screen(scene, question, choices))
+        return prefix.ask(self._network, prefix.screen(scene, question, choices))
 
     def ask_many(self, questions: Iterable[Asked]) -> list[Answer | UserError]:
         """`ask` on each (scene, question) or (scene, question, choices). A refusal stands in place of its answer."""
@@ -100,12 +101,10 @@ class Model:
         removed = [Edit(name, remove=True) for name in ([without] if isinstance(without, str) else without or ())]
         changes = [*removed, *([edits] if isinstance(edits, Edit) else edits)]
         if world_model := self._world_model:
-            world = rolling_out.by_world_model(world_model(scene), changes, seconds)
+            world = rollouts.by_world_model(world_model(scene), changes, seconds)
         else:
-            world = rolling_out.by_encoder(self._encoder, scene, changes, seconds)
-        return world.pictured(
-            lambda: picturing.of_world(scene, world, world_model(scene) if world_model else None).png()
-        )
+            world = rollouts.by_encoder(self._encoder, scene, changes, seconds)
+        return world.pictured(lambda: panels.of_world(scene, world, world_model(scene) if world_model else None).png())
 
     def plan(
         self,

@@ -17,11 +17,11 @@ from physicsformer.data.readers.tracks import Recording
 from physicsformer.eval.results import Results
 from physicsformer.inference.observation import Protocol
 from physicsformer.pipeline import predictions
-from physicsformer.pipeline.presets import RunConfig
-from physicsformer.pipeline.query_route import QueryRoute, Route, choose_route
 from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, heldout_episodes, simulated_questions
-from physicsformer.pipeline.resolving import resolve
+from physicsformer.pipeline.routes.query import QueryRoute, Route, choose_route
 from physicsformer.pipeline.scoring import Answerer, evaluate, judge_each
+from physicsformer.pipeline.train.presets import RunConfig
+from physicsformer.pipeline.train.run_config import resolve
 from physicsformer.training.devices import find_device
 from physicsformer.training.distributed import on_main
 from physicsformer.training.precision import Precision

@@ -17,8 +17,8 @@ from physicsformer.data.readers.recording import Recording
 from physicsformer.data.scene import View
 from physicsformer.data.schemas.catalog import TABLETOP, Schema
 from physicsformer.inference.observation import Protocol, middle_frame
-from physicsformer.pipeline import stores
-from physicsformer.pipeline.presets import RunConfig
+from physicsformer.pipeline.train import stores
+from physicsformer.pipeline.train.presets import RunConfig
 from physicsformer.training.seeding import stream
 
 

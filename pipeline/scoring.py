@@ -17,9 +17,9 @@ from physicsformer.eval.metrics import accuracies, calibration
 from physicsformer.eval.results import JudgedScene, Results
 from physicsformer.inference.distribution_shift import shift_warnings
 from physicsformer.inference.worlds import SCENES_PER_BATCH, Worlds
-from physicsformer.pipeline.query_route import QueryRoute
-from physicsformer.pipeline.query_scoring import judge_quizzes
 from physicsformer.pipeline.question_sets import QuestionSet
+from physicsformer.pipeline.routes.query import QueryRoute
+from physicsformer.pipeline.routes.query_scoring import judge_quizzes
 from physicsformer.training.devices import processes
 from physicsformer.training.distributed import shared
 

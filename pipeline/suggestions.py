@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from physicsformer.data.scene import Scene
-from physicsformer.inference.flat.world import SCENE, World
-from physicsformer.pipeline.query_route import QueryRoute
-from physicsformer.query.naming import Names, Thing
-from physicsformer.query.paraphrase import Paraphrase
+from physicsformer.mechanics.worlds.world import SCENE, World
+from physicsformer.pipeline.routes.query import QueryRoute
+from physicsformer.query.language.paraphrase import Paraphrase
+from physicsformer.query.names.matcher import Names, Thing
 
 
 def suggestions(route: QueryRoute, scene: Scene) -> list[str]:

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Rectangle
 
 from physicsformer.data.scene import Body, Scene
-from physicsformer.inference.trajectories import Contact, Trajectories
+from physicsformer.mechanics.worlds.trajectories import Contact, Trajectories
 from physicsformer.report.canvas import INKS, is_animated, save_animation, save_still
 
 GIF_FRAMES = 45

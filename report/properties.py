@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from physicsformer.inference.flat.estimates import Estimate
+from physicsformer.mechanics.identify.estimates import Estimate
 
 HEADINGS = ("inferred", "estimate", "80% interval")
 NOTE = "A unit is the tracks' own length. Masses are relative, unless the scene file gives one."

@@ -24,7 +24,7 @@ from physicsformer.data.clevrer.export import question_entries, track_rows
 from physicsformer.data.questions.generate import QuestionGenerator, heldout_quiz
 from physicsformer.data.simulation import make_episode
 from physicsformer.eval.analysis.findings import ANALYSIS, Log
-from physicsformer.pipeline.presets import smoke
+from physicsformer.pipeline.train.presets import smoke
 
 ROOT = Path(__file__).parents[1]
 CARD = "checkpoints/base/README.md"

@@ -8,9 +8,24 @@ import sys
 import zipfile
 
 import pytest
-from conftest import ROOT
 
-LAYERS = ["core", "data", "physicsformer", "query", "adapter", "eval", "report", "physlang", "pipeline", "web", "cli"]
+from tests.conftest import ROOT
+
+LAYERS = [
+    "core",
+    "data",
+    "video",
+    "physicsformer",
+    "mechanics",
+    "query",
+    "adapter",
+    "eval",
+    "report",
+    "physlang",
+    "pipeline",
+    "web",
+    "cli",
+]
 
 
 def layer_of(module):

@@ -8,8 +8,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 from PIL import Image
 
-from physicsformer.inference.flat.estimates import Estimate
-from physicsformer.query.answer import Answer
+from physicsformer.mechanics.identify.estimates import Estimate
+from physicsformer.query.explain.answer import Answer
 from physicsformer.report.properties import NOTE, property_rows
 from physicsformer.report.worlds.picture import Picture
 

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from physicsformer.core.errors import UserError
-from physicsformer.pipeline.query_route import QueryRoute
+from physicsformer.pipeline.routes.query import QueryRoute
 from physicsformer.web.page import FIRST_EXAMPLE, MAX_UPLOAD_MB, build_page
 from physicsformer.web.visits import Host
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from physicsformer.core.errors import UserError
 from physicsformer.data.readers.recording import Camera, Recording
 from physicsformer.data.scene import Scene
-from physicsformer.pipeline import picturing
-from physicsformer.pipeline.query_route import QueryRoute
+from physicsformer.pipeline import panels
+from physicsformer.pipeline.routes.query import QueryRoute
 from physicsformer.pipeline.scenes import find_scene, read_scene
 from physicsformer.pipeline.suggestions import suggestions
 from physicsformer.web import cards
@@ -78,7 +78,7 @@ class Host:
             if scene is None:
                 raise UserError("choose a scene first")
             answer = self._route.ask(scene, question)
-            for worlds in cards.worlds(picturing.of_answer(self._route.world_model(scene), answer)):
+            for worlds in cards.worlds(panels.of_answer(self._route.world_model(scene), answer)):
                 yield View(message=cards.reply(answer), worlds=worlds)
         except UserError as error:
             yield View(message=cards.problem(str(error)))
@@ -87,5 +87,5 @@ class Host:
         model = self._route.world_model(scene)
         warnings, physics = cards.cautions([*scene.warnings, *model.warnings]), cards.physics(model.properties)
         questions = suggestions(self._route, scene)
-        for worlds in cards.worlds(picturing.of_clip(model)):
+        for worlds in cards.worlds(panels.of_clip(model)):
             yield View(scene, questions, physics, warnings, worlds)

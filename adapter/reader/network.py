@@ -18,9 +18,9 @@ from torch import Tensor, nn
 from physicsformer.adapter.language import last_layer
 from physicsformer.adapter.language.loading import Pretrained
 from physicsformer.adapter.reader.spelling import mended
-from physicsformer.query.language import LETTERS
-from physicsformer.query.parsing import END
-from physicsformer.query.vocabulary import split
+from physicsformer.query.language.parser import END
+from physicsformer.query.language.syntax import LETTERS
+from physicsformer.query.names.vocabulary import split
 
 POINTER_WIDTH = 96
 CACHE_NAMES = ("cache", "past_key_values")  # transformers has renamed it

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import torch
 
 from physicsformer.adapter.reader.network import QueryWriter, Tokens
-from physicsformer.query.language import LETTERS, OBJECT_LETTERS, Query
-from physicsformer.query.parsing import COPY, END, KEYWORDS, QueryError, next_words, parse
+from physicsformer.query.language.parser import COPY, END, KEYWORDS, QueryError, next_words, parse
+from physicsformer.query.language.syntax import LETTERS, OBJECT_LETTERS, Query
 
 BATCH = 64
 MOST_CHARACTERS, MOST_TOKENS = 800, 200  # of a question

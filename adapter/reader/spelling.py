@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from physicsformer.query.vocabulary import is_slip
+from physicsformer.query.names.vocabulary import is_slip
 
 _CORE = """would will what which when where many much times never without with before after first last second next
     happen happens happened collide collided collision collisions touch touched strike struck bump bumped bounce

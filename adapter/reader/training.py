@@ -23,8 +23,8 @@ from physicsformer.adapter.reader.saving import WEIGHTS, ReaderRecord, Training,
 from physicsformer.adapter.reader.spelling import CORE
 from physicsformer.adapter.reader.wording.examples import write_example
 from physicsformer.core.provenance import provenance
-from physicsformer.query.language import LETTERS
-from physicsformer.query.parsing import END, KEYWORDS
+from physicsformer.query.language.parser import END, KEYWORDS
+from physicsformer.query.language.syntax import LETTERS
 from physicsformer.training.distributed import on_main
 from physicsformer.training.precision import Precision, autocast
 from physicsformer.training.seeding import seed_torch, stream

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from physicsformer.eval.analysis.findings import Log
 from physicsformer.eval.metrics import MarkedQuestion
-from physicsformer.query.language import Query
+from physicsformer.query.language.syntax import Query
 
 
 def commonest_answers(log: Log) -> Log:

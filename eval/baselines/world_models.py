@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from physicsformer.data.scene import Scene
-from physicsformer.inference.edits import Edit
-from physicsformer.inference.flat.physics import Physics
-from physicsformer.inference.flat.world import World
-from physicsformer.inference.flat.world_model import SAMPLES, WorldModel
+from physicsformer.mechanics.identify.physics import Physics
+from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.world import World
+from physicsformer.mechanics.worlds.world_model import SAMPLES, WorldModel
 from physicsformer.model.encoder import PhysicsFormer
 
 

@@ -7,10 +7,10 @@ from pydantic import NonNegativeInt, PositiveInt
 from physicsformer.core.config import Config
 from physicsformer.data.flat_episodes import FlatEpisode
 from physicsformer.data.schemas.tabletop import tabletop
-from physicsformer.inference.flat.physics import Physics
+from physicsformer.mechanics.identify.physics import Physics
+from physicsformer.mechanics.identify.priors import prior_of, table_prior
 from physicsformer.model.heads.forces import ForceHeads
 from physicsformer.pretrain.force_dataset import ForceDataset, ForceObjective
-from physicsformer.pretrain.priors import prior_of, table_prior
 from physicsformer.training.schedule import Schedule
 from physicsformer.training.seeding import seed_torch, stream
 from physicsformer.training.trainer import Trainer

@@ -17,8 +17,8 @@ from physicsformer.data import state
 from physicsformer.data.episode import Setup
 from physicsformer.data.flat_episodes import FlatEpisode, corners, headings
 from physicsformer.data.scene import Place
-from physicsformer.inference.flat import geometry
-from physicsformer.inference.flat.geometry import GAP, NORMAL_X, NORMAL_Y, POINT_X, POINT_Y
+from physicsformer.mechanics.engine import geometry
+from physicsformer.mechanics.engine.geometry import GAP, NORMAL_X, NORMAL_Y, POINT_X, POINT_Y
 from physicsformer.model.heads.forces import ContactBatch, ForceHeads
 
 POINTS = 2  # at which two convex shapes can touch

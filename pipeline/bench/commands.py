@@ -10,9 +10,9 @@ from pathlib import Path
 
 from physicsformer.adapter import saving
 from physicsformer.data.store import fill
-from physicsformer.pipeline import stores
 from physicsformer.pipeline.bench.timing import Ratio, Spent, interleaved, require_same, spend
 from physicsformer.pipeline.bench.workload import Workload
+from physicsformer.pipeline.train import stores
 
 COMMAND = (sys.executable, "-P", "-m", "physicsformer.cli")
 EPISODES = 600

@@ -7,15 +7,15 @@ from functools import partial
 
 from physicsformer.eval.baselines.plain_engine import RATE, play
 from physicsformer.eval.unseen_worlds import layout, recorded
-from physicsformer.inference.edits import Edit
-from physicsformer.inference.flat.physics import load_physics
-from physicsformer.inference.flat.world_model import WorldModel
+from physicsformer.mechanics.identify.physics import load_physics
+from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.pipeline.bench.timing import Ratio, interleaved, spend, timed
 from physicsformer.pipeline.bench.workload import Workload
 from physicsformer.pipeline.scenes import read_scene
-from physicsformer.query.naming import Names
-from physicsformer.query.parsing import parse
-from physicsformer.query.planning import plan
+from physicsformer.query.language.parser import parse
+from physicsformer.query.names.matcher import Names
+from physicsformer.query.plan.search import plan
 
 WORLDS, SAMPLES = 6, 16
 CLIP, AHEAD = 1.0, 4.0  # seconds

@@ -26,7 +26,7 @@ from physicsformer.data.scene import Forces
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.model.trunk import conditions
 from physicsformer.pipeline.bench.timing import Ratio, interleaved, timed
-from physicsformer.pipeline.presets import RunConfig
+from physicsformer.pipeline.train.presets import RunConfig
 from physicsformer.pretrain.curriculum import WHAT_IF_LEVEL, LevelBatch, LevelObjective
 from physicsformer.pretrain.transition_dataset import TransitionBatch
 from physicsformer.training.distributed import accelerator

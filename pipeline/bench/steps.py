@@ -16,11 +16,11 @@ from physicsformer.adapter.language.tree_mask import PADDING, visibility
 from physicsformer.core.config import override
 from physicsformer.data.questions.question import Words
 from physicsformer.inference.worlds import Worlds, imagine
-from physicsformer.pipeline import stages
 from physicsformer.pipeline.bench.plain import PlainLanguageModel
 from physicsformer.pipeline.bench.timing import Ratio, interleaved, timed
 from physicsformer.pipeline.bench.workload import Workload
 from physicsformer.pipeline.question_sets import heldout_episodes
+from physicsformer.pipeline.train import stages
 from physicsformer.pretrain.curriculum import WHAT_IF_LEVEL, LevelObjective
 from physicsformer.pretrain.stages import LevelSampler
 from physicsformer.training.seeding import seed_torch, stream

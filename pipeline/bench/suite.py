@@ -18,7 +18,7 @@ from physicsformer.pipeline.bench.full_size import full_size
 from physicsformer.pipeline.bench.timing import Ratio
 from physicsformer.pipeline.bench.workload import Workload
 from physicsformer.pipeline.evaluation import Subject
-from physicsformer.pipeline.presets import paper
+from physicsformer.pipeline.train.presets import paper
 from physicsformer.report.text import aligned
 from physicsformer.training.distributed import accelerator
 

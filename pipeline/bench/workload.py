@@ -8,8 +8,8 @@ from pathlib import Path
 from physicsformer.data.clevrer.export import write_folder
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.readers.tracks import Recording
-from physicsformer.pipeline.presets import RunConfig
 from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, heldout_episodes, simulated_questions
+from physicsformer.pipeline.train.presets import RunConfig
 
 QUESTIONS = (1, 2)  # on each simulated scene in turn, as on CLEVRER's tracked ones
 

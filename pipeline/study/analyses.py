@@ -22,11 +22,11 @@ from physicsformer.eval.baselines.text_only import text_only
 from physicsformer.inference.observation import estimate, middle_frame
 from physicsformer.inference.worlds import SCENES_PER_BATCH
 from physicsformer.model.encoder import PhysicsFormer
-from physicsformer.pipeline import stores
 from physicsformer.pipeline.question_sets import folder_questions, pooled_quizzes
 from physicsformer.pipeline.study import diagnosis, query_analyses
 from physicsformer.pipeline.study.parts import parts
 from physicsformer.pipeline.study.study import Study, marked
+from physicsformer.pipeline.train import stores
 from physicsformer.pretrain.curriculum import OPENING
 from physicsformer.training.seeding import seed_torch, stream
 

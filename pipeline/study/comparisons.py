@@ -12,10 +12,10 @@ from physicsformer.data.store import cache_folder
 from physicsformer.eval.analysis.findings import Baseline, Log
 from physicsformer.eval.baselines import chat_models, prompted
 from physicsformer.inference.observation import observe
-from physicsformer.pipeline import stages
 from physicsformer.pipeline.evaluation import Subject
-from physicsformer.pipeline.presets import RunConfig
 from physicsformer.pipeline.study.study import Study
+from physicsformer.pipeline.train import stages
+from physicsformer.pipeline.train.presets import RunConfig
 from physicsformer.training.seeding import stream
 
 Pool = Literal["mixed", "predictive", "crowded"]

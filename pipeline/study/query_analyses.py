@@ -11,12 +11,12 @@ from physicsformer.eval.analysis.error_sources import Key, error_sources, is_wro
 from physicsformer.eval.analysis.findings import Log
 from physicsformer.eval.baselines.commonest import commonest_answers
 from physicsformer.eval.baselines.world_models import GuessedWorlds, UnchangedWorlds
-from physicsformer.inference.flat.physics import load_physics
-from physicsformer.inference.flat.world_model import WorldModel
+from physicsformer.mechanics.identify.physics import load_physics
+from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.pipeline.question_sets import QuestionSet
 from physicsformer.pipeline.scoring import judge
 from physicsformer.pipeline.study.study import Study, marked
-from physicsformer.query.naming import Names
+from physicsformer.query.names.matcher import Names
 
 
 def answers(study: Study, question_set: QuestionSet | None = None, worlds: type[WorldModel] = WorldModel) -> Log:

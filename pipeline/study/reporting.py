@@ -14,8 +14,8 @@ from physicsformer.eval.analysis.error_sources import SOURCES, is_wrong
 from physicsformer.eval.analysis.findings import Findings, Log
 from physicsformer.eval.analysis.probes import TARGETS, Probed
 from physicsformer.eval.metrics import METRICS, OVERALL, MarkedQuestion
-from physicsformer.inference.trajectories import trajectories
 from physicsformer.inference.worlds import imagine
+from physicsformer.mechanics.worlds.trajectories import trajectories
 from physicsformer.pipeline.study.study import Study
 from physicsformer.report import evidence, plots, query_evidence
 from physicsformer.report.page import Picture, Wrong, write_page

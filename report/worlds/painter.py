@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.path import Path
 
 from physicsformer.data.scene import Body, Place, Scene
-from physicsformer.inference.edits import Edit
-from physicsformer.inference.trajectories import Event
+from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.trajectories import Event
 from physicsformer.report.worlds import palette as p
 from physicsformer.report.worlds.labels import Labels, spaced
 from physicsformer.report.worlds.panel import LETTERS, Panel, called, state_at, stretch

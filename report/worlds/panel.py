@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from physicsformer.data.scene import Scene
-from physicsformer.inference.edits import Edit
-from physicsformer.inference.flat.world import World
-from physicsformer.inference.trajectories import Event, Trajectories
+from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.trajectories import Event, Trajectories
+from physicsformer.mechanics.worlds.world import World
 
 VERBS = {"collision": "hits", "enter": "enters", "leave": "leaves", "contact": "hits"}
 LETTERS = "abcdef"  # of the events that a panel lists

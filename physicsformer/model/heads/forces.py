@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from physicsformer.inference.flat.forces import BRAKING_CURVE, NETWORKS, PUSH, REBOUND, ROLL_CURVE, RUB, TRACTION
+from physicsformer.mechanics.engine.forces import BRAKING_CURVE, NETWORKS, PUSH, REBOUND, ROLL_CURVE, RUB, TRACTION
 
 TRAINING_PASSES = 3
 

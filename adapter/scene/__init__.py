@@ -1,0 +1,1 @@
+"""The `scene` adapter: 64 tokens that describe a scene, from which the language model reasons."""

@@ -1,0 +1,48 @@
+"""An answer as text and as JSON."""
+
+import json
+from dataclasses import asdict
+
+from physicsformer.core.errors import printable
+from physicsformer.core.files import Format
+from physicsformer.query.explain.answer import Answer, Evidence, Verdict
+
+ANSWER = Format("physicsformer-answer", 2)
+
+
+def answer_json(answer: Answer) -> str:
+    content = asdict(answer) | {"query": answer.query and str(answer.query)}
+    return json.dumps(ANSWER.stamp({"yes": answer.yes, "correct": answer.correct, **content}), indent=1)
+
+
+def answer_text(answer: Answer) -> str:
+    lines = _verdicts(answer) if answer.form == "choices" or not answer.query else [answer.text]
+    if answer.query:
+        lines += [f"  read as: {answer.reading}", f"  query:   {answer.query}"]
+    return "\n".join(map(printable, lines))
+
+
+def _verdicts(answer: Answer) -> list[str]:
+    if answer.form == "yes/no":
+        [verdict] = answer.verdicts
+        return [
+            f"{'yes' if answer.yes else 'no'} (probability of yes {verdict.probability:.2f})",
+            _why(verdict.evidence),
+        ]
+    if answer.form == "choices":
+        return [line for v in answer.verdicts for line in _lines(v, f"{'correct' if v.correct else 'wrong':7}  ")]
+    held = [line for verdict in answer.verdicts if verdict.correct for line in _lines(verdict)]
+    return [*held, f"{len(answer.correct)} of {len(answer.verdicts)} candidate events answer the question."]
+
+
+def _lines(verdict: Verdict, mark: str = "") -> list[str]:
+    return [f"{mark}{verdict.probability:.2f}  {verdict.choice}", _why(verdict.evidence)]
+
+
+def _why(evidence: Evidence) -> str:
+    parts = [f"objects: {' + '.join(evidence.objects) or 'any'}"]
+    if evidence.effect:
+        parts.append(f"effect: {' + '.join(evidence.effect)}")
+    parts.append(f"world: without the {evidence.removed}" if evidence.removed else f"world: {evidence.world}")
+    parts.append("no track" if evidence.frame is None else f"{evidence.moment} at frame {evidence.frame}")
+    return f"      {'; '.join(parts)}"

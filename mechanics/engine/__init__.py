@@ -1,0 +1,1 @@
+"""Geometry, contacts and stepping."""

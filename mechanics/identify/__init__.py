@@ -1,0 +1,1 @@
+"""System identification: the properties under which the engine best replays a clip."""

@@ -1,0 +1,1 @@
+"""Sampled worlds, their events and their measures."""

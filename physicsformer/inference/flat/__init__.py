@@ -1,1 +1,0 @@
-"""Flat worlds: from a clip to its states and properties, and on to sampled worlds and their events."""

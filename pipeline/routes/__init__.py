@@ -1,0 +1,1 @@
+"""The two routes from a scene and a question to an answer."""

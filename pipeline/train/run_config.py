@@ -1,0 +1,55 @@
+"""From a preset, a run folder and the user's changes to the one config that a command works by."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from physicsformer.adapter import saving
+from physicsformer.core.config import override
+from physicsformer.core.errors import UserError
+from physicsformer.core.runs import Run
+from physicsformer.pipeline.train.presets import PRESETS, RunConfig
+from physicsformer.training.devices import processes
+from physicsformer.training.distributed import on_main, require_shared
+from physicsformer.training.trainer import find_tracker
+
+
+def resolve(
+    preset: str | None, folder: Path | None, file: Path | None = None, settings: Sequence[str] = ()
+) -> tuple[Run, RunConfig]:
+    run = Run.named(folder, preset)
+    start = run.starting_config(RunConfig, PRESETS, preset)
+    config = override(start, file, settings)
+    if config.adapter.kind != start.adapter.kind:  # the other adapter has its own recipe
+        other = PRESETS[start.preset](config.adapter.kind)
+        config = override(start.model_copy(update={"align": other.align, "protocol": other.protocol}), file, settings)
+    if config.encoder_from != start.encoder_from and config.encoder_from:
+        theirs = saving.read_encoder_config(saving.find_encoder(Path(config.encoder_from)))
+        if config.encoder not in (start.encoder, theirs):
+            raise UserError(f"{config.encoder_from}: this encoder is trained already, so no encoder.* key can be set")
+        config = config.model_copy(update={"encoder": theirs})
+    if config.tracker:
+        find_tracker(config.tracker)
+    return run, config
+
+
+@contextmanager
+def claimed(run: Run, config: RunConfig) -> Iterator[None]:
+    """Be the run's only writers. A key may change until a stage that uses it has saved something."""
+
+    def settled(key: str) -> bool:
+        started = set()
+        if run.pretraining.exists() or run.encoder.exists():
+            started |= {"seed", "engine.name", "encoder", "encoder_from", "pretrain"}
+        if run.alignment.exists() or run.model.exists():
+            started |= {"language", "adapter", "protocol", "align", "model_from"}
+        if (run.pretraining / "forces").exists():
+            started |= {"flat"}
+        if (run.alignment / "reader").exists():
+            started |= {"reader"}
+        return not started.isdisjoint([key, key.split(".")[0]])
+
+    require_shared(run.folder)
+    with ExitStack() as held:
+        on_main(lambda: held.enter_context(run.claimed(config, processes(), settled)))
+        yield

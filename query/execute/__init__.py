@@ -1,0 +1,1 @@
+"""A query's value in each sampled world, and the vote among them."""

@@ -1,0 +1,183 @@
+"""From a question that has been read to its answer, with the verdicts on its choices or candidate events."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from physicsformer.core.progress import progress
+from physicsformer.data.questions.generate import YES
+from physicsformer.mechanics.worlds.trajectories import Event, named
+from physicsformer.mechanics.worlds.world_model import WorldModel
+from physicsformer.query.execute import verdicts
+from physicsformer.query.execute.scenario import Imagination, Scenario
+from physicsformer.query.execute.votes import CEILING, Finding, run
+from physicsformer.query.explain.answer import Answer, Verdict
+from physicsformer.query.explain.explanation import Explanation, plain_value
+from physicsformer.query.language.paraphrase import Paraphrase, listed
+from physicsformer.query.language.refusal import Refusal
+from physicsformer.query.language.syntax import ATTRIBUTES, Causation, Goal, Query, Things, parts_of
+from physicsformer.query.names import vocabulary as v
+from physicsformer.query.names.matcher import Names
+from physicsformer.query.plan import search
+
+YES_NO = (["yes"], ["no"])
+WRONG_EDGE = "the scene has no `bounds`, so its edge is taken to be that of CLEVRER's camera; give a scene file"
+
+
+class Read(NamedTuple):
+    """A question or a choice, and what the reader made of it."""
+
+    text: str
+    query: Query
+    probability: float = 1.0
+
+
+def answer(question: Read, choices: Sequence[Read], model: Imagination, names: Names) -> Answer:
+    query = as_search(question.query)
+    if query.ask == "whether" and choices:
+        raise Refusal(f"{question.text!r} is a yes/no question, and takes no choices")
+    if query.ask == "plan":
+        return _planned(question, model, names)
+    finding = run(query, model, names)
+    explanation, probability = Explanation(finding), discounted(finding, question)
+    if query.ask == "why" and finding.value is None:
+        raise Refusal(f"there is nothing to explain: {explanation.reasons()}")
+    value, text = plain_value(finding), explanation.text(probability)
+
+    if query.ask == "whether":
+        chance = probability if value else 1 - probability
+        judged = [Verdict(choice=YES, correct=value, probability=chance, evidence=verdicts.evidence_for(finding))]
+    else:
+        claims = choices or [Read(*each) for each in verdicts.candidates(query, explanation.history)]
+        judged = [_verdict(question, claim, model, names) for claim in progress(claims, "judge", leave=False)]
+    if choices or query.negated:
+        value = [verdict.choice for verdict in judged if verdict.correct]
+    if choices:
+        probability = math.prod([max(verdict.probability, 1 - verdict.probability) for verdict in judged])
+        text = Explanation(finding).text(probability, listed([repr(each) for each in value]) or "none of them")
+    return Answer(
+        question=question.text,
+        kind=verdicts.kind_of(question.query),
+        form="yes/no" if query.ask == "whether" else "choices" if choices else "open",
+        verdicts=tuple(judged),
+        warnings=(*warnings_for([query, *(choice.query for choice in choices)], model), *explanation.supposed),
+        value=value,
+        probability=probability,
+        text=text,
+        query=question.query,
+        reading=Paraphrase(names).query(question.query),
+        events=_events(explanation),
+    )
+
+
+def plan(query: Query, model: WorldModel, names: Names, max_speed: float | None = None) -> search.Plan:
+    """A push comes at the clip's end, so only what follows counts. A change of mass or speed is from the start."""
+    goal, setting = query.about, query.setting
+    assert isinstance(goal, Goal)
+    if setting.edited:
+        raise Refusal("a plan is made for the scene as it is; ask without the other change")
+    subject = names.object(" ".join(goal.subject.phrases)) if goal.subject and goal.means != "remove" else None
+    wanted = _wanted(query, model)
+    seconds = max(Scenario(wanted, model, names).seconds, model.horizon * (not setting.duration))
+    return search.plan(model, wanted, goal.means, subject, seconds, max_speed)
+
+
+def _wanted(query: Query, model: Imagination) -> Query:
+    """A plan's goal. Where neither it nor the scene says how soon, it has as long as the clip lasted."""
+    goal, setting = query.about, query.setting
+    assert isinstance(goal, Goal)
+    is_ahead = setting.next or goal.means == "push"
+    duration = setting.duration or f"{model.scene.duration:f} s" * (is_ahead and not model.horizon)
+    return Query("whether", goal.outcome, replace(setting, next=is_ahead, duration=duration))
+
+
+def _planned(question: Read, model: Imagination, names: Names) -> Answer:
+    if not isinstance(model, WorldModel):
+        raise Refusal("a plan needs the model's own physics")
+    goal, as_it_is = question.query.about, run(_wanted(question.query, model), model, names)
+    assert isinstance(goal, Goal)
+    averts = goal.means == "push" and goal.outcome.never and not goal.subject
+    if as_it_is.value and averts and not run(Query("whether", goal.outcome), model, names).value:
+        # No push can undo what is past, but a removal from the start could have.
+        return answer(question._replace(query=Query("plan", replace(goal, means="remove"))), (), model, names)
+    if as_it_is.value and as_it_is.probability > 0.9:
+        found = search.Plan(None, as_it_is.probability, Explanation(as_it_is).text(as_it_is.probability, "no need"))
+    else:
+        found = plan(question.query, model, names)
+    return Answer(
+        question=question.text,
+        kind="counterfactual",
+        form="open",
+        verdicts=(),
+        warnings=warnings_for([question.query], model),
+        value=found.edit,
+        probability=found.probability,
+        text=found.text,
+        query=question.query,
+        reading=Paraphrase(names).query(question.query),
+        events=tuple(found.events),
+    )
+
+
+def as_search(query: Query) -> Query:
+    """What could have been removed so that something happens? Each object that prevents it."""
+    goal = query.about
+    if isinstance(goal, Goal) and goal.means == "remove" and not query.setting.next:
+        wanted = replace(goal.subject or Things(), quantifier="?")
+        return Query("which", Causation(wanted, "prevent", goal.outcome), query.setting)
+    return query
+
+
+def discounted(finding: Finding, *read: Read) -> float:
+    """The finding's probability, less the reader's doubt. A misread yes/no question is still right half the time."""
+    sure, floor = math.prod([each.probability for each in read]), 0.5 * (finding.scenario.query.ask == "whether")
+    return round(floor + (finding.probability - floor) * sure, 6)
+
+
+def judge(question: Read, choice: Read, model: Imagination, names: Names) -> tuple[float, Finding]:
+    """The probability that `choice` is a correct answer, and the finding behind it."""
+    query = as_search(question.query)
+    states_event = verdicts.lists_events(query) or (query.ask == "whether" and v.terms(choice.text) not in YES_NO)
+    if not states_event or (query.ask in ("which", "who") and names.match(choice.text)):
+        finding = run(query, model, names)
+        share = sum(_is_value(choice.text, vote, query.ask, names) for vote in finding.votes) / len(finding.votes)
+        return 0.5 + (share - 0.5) * (2 * CEILING - 1) * question.probability, finding
+    finding = run(verdicts.claim_of(query, choice.query), model, names)
+    probability = discounted(finding, question, choice)
+    return probability if finding.value != verdicts.is_negated(query) else round(1 - probability, 6), finding
+
+
+def _verdict(question: Read, choice: Read, model: Imagination, names: Names) -> Verdict:
+    probability, finding = judge(question, choice, model, names)
+    evidence = verdicts.evidence_for(finding)
+    return Verdict(choice=choice.text, correct=probability > 0.5, probability=probability, evidence=evidence)
+
+
+def _is_value(choice: str, value: object, ask: str, names: Names) -> bool:
+    terms = v.terms(choice)
+    if ask == "whether":
+        return terms == ["yes" if value else "no"]
+    if ask in ("count", "times"):
+        return terms[:1] == [str(value)] or (terms, value) == (["none"], 0)
+    if ask in ATTRIBUTES:
+        return isinstance(value, tuple) and any(word in {term, *v.synonyms(term)} for term in terms for word in value)
+    if ask in ("which", "who") and (match := names.match(choice)):
+        return isinstance(value, tuple) and not set(value).isdisjoint(match.things)
+    raise Refusal(f"{choice!r} cannot be an answer to that question; ask it without choices")
+
+
+def warnings_for(queries: Sequence[Query], model: Imagination) -> tuple[str, ...]:
+    scene = model.scene
+    at_edge = any(things.quantifier == "scene" for things in parts_of(tuple(queries), Things))
+    borrowed = at_edge and Names(scene).borrows_bounds
+    return (*scene.warnings, *model.warnings, *[WRONG_EDGE] * borrowed)
+
+
+def _events(explanation: Explanation) -> tuple[Event, ...]:
+    scenario, events = explanation.scenario, dict[object, Event]()
+    for each in explanation.told:
+        event = named(each.event(), scenario.world_with(each), scenario.scene)
+        event = replace(event, kind="leave") if each.verb == "leave" else event
+        events.setdefault((event.time, event.kind, frozenset((event.object, event.other))), event)
+    return tuple(events.values())

@@ -1,0 +1,1 @@
+"""Which of a scene's things a phrase names."""

@@ -1,0 +1,1 @@
+"""The edit after which a goal most often comes true."""
