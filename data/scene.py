@@ -7,12 +7,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from physicsformer.core.pictured import Pictured
 from physicsformer.data import state, words
+from physicsformer.data.perspective import project
 
 # How the motion was observed: true states; CLEVRER's camera, as the centroids of what shows, or as poses fitted to a
 # detector's masks; or a camera above or beside a flat world.
@@ -20,6 +22,7 @@ View = Literal["exact", "clevrer", "masks", "overhead", "side"]
 # Whose meanings words such as "cause" and "moving" have.
 Conventions = Literal["plain", "clevrer", "craft"]
 Point = tuple[float, float]
+LinkKind = Literal["string", "rod", "spring"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +33,7 @@ class Body:
     material: str
     shape: str
     extents: tuple[float, float, float]
-    mass: float = math.nan
+    mass: float = math.nan  # kg
     friction: float = math.nan
     restitution: float = math.nan
     fixed: bool = False
@@ -38,6 +41,7 @@ class Body:
     label: str = ""  # its name in the tracks; empty where it goes by its colour, material and shape
     size: str = ""  # a word, such as "large". Any of a body's words may be empty
     outline: tuple[Point, ...] = ()  # convex, about its centre; without one it is a disc of radius `extents[0]`
+    size_guessed: bool = False  # nobody gave a size, so `extents` is only a place for a fit to start
 
     @property
     def name(self) -> str:
@@ -68,6 +72,16 @@ class Place:
     closed: bool = False
     radius: float = 0.0
     aliases: tuple[str, ...] = ()
+    swallows: bool = False  # of a region: an object whose centre comes over it is gone
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link:
+    """What ties an object's centre to a fixed point."""
+
+    body: int  # its place in the scene's `bodies`
+    kind: LinkKind
+    anchor: Point | None = None  # None where it is to be found from the clip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,24 +103,34 @@ class Scene(Pictured):
 
     bodies: tuple[Body, ...]
     motion: np.ndarray  # [T, N, 13], the moving part of the state; NaN where unknown
-    frame_time: float
+    frame_time: float  # seconds; with no clock, a stand-in that no answer may show
     forces: Forces
     view: View = "exact"
     first_frame: int = 0  # the number that the source gives the first frame
     scale: float = 1.0  # the source's units of length in one of the scene's
     origin: Point = (0.0, 0.0)  # where the scene's zero lies, in the source's units
+    unit: str = ""  # the source's unit of length, such as "cm" or "px"; empty where nothing says
+    metres: float | None = None  # in one of the source's units; None where the scene has no scale
+    gravity: float | None = None  # m/s^2, where the user gave it
+    has_clock: bool = True  # without one, times are told in frames
+    axes: Literal["xy", "x", "y"] = "xy"  # the coordinates that were tracked; another is constant
+    y_down: bool | None = None  # whether y grows downward, as in a picture; None where nothing but the motion says
     times: np.ndarray | None = None  # [T], seconds from the first frame, where frames are not `frame_time` apart
     angles: np.ndarray | None = None  # [T, N], radians from +x towards +y; NaN where unknown
     fixed: tuple[Place, ...] = ()
     regions: tuple[Place, ...] = ()
+    links: tuple[Link, ...] = ()
     bounds: tuple[Point, ...] = ()  # the outline of what the camera sees
     future: float | None = None  # seconds for which the world runs on, where a question does not say
     conventions: Conventions = "clevrer"
+    video: Path | None = None  # the film that was tracked
+    homography: np.ndarray | None = None  # [3, 3], from the source's units to pixels, where perspective was undone
     warnings: tuple[str, ...] = ()  # what the reader mended, or doubts
 
     def __repr__(self) -> str:
         names = ", ".join(body.name for body in self.bodies)
-        return f"Scene({self.frames} frames over {self.duration:.3g} s, view {self.view}: {names})"
+        lasting = f" over {self.duration:.3g} s" * self.has_clock
+        return f"Scene({self.frames} frames{lasting}, view {self.view}: {names})"
 
     @property
     def frame_times(self) -> np.ndarray:
@@ -119,6 +143,10 @@ class Scene(Pictured):
 
     def in_source_units(self, positions: np.ndarray) -> np.ndarray:
         return np.asarray(positions, np.float64) * self.scale + self.origin
+
+    def in_pixels(self, positions: np.ndarray) -> np.ndarray:
+        """Where `positions` [..., 2], in the source's units, lie in the picture that was tracked."""
+        return positions if self.homography is None else project(self.homography, positions)
 
     @property
     def frames(self) -> int:
@@ -155,7 +183,9 @@ class Scene(Pictured):
         starts = np.nan_to_num(self.tracks).sum(axis=0).tolist()  # orders objects that look alike
         order = sorted(range(len(self.bodies)), key=lambda i: (self.bodies[i].name, starts[i]))
         angles = None if self.angles is None else self.angles[:, order]
-        return replace(self, bodies=tuple(self.bodies[i] for i in order), motion=self.motion[:, order], angles=angles)
+        links = tuple(replace(link, body=order.index(link.body)) for link in self.links)
+        bodies = tuple(self.bodies[i] for i in order)
+        return replace(self, bodies=bodies, motion=self.motion[:, order], angles=angles, links=links)
 
 
 def motion_from_tracks(tracks: np.ndarray, bodies: tuple[Body, ...]) -> np.ndarray:
