@@ -103,12 +103,12 @@ def show(
             raise UserError(f"{source}: --engine is for the curriculum's schemas")
         scene = scenes.find_scene(source, scene_index, tracks.recording())  # refused before torch loads
 
-        from physicsformer.pipeline import show as showing
+        from physicsformer.pipeline.show import show_answer, show_worlds
 
         if question is None:
-            shown = showing.show(scene, model, device, edits, seconds, out)
+            shown = show_worlds(scene, model, device, edits, seconds, out)
         else:
-            shown = showing.show_answer(scene, model, device, question, out)
+            shown = show_answer(scene, model, device, question, out)
         for warning in shown.warnings:
             log.warning("warning: %s", printable(warning))
         for line in shown.lines:

@@ -16,7 +16,7 @@ from physicsformer.query.explain.answer import Answer
 from physicsformer.query.explain.response import as_search
 from physicsformer.query.language.syntax import HAPPENINGS, Causation, Goal, Query, Things
 from physicsformer.query.names.matcher import Names
-from physicsformer.report.worlds.panel import Panel, title_of, with_article
+from physicsformer.report.worlds.panel import Panel, frames_of, title_of, tracked, with_article
 from physicsformer.report.worlds.picture import Picture
 
 SAMPLES = 24
@@ -78,6 +78,14 @@ def of_world(scene: Scene, world: Trajectories, model: WorldModel | None) -> Pic
     return _picture(model, [panel]) if model else Picture(scene, [panel])
 
 
+def of_rollouts(scene: Scene, real: Trajectories, without: Trajectories | None) -> Picture:
+    """The prefix route's worlds: the clip, its future, and the clip without one object."""
+    caption = "As the encoder rolls it out"
+    observed = Panel("Observed", frames_of(scene), replace(tracked(scene), events=real.events))
+    panels = [observed, Panel("Predicted", caption, real, since=scene.duration)]
+    return Picture(scene, [*panels, Panel(title_of(without.edits), caption, without)] if without else panels)
+
+
 def _reached(plan: Query, history: History) -> list[Event]:
     assert isinstance(plan.about, Goal)
     goal = plan.about.outcome
@@ -97,9 +105,7 @@ def _cause(query: Query, value: object, names: Names) -> int | None:
 
 
 def _observed(model: WorldModel) -> Panel:
-    scene = model.scene
-    caption = f"Frames {scene.first_frame} to {scene.frame_at(0)}"
-    return Panel("Observed", caption, trajectories_of(model.clip, scene))
+    return Panel("Observed", frames_of(model.scene), trajectories_of(model.clip, model.scene))
 
 
 def _sampled(model: WorldModel, edits: Mapping[int, Edit], seconds: float, title: str) -> Panel:

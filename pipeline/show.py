@@ -15,7 +15,6 @@ from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline import panels, rollouts
 from physicsformer.pipeline.routes.query import QueryRoute, choose_route
 from physicsformer.report.canvas import is_animated
-from physicsformer.report.pictures import draw_worlds
 from physicsformer.report.properties import property_lines
 from physicsformer.training.devices import find_device
 
@@ -27,7 +26,7 @@ class Shown(NamedTuple):
     warnings: Sequence[str]
 
 
-def show(
+def show_worlds(
     scene: Scene, source: str | None, device: str | None, edits: Sequence[Edit], seconds: float | None, out: Path
 ) -> Shown:
     indexed, folder = rollouts.by_index(edits, scene), saving.find_model(source)
@@ -36,8 +35,7 @@ def show(
         return _show_by_encoder(encoder, scene, edits, seconds, out)
     model = WorldModel(load_physics(folder), scene, encoder)
     world = rollouts.by_world_model(model, edits, seconds)
-    apart = not is_animated(out) or scene.conventions == "clevrer"
-    panels.of_worlds(model, indexed, model.horizon if seconds is None else seconds, apart).save(out)
+    panels.of_worlds(model, indexed, model.horizon if seconds is None else seconds, not is_animated(out)).save(out)
     return Shown(property_lines(model.properties), world.warnings)
 
 
@@ -59,5 +57,5 @@ def _show_by_encoder(
 ) -> Shown:
     """A model without physics for flat worlds has one world for each removal, on CLEVRER's table."""
     real = rollouts.by_encoder(encoder, scene, (), seconds)
-    draw_worlds(out, scene, real, rollouts.by_encoder(encoder, scene, edits, None) if edits else None)
+    panels.of_rollouts(scene, real, rollouts.by_encoder(encoder, scene, edits, None) if edits else None).save(out)
     return Shown([], [*scene.warnings, *shift_warnings(scene, imagine(encoder, [scene])[0])])

@@ -24,7 +24,11 @@ class Picture:
     def of(cls, title: str, figure: Figure) -> "Picture":
         png = io.BytesIO()
         figure.savefig(png, format="png")
-        return cls(title, f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}")
+        return cls.of_png(title, png.getvalue())
+
+    @classmethod
+    def of_png(cls, title: str, png: bytes) -> "Picture":
+        return cls(title, f"data:image/png;base64,{base64.b64encode(png).decode()}")
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from physicsformer.mechanics.identify.estimates import Estimate
+from physicsformer.report.text import aligned
 
 HEADINGS = ("inferred", "estimate", "80% interval")
 NOTE = "A unit is the tracks' own length. Masses are relative, unless the scene file gives one."
@@ -16,9 +17,7 @@ def property_rows(properties: Mapping[str, Estimate]) -> list[tuple[str, str, st
 
 
 def property_lines(properties: Mapping[str, Estimate]) -> list[str]:
-    rows = [HEADINGS, *property_rows(properties)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [*("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows), NOTE]
+    return [*aligned([HEADINGS, *property_rows(properties)]).splitlines(), NOTE]
 
 
 def _number(value: float) -> str:

@@ -101,6 +101,10 @@ def with_article(name: str) -> str:
     return f"the {name}" if name.islower() and name[-1].isalpha() else called(name)
 
 
+def frames_of(scene: Scene) -> str:
+    return f"Frames {scene.first_frame} to {scene.frame_at(0)}"
+
+
 def title_of(edits: Sequence[Edit]) -> str:
     if all(edit.remove and edit.when == "start" for edit in edits):
         return "Without " + " and ".join(with_article(edit.object) for edit in edits)

@@ -11,7 +11,7 @@ from PIL import Image
 
 from physicsformer.core.files import atomic
 from physicsformer.data.scene import Scene
-from physicsformer.report.worlds.panel import Panel, tracked
+from physicsformer.report.worlds.panel import Panel, frames_of, tracked
 
 FILM_FRAMES, FRAME_MS, FIRST_MS, LAST_MS = 72, 70, 700, 2500
 
@@ -27,7 +27,7 @@ class Picture:
         """With no model. Down is then the way in which the tracks bend most often."""
         world = tracked(scene)
         bends = np.diff(world.positions[:: max(scene.frames // 30, 1), :, 1], n=2, axis=0)
-        panel = Panel("Tracks", f"Frames {scene.first_frame} to {scene.frame_at(0)}", world)
+        panel = Panel("Tracks", frames_of(scene), world)
         return cls(scene, [panel], y_down=scene.view == "side" and bool(np.nansum(np.sign(bends)) > 0))
 
     def save(self, path: Path) -> None:

@@ -150,6 +150,8 @@ def test_show_refuses_a_bad_edit(refusal, tmp_path, flags, message):
 def test_a_model_without_flat_physics_draws_its_own_worlds(cli, refusal, tmp_path):
     shutil.copytree(saving.find_model(None), tmp_path / "old", ignore=shutil.ignore_patterns("flat.*", "reader.*"))
     assert cli("show", "example", "--model", "old", "--without", "brown cylinder", "--out", "a.png") == ""
-    assert Image.open(tmp_path / "a.png").size == (1188, 504)
+    image = Image.open(tmp_path / "a.png")
+    brown = np.bincount(where(image, palette.NAMED["brown"])[1] * 3 // image.width, minlength=3)
+    assert list(brown > 100) == [True, True, False]
     assert "prefix route" in refusal("show", "example", "--model", "old", "--speed", "cube=2", "--out", "a.png")
     assert "has no reader" in refusal("serve", "--model", "old")
