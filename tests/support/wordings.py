@@ -60,3 +60,9 @@ def _filled(query):
 def _unordered(text):
     text = re.sub(r"any hit (\[.*?\])", r"\1 hit any", text)
     return re.sub(r"(\[[^\]]*\])( never|) hit (\[[^\]]*\])", lambda m: f"{m[2]} hit ".join(sorted(m.group(1, 3))), text)
+
+
+def split(file):
+    """A list's (meaning, wording) pairs: those that the grammar was written from, and every fifth, which it was not."""
+    pairs = [tuple(line.split(" | ")) for line in file.read_text().splitlines()]
+    return [pair for k, pair in enumerate(pairs) if k % 5 != 4], pairs[4::5]
