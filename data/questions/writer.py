@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from physicsformer.data import words
+from physicsformer.data.grammars import expand
 from physicsformer.data.questions.grammar import FILLERS, OTHER, RULES
 from physicsformer.data.questions.paraphrases import LOOSE_RULES
 from physicsformer.data.questions.rewording import HELD_OUT_RULES
@@ -20,8 +21,6 @@ T = TypeVar("T")
 Wording = Literal["clevrer", "varied", "loose", "held-out"]
 REPLACED = {"loose": LOOSE_RULES, "held-out": HELD_OUT_RULES}
 
-_PICK = re.compile(r"\[([^\[\]]*)\]")
-_RULE = re.compile(r"<(\w+)>")
 _OBJECT = re.compile(r"\b([ABCDFR])(_bare)?\b")
 
 
@@ -44,11 +43,7 @@ class Writer:
             "cause": "collision" if "B" in objects else "object",
             "choice": "collision" if "B" in objects else "exit",
         }
-        text = f"<{rule}>"
-        while "<" in text or "[" in text:
-            while _PICK.search(text):
-                text = _PICK.sub(lambda match: self._pick(match[1].split("|")), text)
-            text = _RULE.sub(lambda match: self._expand(match[1], suffix), text)
+        text = expand(f"<{rule}>", lambda name, _: self._rule(name, suffix), self._pick)
         article = "" if self._sometimes(0.04) else "the "
         if self._sometimes(0.15):
             place = self._pick([0, *(match.end() for match in re.finditer(" ", text))])
@@ -77,7 +72,7 @@ class Writer:
             said[:2] = said[1], said[0]
         return " ".join(said if "shape" in chosen else [*said, self._word(words.ANY_SHAPE)])
 
-    def _expand(self, name: str, suffix: dict[str, str]) -> str:
+    def _rule(self, name: str, suffix: dict[str, str]) -> str:
         replaced = REPLACED.get(self.wording, {})
         name = name if name in RULES or name in replaced else f"{name}_{suffix[name.split('_')[0]]}"
         options = replaced.get(name) or RULES[name]

@@ -1,8 +1,8 @@
 """One question while it is being written.
 
-In a template, `a|b` picks one of its parts, as does `[a|b|]` inside it; `<name>` expands a rule of lexicon/, and
-`<name:ing>` inflects its verb; `{slot}` is filled as by `str.format`. Capitals stand for masked phrases: A to F for
-objects, G and H for groups ("cubes" is G+), X for a fixed body, Y for a region and Z for a second place.
+A template is in the notation of data/grammars.py, with the rules of lexicon/. Its outermost brackets are left off,
+`<name:ing>` inflects a rule's verb, and `{slot}` is filled as by `str.format`. Capitals stand for masked phrases:
+A to F for objects, G and H for groups ("cubes" is G+), X for a fixed body, Y for a region and Z for a second place.
 """
 
 import re
@@ -16,12 +16,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from physicsformer.adapter.reader.wording.english import inflect
+from physicsformer.data.grammars import alternatives, expand
 
 T = TypeVar("T")
 
-_PICK = re.compile(r"\[([^\[\]]*)\]")
 _OPENING = re.compile(r"(would|will|does) [A-F](?= (?!and|or|-))")
-_RULE = re.compile(r"<(\w+)(?::(\w+))?>")
 
 
 def _read_lexicon() -> dict[str, str]:
@@ -37,10 +36,7 @@ RULES = _read_lexicon()
 @cache
 def _count(template: str) -> int:
     """How many parts it has, with those of any rule that is a part by itself."""
-    while "[" in template:
-        template = _PICK.sub("...", template)
-    rules = [_RULE.fullmatch(part.strip()) for part in template.split("|")]
-    return sum(_count(RULES[rule[1]]) if rule else 1 for rule in rules)
+    return sum(_count(RULES[part[1:-1]]) if part[1:-1] in RULES else 1 for part in alternatives(template))
 
 
 class Example(NamedTuple):
@@ -64,10 +60,12 @@ class Draft:
         return " ".join(self._expand(template).format(**slots).split())
 
     def _expand(self, template: str) -> str:
-        while "[" in template:
-            template = _PICK.sub(lambda match: self.pick(match[1].split("|")), template)
-        chosen = self.pick(template.split("|")).strip()
-        return _RULE.sub(lambda match: inflect(" ".join(self._expand(RULES[match[1]]).split()), match[2]), chosen)
+        return expand(self.pick(alternatives(template)), self._rule, self.pick)
+
+    def _rule(self, name: str, form: str) -> str:
+        return (
+            inflect(" ".join(self._expand(RULES[name]).split()), form) if form else self.pick(alternatives(RULES[name]))
+        )
 
     def either(self, forms: Mapping[str, str], **slots: object) -> Example:
         """`forms` has the wordings of each query, and a query is drawn as often as it has wordings."""

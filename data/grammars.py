@@ -1,0 +1,33 @@
+"""The notation of both routes' grammars of wordings.
+
+`[a|b|]` picks one of its parts, and `<name>` stands for a rule. `<name:form>` hands the rule a form, such as a tense.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+
+_PICK = re.compile(r"\[([^\[\]]*)\]")
+_RULE = re.compile(r"<(\w+)(?::(\w+))?>")
+
+
+def expand(template: str, rule: Callable[[str, str], str], pick: Callable[[Sequence[str]], str]) -> str:
+    """One wording. `rule` gives a template for a rule's name and form, and `pick` makes each choice."""
+    while True:
+        while _PICK.search(template):
+            template = _PICK.sub(lambda match: pick(match[1].split("|")), template)
+        template, rules = _RULE.subn(lambda match: rule(match[1], match[2] or ""), template)
+        if not rules:
+            return template
+
+
+@cache
+def alternatives(template: str) -> tuple[str, ...]:
+    """The parts between those bars that stand in no brackets."""
+    parts: list[str] = []
+    for piece in template.split("|"):
+        if parts and parts[-1].count("[") > parts[-1].count("]"):
+            parts[-1] += f"|{piece}"
+        else:
+            parts.append(piece)
+    return tuple(" ".join(part.split()) for part in parts)
