@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from physicsformer.core.errors import UserError
 from physicsformer.data import words
+from physicsformer.data.descriptions import ANY_OBJECT, sense_of
 from physicsformer.data.scene import Body
 
 ADJECTIVES = "|".join([*words.MEANINGS["color"], *words.MEANINGS["material"]])
@@ -24,17 +25,13 @@ def phrases(text: str) -> list[str]:
 
 
 def fits(phrase: str, body: Body) -> bool:
-    return all(getattr(body, attribute) == value for attribute, value in _said(phrase))
+    return _fits(phrase, frozenset((body.color, body.material, body.shape)))
 
 
-@lru_cache(maxsize=4096)
-def _said(phrase: str) -> list[tuple[str, str]]:
-    return [
-        (attribute, meanings[word])
-        for word in re.findall(r"(\w+?)s?\b", phrase)  # "the red and blue cubes"
-        for attribute, meanings in words.MEANINGS.items()
-        if word in meanings
-    ]
+@lru_cache(maxsize=2**16)
+def _fits(phrase: str, looks: frozenset[str]) -> bool:
+    senses = (sense_of(word, looks) for word in re.findall(r"\w+", phrase))
+    return all(sense.terms or sense.word in ANY_OBJECT for sense in senses if sense)
 
 
 def find_object(phrase: str, bodies: tuple[Body, ...]) -> int:

@@ -7,16 +7,18 @@ what is asked. A phrase that it misses can still be copied by the reader.
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from physicsformer.data import descriptions as d
+from physicsformer.data.descriptions import Sense
 from physicsformer.query.language.syntax import OBJECT_LETTERS
 from physicsformer.query.names import vocabulary as v
-from physicsformer.query.names.matcher import Names, Sense
+from physicsformer.query.names.matcher import Names
 
 DETERMINERS = v.each_of("the a an any which what each every no another that this some other either")
 OPENS_AN_OBJECT = v.each_of("the a an any it them anything its")
 UNITS = v.each_of("s ms sec secs second seconds frame frames times x % percent more objects fold")
 BEFORE_AN_AMOUNT = v.each_of("frame at within in by t = of than next first last about exactly least factor")
 FILLERS = v.each_of("- _ # number colored coloured")
-NOUNS = v.SHAPE_WORDS | v.PLACE_WORDS | v.ANY_OBJECT | v.ANY_REGION
+NOUNS = d.SHAPE_WORDS | d.PLACE_WORDS | d.ANY_OBJECT | d.ANY_REGION
 # Alone, these name nothing, though they may be part of a name.
 COMMON = v.each_of(
     """left right top bottom upper lower first second last other new old end start next far near middle front back
@@ -53,7 +55,7 @@ def mask(question: str, names: Names) -> Masked:
         if _is_any_object(mention, names) and (match.plural or not definite):
             text.append("objects" if match.plural else "object")
             continue
-        is_place = match.things[0].kind != "object" if match.things else noun in v.PLACE_WORDS | v.ANY_REGION
+        is_place = match.things[0].kind != "object" if match.things else noun in d.PLACE_WORDS | d.ANY_REGION
         # To "slide into" X is to hit it, and to slide into Y is to enter it.
         places = "YZX" if any(thing.kind == "region" for thing in match.things) else "XZY"
         free = [letter for letter in (places if is_place else OBJECT_LETTERS) if letter not in phrases]
@@ -71,7 +73,7 @@ def _is_any_object(mention: _Mention, names: Names) -> bool:
     [sense, *more] = mention.senses
     return (
         not more
-        and sense.word not in v.ADJECTIVES
+        and sense.word not in d.ADJECTIVES
         and len(names.objects) > 1
         and names.fitting([sense]) == names.objects
     )
@@ -110,7 +112,7 @@ def _extend(mention: _Mention, typed: list[str], names: Names) -> None:
     for k in range(mention.stop, len(typed)):
         word, following = typed[k].casefold(), "".join(typed[k + 1 : k + 2]).casefold()
         has_noun = any(_is_noun(sense, names) for sense in mention.senses)
-        if word in FILLERS or (word == "," and not has_noun and following in v.ADJECTIVES):
+        if word in FILLERS or (word == "," and not has_noun and following in d.ADJECTIVES):
             continue
         titled = names.is_title(v.terms(" ".join([*mention.words, word])))
         term = "object" if word == "one" and not titled else v.term(word)
@@ -130,17 +132,17 @@ def _goes_on(senses: list[Sense], sense: Sense, term: str, following: str, names
         return fits and (term.isdigit() or (len(term) == 1 and term != "a"))
     if senses[-1].word[0].isdigit() and (sense.plural or _is_generic(sense)):  # "the two objects"
         return False
-    if sense.word in v.ANY_REGION and any(thing.kind == "region" for thing in names.fitting(senses)):  # "the goal area"
+    if sense.word in d.ANY_REGION and any(thing.kind == "region" for thing in names.fitting(senses)):  # "the goal area"
         return True
     return fits and not _is_generic(sense) if has_noun else fits or names.sense(term) is not None
 
 
 def _is_generic(sense: Sense) -> bool:
-    return not sense.terms and sense.word in v.ANY_OBJECT
+    return not sense.terms and sense.word in d.ANY_OBJECT
 
 
 def _is_noun(sense: Sense, names: Names) -> bool:
-    return sense.word not in v.ADJECTIVES and (sense.word in NOUNS or bool(sense.terms & names.nouns))
+    return sense.word not in d.ADJECTIVES and (sense.word in NOUNS or bool(sense.terms & names.nouns))
 
 
 def _is_name(mention: _Mention, typed: list[str], names: Names, follows: bool) -> bool:
@@ -158,13 +160,13 @@ def _is_name(mention: _Mention, typed: list[str], names: Names, follows: bool) -
         return not counts and (before == "the" or (titled and before not in BEFORE_AN_AMOUNT))
     if sense.word in COMMON:
         return titled and (before == "the" or typed[mention.start].isupper())
-    if before in DETERMINERS - {"that", "which", "what"} or sense.word in v.ADJECTIVES:
+    if before in DETERMINERS - {"that", "which", "what"} or sense.word in d.ADJECTIVES:
         return True
     if (after in OPENS_AN_OBJECT and (follows or not titled)) or (after == "from" and follows):
         return False
     if sense.word in names.lexicon and not titled and not _is_noun(sense, names):  # "cue", but not "skip ahead"
         return before in ("hit", "and", "or", "without", "did", "would", "will")
-    return titled or sense.word in names.nouns | v.SHAPE_WORDS | v.PLACE_WORDS or sense.plural
+    return titled or sense.word in names.nouns | d.SHAPE_WORDS | d.PLACE_WORDS or sense.plural
 
 
 def _share_nouns(mentions: list[_Mention], words: list[str], names: Names) -> list[_Mention]:

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from physicsformer.data import descriptions as d
 from physicsformer.data import table
+from physicsformer.data.descriptions import Sense
 from physicsformer.data.scene import Point, Scene
 from physicsformer.mechanics.worlds.world import SCENE
 from physicsformer.query.language.refusal import Refusal
@@ -17,16 +19,7 @@ class Thing(NamedTuple):
 
 
 VIEW = Thing("region", SCENE)
-_EVERYDAY = v.ADJECTIVES | v.SHAPE_WORDS | v.PLACE_WORDS | v.ANY_OBJECT | v.ANY_REGION
-_SPELLINGS = (*sorted(_EVERYDAY - v.ANY_OBJECT), "object", "eight", "seven")  # that a slip may be mended to
-
-
-class Sense(NamedTuple):
-    """What one word of a phrase means."""
-
-    word: str  # in the singular, and spelled rightly
-    terms: frozenset[str]  # the scene's own words that it stands for; none, where the scene has no such thing
-    plural: bool
+_SPELLINGS = (*sorted(d.EVERYDAY - d.ANY_OBJECT), "object", "eight", "seven")  # that a slip may be mended to
 
 
 class Match(NamedTuple):
@@ -95,15 +88,15 @@ class Names:
 
     def sense(self, word: str, mend: bool = False) -> Sense | None:
         """With `mend`, a word may have a slip of typing."""
-        return _sense(word, self.lexicon) or (_mended(word, self.lexicon) if mend else None)
+        return d.sense_of(word, self.lexicon) or (_mended(word, self.lexicon) if mend else None)
 
     def fitting(self, senses: Sequence[Sense]) -> tuple[Thing, ...]:
         things = self._things()
         for sense in senses:
-            if sense.terms or sense.word not in v.ANY_OBJECT | v.ANY_REGION:
+            if sense.terms or sense.word not in d.ANY_OBJECT | d.ANY_REGION:
                 things = tuple(thing for thing in things if sense.terms & self._terms[thing])
             else:
-                kinds = ("object",) if sense.word in v.ANY_OBJECT else ("region",)
+                kinds = ("object",) if sense.word in d.ANY_OBJECT else ("region",)
                 things = tuple(thing for thing in things if thing.kind in kinds)
         return things
 
@@ -124,7 +117,7 @@ class Names:
         if not terms or len(senses) < len(terms):
             return None
         things = self.fitting(senses)
-        if not things and senses[-1].word in v.ANY_REGION:  # "the goal area"
+        if not things and senses[-1].word in d.ANY_REGION:  # "the goal area"
             things = self.fitting(senses[:-1]) if len(senses) > 1 else ()
         return Match(things, any(sense.plural for sense in senses))
 
@@ -135,7 +128,7 @@ class Names:
 
     def _is_place(self, phrase: str) -> bool:
         senses = (self.sense(term, mend=True) for term in v.terms(phrase))
-        return any(sense and sense.word in v.PLACE_WORDS | v.ANY_REGION for sense in senses)
+        return any(sense and sense.word in d.PLACE_WORDS | d.ANY_REGION for sense in senses)
 
     def _unknown(self, phrase: str, kinds: Sequence[str]) -> Refusal:
         places = (*self.fixed, *self.regions)
@@ -168,19 +161,10 @@ class Names:
 
 
 @lru_cache(maxsize=2**14)
-def _sense(word: str, lexicon: frozenset[str]) -> Sense | None:
-    for form in (word, *v.singulars(word)):
-        terms = {form} & lexicon or v.synonyms(form) & lexicon
-        if terms or form in _EVERYDAY:
-            return Sense(form, frozenset(terms), form != word)
-    return None
-
-
-@lru_cache(maxsize=2**14)
 def _mended(word: str, lexicon: frozenset[str]) -> Sense | None:
     spellings = [known for known in (*sorted(lexicon), *_SPELLINGS) if known[0] == word[0]]
-    for form in (word, *v.singulars(word)):
+    for form in (word, *d.singulars(word)):
         for known in spellings:
-            if v.is_slip(form, known) and (sense := _sense(v.term(known), lexicon)):
+            if v.is_slip(form, known) and (sense := d.sense_of(v.term(known), lexicon)):
                 return sense._replace(plural=form != word)
     return None

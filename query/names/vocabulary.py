@@ -1,8 +1,8 @@
-"""Everyday words for objects and places, and how a text is cut into words."""
+"""How a text is cut into words, and what counts as a slip of typing."""
 
 import re
 
-from physicsformer.data import words
+from physicsformer.data.descriptions import synonyms as synonyms
 
 WORD = re.compile(r"\d*\.\d+|\d+(?:[/,]\d+)?|'\w+|[^\W\d_]+|\S")
 
@@ -15,47 +15,8 @@ def each_of(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _groups(text: str) -> list[tuple[str, ...]]:
-    return [tuple(group.split()) for group in text.split(",")]
-
-
-# A word that the scene does not use stands for those of its group that the scene does.
-COLORS = [*words.COLORS.values(), *_groups("white, black, orange, pink, magenta, maroon, beige, navy")]
-MATERIALS = [*words.MATERIALS.values(), *_groups("wood wooden, plastic, glass")]
-SIZES = _groups("small tiny little, large big huge giant")
-SHAPES = [
-    (*words.SHAPES["sphere"], "circle", "disc", "disk"),
-    (*words.SHAPES["cube"], "square"),
-    words.SHAPES["cylinder"],
-    *_groups("triangle wedge"),
-]
-PLACES = _groups(
-    """wall cushion rail barrier boundary border sidewall, ground floor, basket bucket container bin, goal net,
-    pocket hole, ramp slope incline, platform shelf ledge, bumper post peg pillar"""
-)
-# These too, but they mean something else as often, so they name nothing in a scene that lacks the rest of the group.
-LOOSE = _groups(
-    """wall side edge bank board rim, basket cup, bumper obstacle, cue white, 8 black, stone rock, triangle triangular,
-    striped stripe stripy, sphere circle round spherical, cylinder cylindrical, circle circular"""
-)
-
-ADJECTIVES = frozenset(word for group in (*COLORS, *MATERIALS, *SIZES) for word in group)
-SHAPE_WORDS = frozenset(word for group in SHAPES for word in group)
-PLACE_WORDS = frozenset(word for group in PLACES for word in group)
-ANY_OBJECT = frozenset((*words.ANY_SHAPE, "piece", "body", "shape"))
-ANY_REGION = frozenset(("region", "zone", "area"))
 SCENE_WORDS = frozenset(("scene", "view", "frame", "table", "picture", "screen", "video", "clip"))
 PADDING = frozenset(("the", "a", "an", "that", "this", "colored", "coloured", "number", "no", "both", "other"))
-
-
-def synonyms(word: str) -> set[str]:
-    return _SYNONYMS.get(word, set())
-
-
-_SYNONYMS: dict[str, set[str]] = {}
-for _group in (*COLORS, *MATERIALS, *SIZES, *SHAPES, *PLACES, *LOOSE):
-    for _word in _group:
-        _SYNONYMS.setdefault(_word, set()).update(_group)
 
 
 def split(text: str) -> list[str]:
@@ -70,12 +31,6 @@ def terms(text: str) -> list[str]:
 
 def term(word: str) -> str:
     return str(NUMBERS.get(word.casefold(), word.casefold()))
-
-
-def singulars(word: str) -> list[str]:
-    """What `word` may be the plural of."""
-    endings = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"))
-    return [word.removesuffix(end) + own for end, own in endings if word.endswith(end) and len(word) > len(end) + 1]
 
 
 def is_slip(typed: str, word: str) -> bool:
