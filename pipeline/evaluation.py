@@ -7,22 +7,24 @@ from pathlib import Path
 from typing import Any
 
 from physicsformer.adapter import saving
+from physicsformer.adapter.folders import CONFIG, find_model, model_of
 from physicsformer.adapter.prefix_lm import Judging, PrefixLM, Scorer
 from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import require_writable, validate
 from physicsformer.core.runs import Run
 from physicsformer.data.readers.folder import Split
-from physicsformer.data.readers.tracks import Recording
+from physicsformer.data.readers.recording import Recording
 from physicsformer.eval.results import Results
 from physicsformer.inference.observation import Protocol
 from physicsformer.pipeline import predictions
 from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, heldout_episodes, simulated_questions
-from physicsformer.pipeline.routes.query import QueryRoute, Route, choose_route
-from physicsformer.pipeline.scoring import Answerer, evaluate, judge_each
+from physicsformer.pipeline.routes.choice import choose_route
+from physicsformer.pipeline.routes.parts import Parts
+from physicsformer.pipeline.routes.route import Route, RouteName
+from physicsformer.pipeline.scoring import evaluate, judge
 from physicsformer.pipeline.train.presets import RunConfig
 from physicsformer.pipeline.train.run_config import resolve
-from physicsformer.training.devices import find_device
 from physicsformer.training.distributed import on_main
 from physicsformer.training.precision import Precision
 
@@ -34,7 +36,7 @@ class Scoring:
     protocol: Protocol | None = None
     scorer: Scorer | None = None
     precision: Precision = "float32"
-    route: Route | None = None
+    route: RouteName | None = None
     device: str | None = None
 
 
@@ -49,40 +51,38 @@ class Subject:
 
     def __post_init__(self) -> None:
         if self.scoring.scorer and self.config.adapter.kind != "pooled":
-            raise UserError(f"{self.folder}: --scorer is for `pooled` models, and this one is `grounded`")
+            kind = self.config.adapter.kind
+            raise UserError(f"{self.folder}: --scorer is for `pooled` models, and this one is `{kind}`")
 
     @property
     def protocol(self) -> Protocol:
         return self.scoring.protocol or ("clip" if self.scoring.route == "query" else self.config.protocol)
 
-    @property
-    def route(self) -> Route:
+    @cached_property
+    def parts(self) -> Parts:
+        return Parts(self.folder, self.scoring.device, self.scoring.precision)
+
+    @cached_property
+    def answerer(self) -> Route:
         """A scorer is the prefix route's, so naming one chooses that."""
-        return choose_route(self.folder, self.scoring.route or (self.scoring.scorer and "prefix"), self.protocol)
+        name = self.scoring.route or (self.scoring.scorer and "prefix")
+        return choose_route(self.parts, name, self.protocol, self.judging)
+
+    @property
+    def route(self) -> RouteName:
+        return self.answerer.name
 
     @property
     def judging(self) -> Judging:
         return Judging(scorer=self.scoring.scorer or Judging.scorer)
 
-    @cached_property
-    def record(self) -> saving.ModelRecord:
-        return saving.read_record(self.folder)
-
-    @cached_property
-    def model(self) -> PrefixLM[Any]:
-        return saving.load_model(self.folder, self.scoring.precision, self.scoring.device)
-
-    @cached_property
-    def query_route(self) -> QueryRoute:
-        return QueryRoute.load(self.folder, saving.load_encoder(self.folder).to(find_device(self.scoring.device)))
-
     @property
-    def answerer(self) -> Answerer:
-        return self.query_route if self.route == "query" else self.model
+    def model(self) -> PrefixLM[Any]:
+        return self.parts.network
 
     def question_set(self, data: Path | None, recording: Recording, split: Split | None) -> QuestionSet:
         if data:
-            return folder_questions(data, recording, split, self.protocol, True, open_questions=self.route == "query")
+            return folder_questions(data, recording, split, self.protocol, True, self.answerer.answers_open_questions)
         return simulated_questions(heldout_episodes(self.config), self.config.seed, self.protocol)
 
     def home(self, command: str, question_set: QuestionSet) -> Path:
@@ -109,8 +109,8 @@ def choose_subject(
     if model and (preset or folder):
         raise UserError("--model names one model, and --preset or --run another; pass one or the other")
     run, own = resolve(preset, folder, file, settings) if preset or folder else (None, None)
-    saved = saving.model_of(run, own.preset) if run and own else saving.find_model(model)
-    trained = validate(saved / saving.CONFIG, saving.read_record(saved).run, RunConfig)
+    saved = model_of(run, own.preset) if run and own else find_model(model)
+    trained = validate(saved / CONFIG, saving.read_record(saved).run, RunConfig)
     # A saved model may come from anyone, so it does not get to name a program to run.
     config = own or override(override(trained, settings=["engine.python="]), file, settings)
     if (
@@ -122,7 +122,8 @@ def choose_subject(
 
 
 def predict(subject: Subject, data: Path, recording: Recording, out: Path, split: Split = "all") -> None:
-    question_set = folder_questions(data, recording, split, subject.protocol, open_questions=subject.route == "query")
+    route = subject.answerer
+    question_set = folder_questions(data, recording, split, subject.protocol, False, route.answers_open_questions)
     inputs = [
         *question_set.inputs,
         *([Path(recording.scene_file)] if isinstance(recording.scene_file, str | Path) else []),
@@ -130,14 +131,12 @@ def predict(subject: Subject, data: Path, recording: Recording, out: Path, split
     predictions.require_harmless(out, data, inputs, subject.folder)
     files = [*inputs, *subject.folder.glob("*.*")]
     key = predictions.fingerprint(files, subject.route, subject.scoring, recording, list(question_set.indices))
-    predictions.write_predictions(
-        out, key, lambda done: judge_each(subject.answerer, question_set[done:], subject.judging)
-    )
+    predictions.write_predictions(out, key, lambda done: judge(route, question_set[done:]))
 
 
 def evaluate_into(subject: Subject, question_set: QuestionSet, out: Path | None) -> tuple[Results, Path]:
     folder = out or subject.home("eval", question_set)
     require_writable(folder / "results.json")
-    results = evaluate(subject.answerer, subject.record, question_set, subject.judging)
+    results = evaluate(subject.answerer, question_set)
     on_main(lambda: results.save(folder))
     return results, folder

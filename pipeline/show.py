@@ -13,7 +13,10 @@ from physicsformer.mechanics.worlds.edits import Edit
 from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline import panels, rollouts
-from physicsformer.pipeline.routes.query import QueryRoute, choose_route
+from physicsformer.pipeline.routes.choice import choose_route
+from physicsformer.pipeline.routes.parts import Parts
+from physicsformer.pipeline.routes.query import QueryRoute
+from physicsformer.pipeline.routes.route import Request
 from physicsformer.report.canvas import is_animated
 from physicsformer.report.properties import property_lines
 from physicsformer.training.devices import find_device
@@ -41,15 +44,15 @@ def show_worlds(
 
 def show_answer(scene: Scene, source: str | None, device: str | None, question: str, out: Path) -> Shown:
     route = load_route(source, device)
-    answer = route.ask(scene, question)
+    answer = route.ask(Request(scene, question))
     panels.of_answer(route.world_model(scene), answer).save(out)
     return Shown([answer.text], answer.warnings)
 
 
 def load_route(source: str | None, device: str | None) -> QueryRoute:
-    folder = saving.find_model(source)
-    choose_route(folder, "query", "clip")  # refuses a model that lacks its parts
-    return QueryRoute.load(folder, saving.load_encoder(folder).to(find_device(device)))
+    parts = Parts(saving.find_model(source), device)
+    choose_route(parts, "query", "clip").load()  # refuses a model that lacks its parts
+    return QueryRoute(parts, parts.world_model)
 
 
 def _show_by_encoder(

@@ -9,6 +9,7 @@ from physicsformer.data.readers.recording import Camera, Recording
 from physicsformer.data.scene import Scene
 from physicsformer.pipeline import panels
 from physicsformer.pipeline.routes.query import QueryRoute
+from physicsformer.pipeline.routes.route import Request
 from physicsformer.pipeline.scenes import find_scene, read_scene
 from physicsformer.pipeline.suggestions import suggestions
 from physicsformer.web import cards
@@ -77,7 +78,7 @@ class Host:
         try:
             if scene is None:
                 raise UserError("choose a scene first")
-            answer = self._route.ask(scene, question)
+            answer = self._route.ask(Request(scene, question))
             for worlds in cards.worlds(panels.of_answer(self._route.world_model(scene), answer)):
                 yield View(message=cards.reply(answer), worlds=worlds)
         except UserError as error:

@@ -1,25 +1,26 @@
-"""The query route: the language model reads a question, and PhysicsFormer imagines the worlds that it asks about."""
+"""The query route: a language model turns the question into a query, which is run on an engine fitted to the clip."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
-from pathlib import Path
-from typing import Literal, Self
 
-from physicsformer.adapter.reader.reading import Reader, Reading
-from physicsformer.adapter.reader.saving import has_reader, load_reader
+from physicsformer.adapter.reader.reading import Reading
 from physicsformer.core.errors import UserError
 from physicsformer.core.progress import progress
-from physicsformer.data.limits import MAX_CHOICES, MAX_TEXT
+from physicsformer.data.limits import MAX_TEXT
+from physicsformer.data.questions.question import Quiz
 from physicsformer.data.scene import Scene
-from physicsformer.mechanics.identify.physics import has_physics, load_physics
+from physicsformer.eval.results import JudgedScene
+from physicsformer.inference.observation import Protocol
+from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.trajectories import Trajectories
 from physicsformer.mechanics.worlds.world_model import WorldModel
-from physicsformer.model.encoder import PhysicsFormer
-from physicsformer.pipeline import panels
+from physicsformer.pipeline import panels, rollouts
+from physicsformer.pipeline.routes.guessing import answer_or_guess
+from physicsformer.pipeline.routes.route import Request, Route
 from physicsformer.query.explain import response
 from physicsformer.query.explain.answer import Answer
-from physicsformer.query.explain.response import Read
+from physicsformer.query.explain.response import Decision, Read
 from physicsformer.query.language.paraphrase import Paraphrase
 from physicsformer.query.language.refusal import Refusal
 from physicsformer.query.language.syntax import Fact, Goal, Means, Query, Things
@@ -27,9 +28,6 @@ from physicsformer.query.names.masks import mask
 from physicsformer.query.names.matcher import Names
 from physicsformer.query.plan.search import Plan
 
-Route = Literal["prefix", "query"]
-
-REMEMBERED = 4  # scenes whose worlds are kept for the next question
 READ_AT_ONCE = 128
 UNANSWERABLE = (
     "tracks cannot answer that. Ask what happened or why, what happens next, "
@@ -38,18 +36,46 @@ UNANSWERABLE = (
 
 
 @dataclass(frozen=True)
-class QueryRoute:
-    reader: Reader
-    world_model: Callable[[Scene], WorldModel]
+class QueryRoute(Route):
+    world_model: Callable[[Scene], WorldModel]  # a control puts its own in place of the model's
 
-    def ask(self, scene: Scene, question: str | Query, choices: Sequence[str] = ()) -> Answer:
-        """The whole path, from a scene and a question to the answer."""
-        names = Names(scene)
-        texts = [question, *checked(choices)]
+    name = "query"
+    answers_open_questions = True
+    scenes_per_batch = 32  # whose questions are read together
+
+    def load(self) -> None:
+        _ = self.parts.encoder, self.parts.reader
+
+    def ask(self, request: Request) -> Answer:
+        if request.prefix is not None:
+            raise UserError("the query route reads no prefix; load the model `scene`")
+        names, texts = Names(request.scene), [request.question, *request.choices]
         readings = self.read([(text, names) for text in texts])  # words -> queries
-        asked, *stated = (understood(text, reading, names) for text, reading in zip(texts, readings, strict=True))
-        worlds = self.world_model(scene)  # tracks -> physics, and sampled worlds on demand
-        return response.answer(asked, stated, worlds, names)  # queries and worlds -> votes -> sentences
+        worlds = self.world_model(request.scene)  # tracks -> physics, and sampled worlds on demand
+        answer = decide(texts, readings, worlds, names).explain()  # queries and worlds -> votes -> sentences
+        return answer.pictured(lambda: panels.of_answer(worlds, answer).png())
+
+    def judge(self, quizzes: Sequence[Quiz], protocol: Protocol) -> Iterator[JudgedScene]:
+        names = [Names(quiz.scene) for quiz in quizzes]
+        asked = [[[q.text, *(choice.text for choice in q.choices)] for q in quiz.questions] for quiz in quizzes]
+        every = [(text, own) for own, questions in zip(names, asked, strict=True) for q in questions for text in q]
+        unused = iter(self.read(every))
+        for quiz, own, questions in zip(quizzes, names, asked, strict=True):
+            worlds, readings = self.world_model(quiz.scene), [[next(unused) for _ in texts] for texts in questions]
+            try:
+                outcomes = [
+                    answer_or_guess(decide, *each, worlds, own) for each in zip(questions, readings, strict=True)
+                ]
+                warnings = response.warnings_for([reading.query for each in readings for reading in each], worlds)
+            except UserError as error:
+                raise UserError(f"scene {quiz.scene_index}: {error}") from error
+            judgements, replies = [each for each, _ in outcomes], [reply for _, reply in outcomes]
+            yield JudgedScene(quiz.scene_index, quiz.questions, judgements, replies, warnings)
+
+    def roll_out(self, scene: Scene, edits: Sequence[Edit], seconds: float | None) -> Trajectories:
+        worlds = self.world_model(scene)
+        world = rollouts.by_world_model(worlds, edits, seconds)
+        return world.pictured(lambda: panels.of_world(scene, world, worlds).png())
 
     def plan(
         self,
@@ -75,7 +101,7 @@ class QueryRoute:
         plan = response.plan(query, self.world_model(scene), names, max_speed)
         return plan.pictured(lambda: panels.of_plan(self.world_model(scene), query, plan.edit, plan.probability).png())
 
-    def read_ahead(self, texts: Sequence[tuple[Scene, str | Query]]) -> None:
+    def prepare(self, texts: Sequence[tuple[Scene, str | Query]]) -> None:
         """The reader is fastest on many texts at once, and remembers them."""
         names = {scene: Names(scene) for scene in dict(texts)}
         self.read([(text, names[scene]) for scene, text in texts if 0 < len(str(text).strip()) <= MAX_TEXT])
@@ -83,18 +109,16 @@ class QueryRoute:
     def read(self, texts: Sequence[tuple[str | Query, Names]]) -> list[Reading]:
         """In batches. A query needs no reading."""
         masked = [mask(_within_limit(text), names) for text, names in texts if isinstance(text, str)]
-        batches = range(0, len(masked), READ_AT_ONCE)
-        starts = progress(batches, "read", unit="batch", leave=False) if len(batches) > 1 else batches
-        readings = iter([each for start in starts for each in self.reader.read(masked[start : start + READ_AT_ONCE])])
+        batches = [masked[start : start + READ_AT_ONCE] for start in range(0, len(masked), READ_AT_ONCE)]
+        shown = progress(batches, "read", unit="batch", leave=False) if len(batches) > 1 else batches
+        readings = iter([each for batch in shown for each in self.parts.reader.read(batch)])
         return [Reading(text, 1.0, True) if isinstance(text, Query) else next(readings) for text, _ in texts]
 
-    @classmethod
-    def load(cls, folder: Path, encoder: PhysicsFormer) -> Self:
-        return cls(load_reader(folder, device=encoder.device), world_models(folder, encoder))
 
-
-def world_models(folder: Path, encoder: PhysicsFormer) -> Callable[[Scene], WorldModel]:
-    return lru_cache(REMEMBERED)(partial(WorldModel, load_physics(folder), encoder=encoder))
+def decide(texts: Sequence[str | Query], readings: Sequence[Reading], worlds: WorldModel, names: Names) -> Decision:
+    """The one path to an answer, for `ask` and `predict` alike. The texts are a question and its choices."""
+    question, *choices = (understood(text, reading, names) for text, reading in zip(texts, readings, strict=True))
+    return response.decide(question, choices, worlds, names)
 
 
 def understood(text: str | Query, reading: Reading, names: Names) -> Read:
@@ -105,24 +129,6 @@ def understood(text: str | Query, reading: Reading, names: Names) -> Read:
         best = Paraphrase(names).query(reading.query)
         raise Refusal(f"the model is not sure what {text!r} means. Its best reading is: {best}; try plainer words")
     return Read(str(text), reading.query, reading.probability)
-
-
-def checked(choices: Sequence[str]) -> Sequence[str]:
-    if isinstance(choices, str) or len(choices) > MAX_CHOICES:
-        raise UserError(f"choices must be a list of at most {MAX_CHOICES} texts")
-    return choices
-
-
-def choose_route(folder: Path, route: str | None, protocol: str) -> Route:
-    """By default it is the query route, where the model has its parts and sees the whole clip."""
-    if route not in (None, "prefix", "query"):
-        raise UserError(f"the route is prefix or query, not {route!r}")
-    lacks = "reader" if not has_reader(folder) else None if has_physics(folder) else "physics for flat worlds"
-    if route == "query" and lacks:
-        raise UserError(f"{folder}: this model has no {lacks}, so it answers only on the prefix route")
-    if route == "query" and protocol != "clip":
-        raise UserError("the query route needs the whole clip; pass --protocol clip, or --route prefix")
-    return "prefix" if route == "prefix" or lacks or (protocol != "clip") else "query"
 
 
 def _within_limit(text: str) -> str:

@@ -1,7 +1,6 @@
 """What `ablate` computes on the query route. Every condition keeps the reader, and changes the physics."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +13,7 @@ from physicsformer.eval.baselines.world_models import GuessedWorlds, UnchangedWo
 from physicsformer.mechanics.identify.physics import load_physics
 from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.pipeline.question_sets import QuestionSet
+from physicsformer.pipeline.routes.query import QueryRoute
 from physicsformer.pipeline.scoring import judge
 from physicsformer.pipeline.study.study import Study, marked
 from physicsformer.query.names.matcher import Names
@@ -21,7 +21,7 @@ from physicsformer.query.names.matcher import Names
 
 def answers(study: Study, question_set: QuestionSet | None = None, worlds: type[WorldModel] = WorldModel) -> Log:
     world_model = partial(worlds, load_physics(study.subject.folder), encoder=study.encoder)
-    route = replace(study.subject.query_route, world_model=world_model)
+    route = QueryRoute(study.subject.parts, world_model)
     return marked(judge(route, study.question_set if question_set is None else question_set))
 
 
@@ -46,12 +46,12 @@ def shortcuts(study: Study) -> None:
 
 def _certainty(study: Study, log: Log) -> dict[Key, float]:
     """For each wrong answer, the reader's probability for the least sure of its texts."""
-    certainty = {}
+    certainty, route = {}, QueryRoute(study.subject.parts, study.subject.parts.world_model)
     for question in filter(is_wrong, log):
         scene = study.question_set.read(question.scene_index).scene
-        names = Names(scene, guessing=scene.conventions == "clevrer")
+        names = Names(scene)
         texts = [(text, names) for text in (question.question, *(choice.choice for choice in question.choices))]
-        readings = study.subject.query_route.read(texts)
+        readings = route.read(texts)
         certainty[question.scene_index, question.question_id] = min(reading.probability for reading in readings)
     return certainty
 

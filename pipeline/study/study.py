@@ -27,8 +27,8 @@ from physicsformer.inference.worlds import worlds_of
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline.evaluation import Subject
 from physicsformer.pipeline.question_sets import QuestionSet
-from physicsformer.pipeline.scoring import Encode, judge, trained_on
-from physicsformer.training.devices import find_device
+from physicsformer.pipeline.routes.prefix import Encode, PrefixRoute
+from physicsformer.pipeline.scoring import judge, trained_on
 from physicsformer.training.seeding import stream
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ class Study:
             split=question_set.split,
             protocol=question_set.protocol,
             scenes=len(question_set),
-            scenes_trained_on=trained_on(subject.record, question_set) if subject.route == "prefix" else 0,
+            scenes_trained_on=trained_on(subject.answerer, question_set),
             seed=subject.config.seed,
             route=subject.route,
         )
@@ -72,7 +72,7 @@ class Study:
     def encoder(self) -> PhysicsFormer:
         if self.subject.route == "prefix":
             return self.subject.model.encoder
-        return saving.load_encoder(self.subject.folder).to(find_device(self.subject.scoring.device))
+        return self.subject.parts.encoder
 
     def part(self, name: str, shape: type[T], compute: Callable[[], T]) -> T:
         def announced() -> T:
@@ -85,14 +85,8 @@ class Study:
         self, question_set: QuestionSet | None = None, encode: Encode | None = None, zero_prefix: bool = False
     ) -> Log:
         how = Judging(self.subject.judging.scorer, zero_prefix)
-        return marked(
-            judge(
-                self.subject.model,
-                self.question_set if question_set is None else question_set,
-                how,
-                encode or self.seeing(question_set=question_set),
-            )
-        )
+        route = PrefixRoute(self.subject.parts, how, encode or self.seeing(question_set=question_set))
+        return marked(judge(route, self.question_set if question_set is None else question_set))
 
     def seeing(
         self, change: Callable[[Observed], Observed] = lambda seen: seen, question_set: QuestionSet | None = None

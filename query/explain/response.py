@@ -1,11 +1,11 @@
 """From a question that has been read to its answer, with the verdicts on its choices or candidate events."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple
 
-from physicsformer.core.progress import progress
 from physicsformer.data.questions.generate import YES
 from physicsformer.mechanics.worlds.trajectories import Event, named
 from physicsformer.mechanics.worlds.world_model import WorldModel
@@ -33,42 +33,64 @@ class Read(NamedTuple):
     probability: float = 1.0
 
 
-def answer(question: Read, choices: Sequence[Read], model: Imagination, names: Names) -> Answer:
-    query = as_search(question.query)
-    if query.ask == "whether" and choices:
-        raise Refusal(f"{question.text!r} is a yes/no question, and takes no choices")
-    if query.ask == "plan":
-        return _planned(question, model, names)
-    finding = run(query, model, names)
-    explanation, probability = Explanation(finding), discounted(finding, question)
-    if query.ask == "why" and finding.value is None:
-        raise Refusal(f"there is nothing to explain: {explanation.reasons()}")
-    value, text = plain_value(finding), explanation.text(probability)
+class Decision(NamedTuple):
+    """What a question comes to. Sentences and evidence take time, so they wait until `explain` is called."""
 
-    if query.ask == "whether":
-        chance = probability if value else 1 - probability
-        judged = [Verdict(choice=YES, correct=value, probability=chance, evidence=verdicts.evidence_for(finding))]
-    else:
-        claims = choices or [Read(*each) for each in verdicts.candidates(query, explanation.history)]
-        judged = [_verdict(question, claim, model, names) for claim in progress(claims, "judge", leave=False)]
-    if choices or query.negated:
-        value = [verdict.choice for verdict in judged if verdict.correct]
-    if choices:
-        probability = math.prod([max(verdict.probability, 1 - verdict.probability) for verdict in judged])
-        text = Explanation(finding).text(probability, listed([repr(each) for each in value]) or "none of them")
-    return Answer(
-        question=question.text,
-        kind=verdicts.kind_of(question.query),
-        form="yes/no" if query.ask == "whether" else "choices" if choices else "open",
-        verdicts=tuple(judged),
-        warnings=(*warnings_for([query, *(choice.query for choice in choices)], model), *explanation.supposed),
-        value=value,
-        probability=probability,
-        text=text,
-        query=question.query,
-        reading=Paraphrase(names).query(question.query),
-        events=_events(explanation),
-    )
+    value: Any
+    probability: float
+    chances: Sequence[float]  # that each choice is correct
+    explain: Callable[[], Answer]
+
+
+def decide(question: Read, choices: Sequence[Read], model: Imagination, names: Names) -> Decision:
+    query = as_search(question.query)
+    if query.ask in ("whether", "plan") and choices:
+        kind = "is a yes/no question" if query.ask == "whether" else "asks for a plan"
+        raise Refusal(f"{question.text!r} {kind}, and takes no choices")
+    if query.ask == "plan":
+        planned = _planned(question, model, names)
+        return Decision(planned.value, planned.probability, (), lambda: planned)
+    finding = cache(partial(run, query, model, names))  # choices are judged without it
+    if query.ask == "why" and finding().value is None:
+        raise Refusal(f"there is nothing to explain: {Explanation(finding()).reasons()}")
+
+    @cache
+    def judged() -> list[tuple[str, float, Finding]]:
+        """The choices, or else the candidate events."""
+        claims = choices or [
+            Read(*each) for each in verdicts.candidates(query, finding().scenario.history(finding().sample))
+        ]
+        return [(claim.text, *judge(question, claim, model, names)) for claim in claims]
+
+    is_list = choices or query.negated
+    value = [text for text, chance, _ in judged() if chance > 0.5] if is_list else plain_value(finding())
+    chances = [chance for _, chance, _ in judged()] if choices else []
+    probability = math.prod(max(p, 1 - p) for p in chances) if choices else discounted(finding(), question)
+
+    def explain() -> Answer:
+        explanation = Explanation(finding())
+        headline = listed([repr(each) for each in value]) or "none of them" if choices else ""
+        text = explanation.text(probability, headline)
+        claims = [(YES, probability if value else 1 - probability, finding())] if query.ask == "whether" else judged()
+        return Answer(
+            question=question.text,
+            kind=verdicts.kind_of(question.query),
+            form="yes/no" if query.ask == "whether" else "choices" if choices else "open",
+            verdicts=tuple(_verdict(*claim) for claim in claims),
+            warnings=(*warnings_for([query, *(choice.query for choice in choices)], model), *explanation.supposed),
+            value=value,
+            probability=probability,
+            text=text,
+            query=question.query,
+            reading=Paraphrase(names).query(question.query),
+            events=_events(explanation),
+        )
+
+    return Decision(value, probability, chances, explain)
+
+
+def answer(question: Read, choices: Sequence[Read], model: Imagination, names: Names) -> Answer:
+    return decide(question, choices, model, names).explain()
 
 
 def plan(query: Query, model: WorldModel, names: Names, max_speed: float | None = None) -> search.Plan:
@@ -148,10 +170,9 @@ def judge(question: Read, choice: Read, model: Imagination, names: Names) -> tup
     return probability if finding.value != verdicts.is_negated(query) else round(1 - probability, 6), finding
 
 
-def _verdict(question: Read, choice: Read, model: Imagination, names: Names) -> Verdict:
-    probability, finding = judge(question, choice, model, names)
+def _verdict(choice: str, probability: float, finding: Finding) -> Verdict:
     evidence = verdicts.evidence_for(finding)
-    return Verdict(choice=choice.text, correct=probability > 0.5, probability=probability, evidence=evidence)
+    return Verdict(choice=choice, correct=probability > 0.5, probability=probability, evidence=evidence)
 
 
 def _is_value(choice: str, value: object, ask: str, names: Names) -> bool:

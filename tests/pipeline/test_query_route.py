@@ -14,7 +14,7 @@ import pytest
 from physicsformer import Edit, Model, Query, UserError, read_scene
 from physicsformer.adapter import saving
 from physicsformer.eval.results import JudgedScene
-from physicsformer.pipeline import evaluation
+from physicsformer.pipeline.routes.parts import Parts
 from tests.conftest import ROOT
 
 BALL, BROWN, GREEN = "yellow rubber sphere", "brown rubber cylinder", "green rubber cylinder"
@@ -44,7 +44,7 @@ def pool():
 @pytest.fixture
 def loaded(model, monkeypatch):
     """Commands use the model that is loaded already."""
-    monkeypatch.setattr(evaluation.QueryRoute, "load", lambda *_: model._query)
+    monkeypatch.setattr(Parts, "reader", model._parts.reader)
 
 
 @pytest.mark.parametrize(
