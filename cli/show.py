@@ -126,10 +126,10 @@ def serve(
         raise UserError("the page needs Gradio: pip install 'gradio>=6.34,<7', or install with the extra `web`")
     log.info("Loading the model...")
 
-    from physicsformer.pipeline.show import load_route
+    from physicsformer.pipeline.api import Model
     from physicsformer.web.server import serving
 
-    with serving(load_route(model, device), port) as address, suppress(KeyboardInterrupt):
+    with serving(Model(model, device, "query"), port) as address, suppress(KeyboardInterrupt):
         print(f"The page is at {address}; Ctrl-C stops it.", flush=True)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are deleted then too
         while True:

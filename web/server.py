@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from physicsformer.core.errors import UserError
-from physicsformer.pipeline.routes.query import QueryRoute
+from physicsformer.pipeline.api import Model
 from physicsformer.web.page import FIRST_EXAMPLE, MAX_UPLOAD_MB, build_page
 from physicsformer.web.visits import Host
 
@@ -32,11 +32,11 @@ THEME = gr.themes.Base(
 
 
 @contextmanager
-def serving(route: QueryRoute, port: int | None) -> Iterator[str]:
+def serving(model: Model, port: int | None) -> Iterator[str]:
     """Yields the page's address. Uploads lie in a private folder, which is not served, and goes when the page does."""
     with TemporaryDirectory(prefix="physicsformer-") as uploads:
         os.environ |= {"GRADIO_TEMP_DIR": uploads, "GRADIO_ANALYTICS_ENABLED": "False"}
-        host = Host(route)
+        host = Host(model)
         list(host.example(FIRST_EXAMPLE))  # so that the first visitor does not wait
         page = build_page(host)
         try:

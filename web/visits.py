@@ -8,8 +8,7 @@ from physicsformer.core.errors import UserError
 from physicsformer.data.readers.recording import Camera, Recording
 from physicsformer.data.scene import Scene
 from physicsformer.pipeline import panels
-from physicsformer.pipeline.routes.query import QueryRoute
-from physicsformer.pipeline.routes.route import Request
+from physicsformer.pipeline.api import Model
 from physicsformer.pipeline.scenes import find_scene, read_scene
 from physicsformer.pipeline.suggestions import suggestions
 from physicsformer.web import cards
@@ -57,8 +56,8 @@ class Upload:
 class Host:
     """It keeps nothing of a visitor's: their scene comes with each question."""
 
-    def __init__(self, route: QueryRoute) -> None:
-        self._route, self._examples = route, dict[str, View]()
+    def __init__(self, model: Model) -> None:
+        self._model, self._examples = model, dict[str, View]()
 
     def example(self, name: str) -> Iterator[View]:
         if name in self._examples:
@@ -78,15 +77,15 @@ class Host:
         try:
             if scene is None:
                 raise UserError("choose a scene first")
-            answer = self._route.ask(Request(scene, question))
-            for worlds in cards.worlds(panels.of_answer(self._route.world_model(scene), answer)):
+            answer = self._model.ask(scene, question)
+            for worlds in cards.worlds(panels.of_answer(self._model.world_model(scene), answer)):
                 yield View(message=cards.reply(answer), worlds=worlds)
         except UserError as error:
             yield View(message=cards.problem(str(error)))
 
     def _opening(self, scene: Scene) -> Iterator[View]:
-        model = self._route.world_model(scene)
+        model = self._model.world_model(scene)
         warnings, physics = cards.cautions([*scene.warnings, *model.warnings]), cards.physics(model.properties)
-        questions = suggestions(self._route, scene)
+        questions = suggestions(model, lambda question: self._model.ask(scene, question))
         for worlds in cards.worlds(panels.of_clip(model)):
             yield View(scene, questions, physics, warnings, worlds)
