@@ -1,45 +1,88 @@
-"""Questions that fit a scene, made from the events of its likeliest world."""
+"""Questions that a scene can answer, made from the events of its likeliest world."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 
-from physicsformer.data.scene import Scene
-from physicsformer.mechanics.worlds.world import SCENE, World
-from physicsformer.pipeline.routes.query import QueryRoute
+from physicsformer.core.errors import UserError
+from physicsformer.mechanics.worlds.world import SCENE
+from physicsformer.mechanics.worlds.world_model import WorldModel
+from physicsformer.query.explain.answer import Answer
 from physicsformer.query.language.paraphrase import Paraphrase
 from physicsformer.query.names.matcher import Names, Thing
 
+PLANS_TRIED = 2  # each is a search of a second or more
 
-def suggestions(route: QueryRoute, scene: Scene) -> list[str]:
-    """Only those that the reader understands."""
-    model, names = route.world_model(scene), Names(scene)
-    questions = list(_questions(model.sample({}, model.horizon, 1)[0], names, has_future=model.horizon > 0))
-    readings = route.read([(question, names) for question in questions])
-    return [q for q, reading in zip(questions, readings, strict=True) if reading.sure and reading.query.ask != "refuse"]
+Ask = Callable[[str], Answer]
 
 
-def _questions(world: World, names: Names, has_future: bool) -> Iterator[str]:
-    words, clip_end = Paraphrase(names), names.scene.duration
-    objects = [words.thing(thing) for thing in names.objects]
-    hits = [event for event in world.events if event.kind == "collision" and event.time <= clip_end]
-    entries = [event for event in world.events if event.kind == "enter" and event.other != SCENE]
-    within = "" if has_future else f" in the next {clip_end:.2g} seconds"
-    yield f"What will happen{within or ' next'}?"
-    for entry in entries[:1]:
-        place, subject = words.thing(Thing("region", entry.other)), objects[entry.object]
-        yield f"Will {subject} go into {place}?" if entry.time > clip_end else f"Why did {subject} go into {place}?"
+def suggestions(worlds: WorldModel, ask: Ask, most: int = 6, plans: bool = True) -> list[str]:
+    return [answer.question for answer in answered(worlds, ask, most, plans)]
 
-    fastest_first = sorted(range(len(objects)), key=lambda i: -world.moving[:, i].sum() * world.moving[0, i])
-    striker = next((i for i in fastest_first if not hits or i in hits[0][2:]), 0)
-    for hit in hits[:1]:
-        struck = objects[hit.object + hit.other - striker]
-        yield f"What would have happened without {struck}?"
-        yield f"Is {objects[striker]} heavier than {struck}?"
-    for hit in hits[1:2]:
-        yield f"Why did {objects[hit.object]} and {objects[hit.other]} collide?"
 
-    unvisited = [region for region in names.regions if all(entry.other != region.number for entry in entries)]
-    others = [i for i in range(len(objects)) if i != striker and all(entry.object != i for entry in entries)]
-    if others:
-        target = min(others, key=lambda i: sum(i in hit[2:] for hit in hits))
-        aim = f"{objects[target]} goes into {words.thing((unvisited or names.regions)[0])}" if names.regions else ""
-        yield f"How should I hit {objects[striker]} so that {aim or f'it hits {objects[target]}'}{within}?"
+def answered(worlds: WorldModel, ask: Ask, most: int = 6, plans: bool = True) -> Iterator[Answer]:
+    """Each question is asked before it is offered, so none is a dead end. The last may be a plan."""
+    story = _Story(worlds)
+    yield from islice(_answers(story.questions(), ask), most - plans)
+    yield from islice(_answers(islice(story.goals(), PLANS_TRIED * plans), ask), 1)
+
+
+def candidates(worlds: WorldModel) -> Iterator[str]:
+    """Questions that fit the scene, the best first. They have not been asked, and none is a plan."""
+    return _Story(worlds).questions()
+
+
+def _answers(questions: Iterable[str], ask: Ask) -> Iterator[Answer]:
+    for question in questions:
+        with suppress(UserError):
+            if (answer := ask(question)).value is not None:
+                yield answer
+
+
+class _Story:
+    """Who does what in the likeliest world."""
+
+    def __init__(self, worlds: WorldModel) -> None:
+        self.scene, names = worlds.scene, Names(worlds.scene)
+        world, words = worlds.sample({}, worlds.horizon, 1)[0], Paraphrase(names)
+        self.objects = [words.thing(thing) for thing in names.objects]
+        self.regions = [words.thing(Thing("region", k)) for k in range(len(self.scene.regions))]
+        seen = [event for event in world.events if event.time <= self.scene.duration]
+        self.hits = [event for event in seen if event.kind == "collision"]
+        self.bounces = [event for event in seen if event.kind == "contact"]
+        self.entries = [event for event in world.events if event.kind == "enter" and event.other != SCENE]
+        busiest = sorted(range(len(self.objects)), key=lambda i: (not world.moving[0, i], -world.moving[:, i].sum()))
+        self.striker = next(i for i in busiest if not self.hits or i in (self.hits[0].object, self.hits[0].other))
+
+    def questions(self) -> Iterator[str]:
+        objects, striker = self.objects, self.objects[self.striker]
+        for link in self.scene.links[:1]:
+            yield f"What is the period of {objects[link.body]}?"
+            if link.kind != "spring" and self.scene.view == "side":
+                yield f"What would the period of {objects[link.body]} be on the Moon?"
+        yield "What will happen next?"
+        for entry in self.entries[:1]:
+            subject, place = objects[entry.object], self.regions[entry.other]
+            yield f"{'Will' if entry.time > self.scene.duration else 'Why did'} {subject} go into {place}?"
+        for hit in self.hits[:1]:
+            struck = objects[hit.object + hit.other - self.striker]
+            yield f"What would have happened without {struck}?"
+            yield f"Is {striker} heavier than {struck}?"
+        yield f"What is the top speed of {striker}?"
+        for hit in self.hits[1:2]:
+            yield f"Why did {objects[hit.object]} and {objects[hit.other]} collide?"
+        for bounce in self.bounces[:1]:
+            yield f"How many times did {objects[bounce.object]} bounce?"
+        yield f"How far did {striker} travel?"
+
+    def goals(self) -> Iterator[str]:
+        """What does not happen by itself: the most ambitious first."""
+        entered = {entry.object for entry in self.entries}
+        idle = [i for i in range(len(self.objects)) if i != self.striker and i not in entered]
+        idle.sort(key=lambda i: sum(i in (hit.object, hit.other) for hit in self.hits))
+        unvisited = [name for k, name in enumerate(self.regions) if all(entry.other != k for entry in self.entries)]
+        how = f"How should I hit {self.objects[self.striker]} so that"
+        for target in idle[:1]:
+            for region in (unvisited or self.regions)[:1]:
+                yield f"{how} {self.objects[target]} goes into {region}?"
+            yield f"{how} it hits {self.objects[target]}?"
