@@ -43,7 +43,7 @@ def stage_text(setup: Setup) -> str:
 def _body(setup: Setup, index: int) -> list[str]:
     body, start = setup.bodies[index], setup.start[index]
     material = _prim(
-        "PretrainingData",
+        "Material",
         f"material{index}",
         ["PhysicsMaterialAPI"],
         f"float physics:staticFriction = {body.friction}",
