@@ -33,5 +33,16 @@ def is_convex(corners: np.ndarray) -> bool:
     return bool(depths(corners, corners).min() >= -DENT * np.ptp(corners, axis=0).max())
 
 
+def turned(points: np.ndarray, angle: float) -> np.ndarray:
+    return points @ np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+
+
+def distances(line: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """[P], from `points` [P, 2] to the nearest point of the `line` through corners [K, 2], which may be just one."""
+    edges, offsets = np.diff(line, axis=0, append=line[-1:]), points[:, None] - line
+    along = (offsets * edges).sum(axis=-1) / np.maximum((edges**2).sum(axis=-1), np.finfo(float).tiny)
+    return np.linalg.norm(offsets - along.clip(0, 1)[..., None] * edges, axis=-1).min(axis=1)
+
+
 def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]

@@ -14,13 +14,12 @@ import numpy as np
 
 from physicsformer.core.pictured import Pictured
 from physicsformer.data import state, words
+from physicsformer.data.conventions import CLEVRER, CONVENTIONS, Conventions
 from physicsformer.data.perspective import project
 
 # How the motion was observed: true states; CLEVRER's camera, as the centroids of what shows, or as poses fitted to a
 # detector's masks; or a camera above or beside a flat world.
 View = Literal["exact", "clevrer", "masks", "overhead", "side"]
-# Whose meanings words such as "cause" and "moving" have.
-Conventions = Literal["plain", "clevrer", "craft"]
 Point = tuple[float, float]
 LinkKind = Literal["string", "rod", "spring"]
 
@@ -122,10 +121,14 @@ class Scene(Pictured):
     links: tuple[Link, ...] = ()
     bounds: tuple[Point, ...] = ()  # the outline of what the camera sees
     future: float | None = None  # seconds for which the world runs on, where a question does not say
-    conventions: Conventions = "clevrer"
+    conventions: Conventions = CLEVRER
     video: Path | None = None  # the film that was tracked
     homography: np.ndarray | None = None  # [3, 3], from the source's units to pixels, where perspective was undone
     warnings: tuple[str, ...] = ()  # what the reader mended, or doubts
+
+    def __post_init__(self) -> None:
+        if isinstance(name := self.conventions, str):
+            object.__setattr__(self, "conventions", CONVENTIONS[name])
 
     def __repr__(self) -> str:
         names = ", ".join(body.name for body in self.bodies)

@@ -12,6 +12,8 @@ import numpy as np
 from physicsformer.data.readers.columns import WORDS
 from physicsformer.data.readers.steps import Steps
 
+SAMPLED = 1000  # frames: enough to judge a clip's extent by
+
 
 @dataclass(frozen=True, kw_only=True)
 class Tracked:
@@ -74,6 +76,18 @@ class Clip:
     def moments(self) -> np.ndarray:
         """[T], in seconds or in frames."""
         return np.arange(len(self.values), dtype=float) if self.times is None else self.times
+
+    @property
+    def span(self) -> float:
+        """The diagonal of the box that holds the tracks, but for a few stray rows."""
+        low, high = np.nanpercentile(self.sample.reshape(-1, 2), [2, 98], axis=0)
+        return float(np.linalg.norm(high - low))
+
+    @property
+    def sample(self) -> np.ndarray:
+        """[S, N, 2], the positions at evenly spread frames in which something is seen."""
+        frames = np.flatnonzero(self.seen.any(axis=1))
+        return self.positions[frames[:: 1 + len(frames) // SAMPLED]]
 
     def steps(self, i: int, width: float) -> Steps:
         frames = np.flatnonzero(~np.isnan(self.values[:, i, 0]))

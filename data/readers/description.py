@@ -1,20 +1,31 @@
-"""The scene file: what tracks do not say of a world. All its lengths are in the tracks' units."""
+"""The keys of a scene file: what tracks do not say of a world. Its positions and sizes are in the tracks' units."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    Tag,
+    model_validator,
+)
 
-from physicsformer.core.errors import UserError, nearest
-from physicsformer.core.files import read_tree, validate
-from physicsformer.data import outlines
-from physicsformer.data.limits import MAX_CORNERS, MAX_NAME, MAX_PLACES, MAX_POSITION
-from physicsformer.data.readers.recording import Camera, SceneFileSource
+from physicsformer.data import outlines, units
+from physicsformer.data.conventions import ConventionsName
+from physicsformer.data.limits import MAX_CORNERS, MAX_IDS, MAX_NAME, MAX_PLACES, MAX_POSITION
+from physicsformer.data.readers.recording import Camera
 from physicsformer.data.readers.sheet import plain_name, plain_text
-from physicsformer.data.scene import Conventions, Point
+from physicsformer.data.scene import LinkKind, Point
 
 RESPELLED = {"colour": "color", "centre": "center", "alias": "aliases"}
 
@@ -32,6 +43,34 @@ def _lower(value: Any) -> Any:
     return plain_text(value).lower() if isinstance(value, str) else value
 
 
+def _in(base: str) -> BeforeValidator:
+    """Text may be a fraction, and may name another unit than `base`."""
+    return BeforeValidator(lambda value: units.amount(value, base) if isinstance(value, str) else value)
+
+
+def _length_unit(unit: str) -> str:
+    if not units.is_pixels(unit) and units.factor(unit, "m") is None:
+        forms = "{from, to, length} or {corners, size}"
+        raise ValueError(f"{unit[:40]!r} is not a unit of length; give m, cm, mm, in or ft, or {forms}")
+    return unit
+
+
+def _in_order(corners: list[Point]) -> list[Point]:
+    around = outlines.counter_clockwise(np.array(corners))
+    thin = len(around) < 4 or min(outlines.area(np.delete(around, k, axis=0)) for k in range(4)) <= 0
+    if thin or not outlines.is_convex(around):
+        raise ValueError("these cannot be a rectangle's corners; give all four in order around it")
+    return corners
+
+
+def _scale_form(scale: Any) -> str:
+    if isinstance(scale, Mapping):
+        return "<rectangle>" if {str(key).strip().lower() for key in scale} & {"corners", "size"} else "<ruler>"
+    return {Ruler: "<ruler>", Rectangle: "<rectangle>"}.get(type(scale), "<unit>")
+
+
+_Metres = Annotated[PositiveFloat, _in("m")]
+_Size = Annotated[float, Field(gt=0, le=MAX_POSITION)]
 _Coordinate = Annotated[float, Field(ge=-MAX_POSITION, le=MAX_POSITION)]
 _Point = tuple[_Coordinate, _Coordinate]
 _Outline = Annotated[list[_Point], Field(min_length=3, max_length=MAX_CORNERS), AfterValidator(_convex)]
@@ -39,26 +78,68 @@ _Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME), AfterValidator(
 _Word = Annotated[str, Field(max_length=MAX_NAME), AfterValidator(_lower)]
 
 
-class _Entry(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+class Entry(BaseModel):
+    """An unknown key is refused, since a misspelt one would silently drop a wall."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        """A misspelt key would silently drop a wall. One with no value is not given."""
+    def _plain_keys(cls, given: Any) -> Any:
+        """A key with no value is not given."""
         if not isinstance(given, Mapping):
-            raise ValueError(f"expected keys such as {next(iter(cls.model_fields))}, with their values")
+            raise ValueError(f"expected keys such as {cls.known_keys()[0]}, with their values")
         keys = [RESPELLED.get(key, key) for key in (str(key).strip().lower() for key in given)]
-        if unknown := [key for key in keys if key not in cls.model_fields]:
-            raise ValueError(f"there is no key {unknown[0]!r}; {nearest(unknown[0], cls.model_fields)}")
-        return {key: value for key, value in zip(keys, given.values(), strict=True) if value is not None}
+        if twice := [key for key, n in Counter(keys).items() if n > 1]:
+            raise ValueError(f"the key {twice[0]!r} is there twice")
+        pairs = zip(keys, given.values(), strict=True)
+        return {key: value for key, value in pairs if value is not None or key not in cls.known_keys()}
+
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
 
 
-class ObjectEntry(_Entry):
+class Ruler(Entry):
+    """Two points, and the metres between them."""
+
+    start: _Point = Field(alias="from")
+    to: _Point
+    length: _Metres
+
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        if self.start == self.to:
+            raise ValueError("`from` and `to` are one point")
+        return self
+
+    @property
+    def metres(self) -> float:
+        return self.length / math.dist(self.start, self.to)
+
+
+class Rectangle(Entry):
+    """As it is seen, in perspective, with the metres of its first side and of its second."""
+
+    corners: Annotated[list[_Point], Field(min_length=4, max_length=4), AfterValidator(_in_order)]
+    size: tuple[_Metres, _Metres]
+
+
+class Click(Entry):
+    """Where an object is in one frame of a film. With no `at`, it is out of view until the next click."""
+
+    frame: NonNegativeInt
+    at: _Point | None = None
+
+
+class ObjectEntry(Entry):
     object: _Name
-    radius: PositiveFloat | None = None
+    radius: _Size | None = None
     outline: _Outline | None = None
-    mass: PositiveFloat | None = None
+    mass: Annotated[PositiveFloat, _in("kg")] | None = None
+    at: _Point | None = None  # a click on it in a film
+    frame: NonNegativeInt = 0  # of that click
+    corrections: list[Click] = []
     color: _Word = ""
     material: _Word = ""
     shape: _Word = ""
@@ -77,7 +158,7 @@ class ObjectEntry(_Entry):
         return outlines.disc_radius(np.array(self.outline)) if self.outline else self.radius
 
 
-class PlaceEntry(_Entry):
+class PlaceEntry(Entry):
     name: _Name
     aliases: Annotated[list[_Name], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)] = []
     line: Annotated[list[_Point], Field(min_length=2, max_length=MAX_CORNERS)] | None = None
@@ -96,19 +177,46 @@ class PlaceEntry(_Entry):
         points = np.reshape(self.line or self.outline or self.center or (), (-1, 2))
         return points[np.r_[True, np.diff(points, axis=0).any(axis=1)]]
 
+    def gaps(self, points: np.ndarray) -> np.ndarray:
+        """[P], from `points` [P, 2] to its edge."""
+        edge = np.r_[self.points, self.points[:1]] if self.outline else self.points
+        return np.abs(outlines.distances(edge, points) - self.radius)
 
-class Description(_Entry):
+
+class RegionEntry(PlaceEntry):
+    swallows: bool = False
+
+
+class LinkEntry(Entry):
+    object: _Name
+    kind: Annotated[LinkKind, BeforeValidator(_lower)]
+    to: _Point | None = None
+
+
+Scale = Annotated[
+    Annotated[str, BeforeValidator(_lower), AfterValidator(_length_unit), Tag("<unit>")]
+    | Annotated[Ruler, Tag("<ruler>")]
+    | Annotated[Rectangle, Tag("<rectangle>")],
+    Discriminator(_scale_form),
+]
+
+
+class Description(Entry):
     """Of one scene."""
 
-    objects: list[ObjectEntry] = []
+    objects: Annotated[list[ObjectEntry], Field(max_length=MAX_IDS)] = []
     scene_index: int | None = None
-    conventions: Annotated[Conventions | None, BeforeValidator(_lower)] = None
+    video: Path | None = None
+    conventions: Annotated[ConventionsName | None, BeforeValidator(_lower)] = None
     view: Annotated[Camera | None, BeforeValidator(_lower)] = None
-    frame_time: PositiveFloat | None = None
-    future: Annotated[float, Field(ge=0)] | None = None
+    scale: Scale | None = None
+    gravity: Annotated[float, _in("m/s^2"), AfterValidator(abs)] | None = None  # people write -9.81 too
+    frame_time: Annotated[PositiveFloat, _in("s")] | None = None
+    future: Annotated[float, Field(ge=0), _in("s")] | None = None
     bounds: _Outline | None = None
     fixed: Annotated[list[PlaceEntry], Field(max_length=MAX_PLACES)] = []
-    regions: Annotated[list[PlaceEntry], Field(max_length=MAX_PLACES)] = []
+    regions: Annotated[list[RegionEntry], Field(max_length=MAX_PLACES)] = []
+    links: Annotated[list[LinkEntry], Field(max_length=MAX_PLACES)] = []
 
     @model_validator(mode="after")
     def _each_object_once(self) -> Self:
@@ -116,31 +224,10 @@ class Description(_Entry):
             raise ValueError(f"the object {twice[0]} is there twice")
         return self
 
+    @property
+    def names(self) -> list[str]:
+        """Of the objects that it speaks of."""
+        return [entry.object for entry in self.objects] + [link.object for link in self.links]
+
     def entry(self, name: str) -> ObjectEntry | None:
         return next((entry for entry in self.objects if entry.object.lower() == name.lower()), None)
-
-
-class SceneFile:
-    """One description for every scene, or a list of them with `scene_index`. Each is checked when it is wanted."""
-
-    def __init__(self, source: SceneFileSource) -> None:
-        self.name = str(source) if isinstance(source, str | Path) else "scene_file"
-        tree = read_tree(Path(source)) if isinstance(source, str | Path) else source
-        self.listed = isinstance(tree, list | tuple)
-        self.entries: list[Any] = list(tree) if self.listed else [tree]
-        self.places: dict[int | None, int] = {}
-        for place, entry in enumerate(self.entries if self.listed else ()):
-            given = validate(self.name, entry, dict[str, Any], at=f"[{place}]").get("scene_index")
-            index = validate(self.name, given, int | None, at=f"[{place}].scene_index")  # type: ignore[arg-type]
-            if self.places.setdefault(index, place) != place:
-                cause = "it needs a scene_index" if index is None else f"scene {index} is there twice"
-                raise UserError(f"{self.name}, at [{place}]: {cause}")
-
-    def describe(self, index: int | None) -> Description:
-        """`index` is None for tracks that do not number their scene."""
-        if not self.listed:
-            return validate(self.name, self.entries[0], Description)
-        place = 0 if index is None and len(self.entries) == 1 else self.places.get(index or 0, self.places.get(None))
-        if place is None:
-            raise UserError(f"{self.name}: no entry has the scene_index {index or 0}")
-        return validate(self.name, self.entries[place], Description, at=f"[{place}]")

@@ -1,7 +1,7 @@
-"""A DATA folder: questions, with the tracks, annotations or masks of their scenes."""
+"""A DATA folder: questions, with the tracks, annotations, masks or videos of their scenes."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,9 +16,11 @@ from physicsformer.data.clevrer.archive import Member
 from physicsformer.data.masks.cache import read_masks
 from physicsformer.data.questions.question import Question
 from physicsformer.data.readers import listing
+from physicsformer.data.readers.description import Description
 from physicsformer.data.readers.listing import QUESTION_FILES, TRACK_FILES, Copies, Listing
 from physicsformer.data.readers.questions import read_questions
 from physicsformer.data.readers.recording import Recording, Source
+from physicsformer.data.readers.scene_file import SceneFile
 from physicsformer.data.readers.tracks import Tracks
 from physicsformer.data.scene import Scene
 
@@ -32,8 +34,11 @@ WANTED = {
     "annotations": "annotation_NNNNN.json or annotation_*.zip",
     "masks": "derender_proposals.zip or its sim_NNNNN.json",
 }
+FILMS = "a scenes.json or scenes.yaml that names each `video`"
 
 Split = Literal["train", "heldout", "validation", "test", "all"]
+Kind = Literal["tracks", "official", "masks", "videos"]
+FilmReader = Callable[[Path, Description, Recording], Scene]
 
 
 @dataclass(frozen=True)
@@ -45,9 +50,13 @@ class Asked:
 
 
 class DataFolder:
-    """A scene is read when it is wanted. Masks are read only on request, or where there is nothing else."""
+    """A scene is read when it is wanted. Masks are read only on request, or where there is nothing else.
 
-    def __init__(self, folder: Path, recording: Recording) -> None:
+    So are the videos that a scene file names, which `read_film` tracks.
+    """
+
+    def __init__(self, folder: Path, recording: Recording, read_film: FilmReader | None = None) -> None:
+        self.read_film = read_film
         self.folder, self.recording, self.listing = folder, recording, Listing.of(folder)
         self.question_files = self.listing.named(QUESTION_FILES)
         self.sources: dict[Source, list[Path]] = {
@@ -65,25 +74,30 @@ class DataFolder:
             recording.require_default(str(folder), f"CLEVRER's {self.source}")
 
     @property
-    def kind(self) -> Literal["tracks", "official", "masks"]:
+    def kind(self) -> Kind:
+        if self._films:
+            return "videos"
         return "official" if self.source == "annotations" else self.source
 
     @property
     def files(self) -> list[Path]:
         scenes = [path for files in self.sources.values() for path in files]
         named = [Path(own)] if isinstance(own := self.recording.scene_file, str | Path) else []
+        scenes += [each.video for each in self._films.values() if each.video]
         return [*self.question_files, *scenes, *self.listing.named(SCENE_FILES), *named]
 
     def has_test_scenes(self) -> bool:
         return self._copies.keys() >= set(HELD_OUT)
 
     def scene_indices(self) -> list[int]:
+        if self._films:
+            return sorted(self._films)
         if self.source == "tracks" and self.sources["tracks"]:
             return sorted(self._tracks)
         if self.listing.is_clevr and not self._copies:
             raise UserError(f"{self.folder}: these are CLEVR's files, on images; CLEVRER's, on videos, are needed")
         if not self._copies:
-            wanted = WANTED[self.source] if self.recording.scenes_from else ", nor ".join(WANTED.values())
+            wanted = WANTED[self.source] if self.recording.scenes_from else ", nor ".join([*WANTED.values(), FILMS])
             raise UserError(f"{self.folder}: no scenes: found no {wanted}")
         return sorted(self._copies)
 
@@ -93,6 +107,8 @@ class DataFolder:
         def read(file: Path | Member) -> Scene:
             return read_masks(file) if self.source == "masks" else read_annotation(file, only_frame)
 
+        if self.read_film and (film := self._films.get(index)) and film.video:
+            return self.read_film(film.video, film, self.recording)
         if self.source == "tracks":
             return self._tracks[index]
         first, *others = self._copies[index]
@@ -132,6 +148,8 @@ class DataFolder:
         return dict(sorted(found.items()))
 
     def _lack(self, index: int, others: str) -> str:
+        if self._films:
+            return f"no `video` in the scene file{others}"
         if self.source == "tracks":
             return f"no rows in {self.sources['tracks'][0]}{others}"
         if self.source == "masks":
@@ -145,6 +163,16 @@ class DataFolder:
     def _tracks(self) -> Tracks:
         [file] = self.sources["tracks"]
         return Tracks(file, with_scene_file(file, self.recording))
+
+    @cached_property
+    def _films(self) -> dict[int, Description]:
+        if not self.read_film or self.recording.scenes_from or any(self.sources.values()):
+            return {}
+        own = self.listing.named(SCENE_FILES)
+        if len(own) > 1 and self.recording.scene_file is None:
+            raise UserError(f"{self.folder}: holds both {own[0]} and {own[1]}; choose with --scene-file")
+        source = self.recording.scene_file or next(iter(own), None)
+        return {} if source is None else SceneFile(source).films()
 
     @property
     def _copies(self) -> Copies:

@@ -68,7 +68,7 @@ def _scenes(folder: DataFolder, inventory: Inventory) -> set[int]:
             faults.append(str(error))
     inventory.faults += faults[:5] + [f"and {len(faults) - 5:,} more scenes that cannot be read"] * (len(faults) > 5)
     if readable:
-        inventory.found.append(f"{folder.source} of {_some(readable)}")
+        inventory.found.append(f"{folder.source if folder.kind == 'official' else folder.kind} of {_some(readable)}")
     inventory.found += [f"{len(doubts):,} of them with a warning, first {doubts[0]}"] if doubts else []
     for source, files in folder.sources.items():
         if files and source != folder.source:

@@ -1,6 +1,7 @@
 """Tracks: a row for each object in each frame where it was seen, with its position in the plane."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,14 @@ import pandas as pd
 from physicsformer.core.errors import UserError
 from physicsformer.data import table, words
 from physicsformer.data.limits import MAX_FRAMES, MAX_IDS, MAX_POSITION, require_within_limits
-from physicsformer.data.readers.assembly import Context, assemble
-from physicsformer.data.readers.clip import Clip
+from physicsformer.data.readers.assembly import assemble
 from physicsformer.data.readers.columns import WORDS
+from physicsformer.data.readers.context import Context, Declared
+from physicsformer.data.readers.description import Description
 from physicsformer.data.readers.layouts import Table, read_rows
+from physicsformer.data.readers.problems import Problems
 from physicsformer.data.readers.recording import Recording
-from physicsformer.data.readers.scene_file import Description, SceneFile
+from physicsformer.data.readers.scene_file import SceneFile
 from physicsformer.data.readers.sheet import Sheet
 from physicsformer.data.scene import Scene
 
@@ -43,15 +46,17 @@ class Tracks(Mapping[int, Scene]):
     def __getitem__(self, index: int) -> Scene:
         own = self.rows[index]
         description = self._describe(index if "scene" in self.sheet.cells else None)
+        self._require_objects(description, index)
         context = Context(
             place=self._place(index),
             recording=self.recording,
             description=description,
+            declared=Declared(),
             clevrer_form=self.clevrer_form,
             strange_word=self.strange_word,
             described=self.scene_file is not None,
         )
-        return assemble(Clip.of({name: column[own] for name, column in self.columns.items()}), context)
+        return assemble({name: column[own] for name, column in self.columns.items()}, context)
 
     def __iter__(self) -> Iterator[int]:
         return iter(self.rows)
@@ -61,6 +66,17 @@ class Tracks(Mapping[int, Scene]):
 
     def _describe(self, index: int | None) -> Description:
         return self.scene_file.describe(index) if self.scene_file else Description()
+
+    def _require_objects(self, description: Description, index: int) -> None:
+        """A description for every scene may name objects that only some of them have."""
+        if not self.scene_file:
+            return
+        objects = self.columns["object"]
+        names = list((objects[self.rows[index]] if description.scene_index is not None else objects).unique())
+        known, some = {name.lower() for name in names}, ", ".join(map(repr, names[:8])) + ", .." * (len(names) > 8)
+        if absent := [name for name in description.names if name.lower() not in known]:
+            lack = f"is not in {self._place(index)}, which has {some}"
+            raise Problems([f"{self.scene_file.name}: the object {name!r} {lack}" for name in absent])
 
     def _place(self, index: int) -> str:
         return f"{self.sheet.source}, scene {index}" if "scene" in self.sheet.cells else self.sheet.source
@@ -80,6 +96,25 @@ class Tracks(Mapping[int, Scene]):
         lasts, longest = frames.max() * (self.recording.frame_time or 0), MAX_FRAMES * table.FRAME_TIME
         if self.clevrer_form and not self.scene_file and lasts > longest:
             raise UserError(f"{self._place(frames.idxmax())}: lasts {lasts:.0f} s, over the limit of {longest:.0f} s")
+
+
+def film_scene(
+    rows: pd.DataFrame, video: Path, description: Description, recording: Recording, warnings: Sequence[str] = ()
+) -> Scene:
+    """From a tracked film's rows, in pixels: frame, time, object, x, y, radius and any angle."""
+    columns = {name: rows[name].to_numpy() for name in rows.columns} | {"object": pd.Categorical(rows["object"])}
+    if rows["x"].isna().all():
+        raise UserError(f"{video}: no object was found in any frame")
+    context = Context(
+        place=str(video),
+        recording=recording,
+        description=description.model_copy(update={"video": video}),
+        declared=Declared(warnings=tuple(warnings)),
+        clevrer_form=False,
+        strange_word=None,
+        described=True,
+    )
+    return assemble(columns, context)
 
 
 def _parsed(sheet: Sheet) -> dict[str, Any]:

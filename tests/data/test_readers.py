@@ -85,8 +85,8 @@ def test_gaps_stay_unknown_and_units_are_converted(tmp_path):
         (HEADER + ROW + "0,a,red,metal,cube,0.6,1\n", "line 3: object is 'a', which already has another row"),
         (HEADER + ROW + "1,a,blue,metal,cube,1,1\n", "line 3: color is 'blue', unlike"),
         (
-            HEADER + "0,a,pink,metal,cube,1,1\n",
-            "the time between frames is not known .* the color 'pink'.; give --frame-time",
+            HEADER + ROW + "0,b,pink,metal,cube,1,1\n",
+            "the size of the object 'a' is not known .* the color 'pink'.; give --object-size",
         ),
         (HEADER + "0,a,red,metal,cube,320,240\n", "frame 0: x is 320, which looks like pixels.*--object-size"),
         (HEADER + '0,a,red,metal,cube,"1,234",1\n', "line 2: x is '1,234', whose comma may mark decimals or thousands"),

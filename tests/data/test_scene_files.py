@@ -118,8 +118,7 @@ def test_uneven_times_are_kept():
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ({"frame_time": None}, "the time between frames is not known; give --frame-time"),
-        ({"objects": [{"object": "cue", "radius": 3}]}, "the size of the object 'red' is not known"),
+        ({"objects": [{"object": "eight"}]}, "the object 'eight' is not in the table, which has 'cue', 'red'"),
         ({"region": []}, "there is no key 'region'; the nearest is 'regions'"),
         ({"fixed": [{"name": "wall"}]}, r"at fixed\[0\]: wall needs one of these"),
         ({"bounds": [[0, 0], [4, 0], [1, 1], [0, 4]]}, "at bounds: the outline is not convex"),
