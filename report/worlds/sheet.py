@@ -63,7 +63,7 @@ def _list_events(painter: Painter, time: float) -> None:
     pen, box, panel, scene = painter.pen, painter.stage.box, painter.panel, painter.scene
     heights = box.y0 - AXIS - ROW * (np.arange(len(LETTERS)) + 0.5)
     for k, event in enumerate(event for event in panel.listed if event.time <= time):
-        when = f"frame {event.frame}" if scene.conventions == "clevrer" else _seconds(event.time, panel)
+        when = f"frame {event.frame}" if scene.conventions.counts_in_frames else _seconds(event.time, panel)
         bold = panel.is_stressed(event)
         pen.write((box.x0, heights[k]), LETTERS[k], p.TEXT, 11, bold=True)
         painter.draw_mark(event, np.array([box.x0 + 18, heights[k]]), 4.5)
