@@ -8,7 +8,8 @@ from physicsformer.query.execute.facts import FalsePremise
 from physicsformer.query.execute.groups import ANY, OBJECTS, members, others_of
 from physicsformer.query.execute.history import History, Occurrence
 from physicsformer.query.execute.scenario import Scenario
-from physicsformer.query.language.syntax import ORDINALS, Fact, Topic
+from physicsformer.query.language.syntax import Fact, Topic
+from physicsformer.query.language.words import ORDINALS
 
 ACCOUNTS = ("why", "effects", "events", "changes", "describe")
 FEW = 6  # events

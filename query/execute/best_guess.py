@@ -9,7 +9,8 @@ from physicsformer.query.execute import facts, values
 from physicsformer.query.execute.groups import OBJECTS, others_of
 from physicsformer.query.execute.history import History
 from physicsformer.query.execute.votes import Finding
-from physicsformer.query.language.syntax import ATTRIBUTES, ORDINALS, Fact
+from physicsformer.query.language.syntax import Fact
+from physicsformer.query.language.words import ATTRIBUTES, ORDINALS
 from physicsformer.query.names.matcher import VIEW, Thing
 
 GUESSED = 0.4  # about how often a guess is right

@@ -9,7 +9,8 @@ from physicsformer.query.execute.facts import FalsePremise, event_of, is_true, o
 from physicsformer.query.execute.groups import ANY, OBJECTS, members
 from physicsformer.query.execute.history import History, Occurrence
 from physicsformer.query.execute.scenario import Scenario
-from physicsformer.query.language.syntax import HAPPENINGS, Causation, Fact, Things
+from physicsformer.query.language.syntax import Causation, Fact, Things
+from physicsformer.query.language.words import HAPPENINGS
 from physicsformer.query.names.matcher import VIEW, Thing
 
 NEAR_MISS = 0.3  # CLEVRER's camera hides some events, so one that came this near is taken on trust when explained

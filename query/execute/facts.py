@@ -14,7 +14,8 @@ from physicsformer.query.execute.groups import ANY, KINDS, OBJECTS, clauses, mem
 from physicsformer.query.execute.history import History, Occurrence
 from physicsformer.query.language import amounts
 from physicsformer.query.language.refusal import Refusal
-from physicsformer.query.language.syntax import COMPARISONS, EXTREMES, HAPPENINGS, ORDINALS, Fact, Moment, Query
+from physicsformer.query.language.syntax import Fact, Moment, Query
+from physicsformer.query.language.words import COMPARISONS, EXTREMES, HAPPENINGS, ORDINALS
 from physicsformer.query.names.matcher import VIEW, Names, Thing
 
 ALIKE = 0.03  # of two masses or speeds that differ by a smaller share, neither is the greater

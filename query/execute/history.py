@@ -15,7 +15,7 @@ import numpy as np
 from physicsformer.data.scene import Place
 from physicsformer.mechanics.worlds.world import Event, World
 from physicsformer.query.execute.distances import distances
-from physicsformer.query.language.syntax import Happening
+from physicsformer.query.language.words import Happening
 from physicsformer.query.names.matcher import VIEW, Names, Thing
 
 JUST = 2.0  # frames: how long "just before" and "just after" an event are

@@ -12,16 +12,8 @@ from physicsformer.query.execute.groups import KINDS, OBJECTS, members
 from physicsformer.query.execute.history import History
 from physicsformer.query.execute.scenario import Scenario
 from physicsformer.query.language.refusal import Refusal
-from physicsformer.query.language.syntax import (
-    ATTRIBUTES,
-    MEASURES,
-    Causation,
-    Fact,
-    Moment,
-    Things,
-    Topic,
-    parts_of,
-)
+from physicsformer.query.language.syntax import Causation, Fact, Moment, Quantity, Things, parts_of
+from physicsformer.query.language.words import ATTRIBUTES
 from physicsformer.query.names.matcher import Thing
 
 
@@ -30,8 +22,8 @@ def value_in(scenario: Scenario, sample: int) -> Hashable:
     if scenario.has_variants and ask not in ("whether", "which", "count"):
         raise Refusal("each removal has its own answer to that; name one object, or ask a yes/no question")
     try:
-        if ask in MEASURES and isinstance(about, Topic):
-            return measure(ask, about, scenario.history(sample))
+        if isinstance(about, Quantity):
+            return measure(about.gauge.measure, about, scenario.history(sample))
         if ask in ACCOUNTS:
             return frozenset(map(outline_of, account(scenario, sample))) - {None}
         assert isinstance(about, Fact | Causation)
@@ -115,7 +107,7 @@ def time_when(fact: Fact, history: History) -> float:
     raise FalsePremise(fact)
 
 
-def measure(ask: str, topic: Topic, history: History) -> float | tuple[float, ...] | None:
+def measure(ask: str, topic: Quantity, history: History) -> float | tuple[float, ...] | None:
     """With no moment it is taken at the end, but a speed in the clip is then the top speed."""
     subject, other = measured(topic, history)
     world, step = history.world, measured_step(ask, topic, history)
@@ -136,7 +128,7 @@ def measure(ask: str, topic: Topic, history: History) -> float | tuple[float, ..
     return tuple(value.tolist()) if ask == "where" else float(value)
 
 
-def measured(topic: Topic, history: History) -> tuple[Thing, Thing | None]:
+def measured(topic: Quantity, history: History) -> tuple[Thing, Thing | None]:
     if not topic.subject or len(topic.subject.phrases) != 1 or (topic.other and not topic.other.phrases):
         raise Refusal("a speed, a place, a distance or a mass is of one object; name it")
     [subject] = history.names.find(topic.subject.phrases[0], OBJECTS, one=True)
@@ -144,11 +136,11 @@ def measured(topic: Topic, history: History) -> tuple[Thing, Thing | None]:
     return subject, min(others, key=lambda other: history.nearest(subject, other)[0], default=None)
 
 
-def is_top_speed(ask: str, topic: Topic, history: History) -> bool:
+def is_top_speed(ask: str, topic: Quantity, history: History) -> bool:
     return ask == "speed" and topic.moment is None and not history.is_future
 
 
-def measured_step(ask: str, topic: Topic, history: History) -> int:
+def measured_step(ask: str, topic: Quantity, history: History) -> int:
     if is_top_speed(ask, topic, history):
         speeds = np.nan_to_num(history.speeds[:, measured(topic, history)[0].number])
         return int(speeds.argmax())

@@ -15,7 +15,8 @@ from physicsformer.query.execute.history import History
 from physicsformer.query.execute.votes import Finding
 from physicsformer.query.explain.answer import Evidence, Moment, World
 from physicsformer.query.language.refusal import Refusal
-from physicsformer.query.language.syntax import HAPPENINGS, Causation, Fact, Query, Things, Topic
+from physicsformer.query.language.syntax import Causation, Fact, Query, Things, Topic
+from physicsformer.query.language.words import HAPPENINGS
 from physicsformer.query.names.matcher import VIEW, Names, Thing
 
 MOMENTS: dict[str, Moment] = {"hit": "contact", "push": "contact", "enter": "entry", "leave": "exit"}
@@ -76,7 +77,7 @@ def candidates(question: Query, history: History) -> list[tuple[str, Query]]:
         return Query("whether", Fact(subject, "hit", other[0]) if other else Fact(subject, "exist"))
 
     if kind_of(question) != "explanatory":
-        sides = [about.subject or ANY, about.other or ANY] if isinstance(about, Fact | Topic) else []
+        sides = [about.subject or ANY, getattr(about, "other", None) or ANY] if isinstance(about, Fact | Topic) else []
         groups = [set(members(side, KINDS["hit"], history)) for side in sides]
         pairs = [(i, j) for i, j in pairs if (i in groups[0] and j in groups[1]) or (j in groups[0] and i in groups[1])]
         return [(f"The {titles[i]} and the {titles[j]} collide", stated(i, j)) for i, j in pairs]
@@ -116,7 +117,7 @@ def evidence_for(finding: Finding) -> Evidence:
 
 
 def _objects(event: object, history: History) -> tuple[Thing, ...]:
-    sides = (event.subject, event.other) if isinstance(event, Fact | Topic) else (event,)
+    sides = (event.subject, getattr(event, "other", None)) if isinstance(event, Fact | Topic) else (event,)
     named = [side for side in sides if isinstance(side, Things) and side.phrases]
     things = (thing for side in named for thing in members(replace(side, quantifier="any"), KINDS["hit"], history))
     return tuple(dict.fromkeys(thing for thing in things if thing.kind == "object"))

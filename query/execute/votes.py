@@ -9,7 +9,8 @@ import numpy as np
 
 from physicsformer.query.execute.scenario import Imagination, Scenario
 from physicsformer.query.execute.values import value_in
-from physicsformer.query.language.syntax import COMPARISONS, EXTREMES, MEASURES, Fact, Query, parts_of
+from physicsformer.query.language.syntax import Fact, Query, parts_of
+from physicsformer.query.language.words import COMPARISONS, EXTREMES
 from physicsformer.query.names.matcher import Names
 
 ROUNDS = {6: 0, 16: 2, 32: 32}  # after so many samples, stop if at most so many disagree
@@ -53,19 +54,21 @@ def run(query: Query, model: Imagination, names: Names) -> Finding:
 
 def _is_inferred(query: Query) -> bool:
     """Masses and speeds are estimates, which differ between sampled worlds. The clip's events do not."""
-    return query.ask in MEASURES or any(fact.verb in (*COMPARISONS, *EXTREMES) for fact in parts_of(query, Fact))
+    return query.ask == "measure" or any(fact.verb in (*COMPARISONS, *EXTREMES) for fact in parts_of(query, Fact))
 
 
 def _agreement(query: Query, names: Names) -> Callable[[Any, Any], bool]:
     width = 2 * names.scene.scale * float(np.mean([body.extents[0] for body in names.scene.bodies]))
 
     def agree(one: Any, other: Any) -> bool:
-        if one is None or other is None or query.ask not in ("when", *MEASURES):
+        if one is None or other is None or query.ask not in ("when", "measure"):
             return bool(one == other)
-        if query.ask == "where":
+        if isinstance(one, tuple):
             return math.dist(one, other) <= width
         if query.ask == "when":
             return bool(abs(one - other) <= NEAR_IN_TIME)
-        return math.isclose(one, other, rel_tol=NEAR_IN_SIZE, abs_tol=NEAR_IN_SIZE * width * (query.ask == "distance"))
+        return math.isclose(
+            one, other, rel_tol=NEAR_IN_SIZE, abs_tol=NEAR_IN_SIZE * width * str(query).startswith("distance")
+        )
 
     return agree

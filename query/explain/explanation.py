@@ -12,17 +12,8 @@ from physicsformer.query.execute.history import Occurrence
 from physicsformer.query.execute.votes import Finding
 from physicsformer.query.explain.sentences import Narrator
 from physicsformer.query.language.paraphrase import listed
-from physicsformer.query.language.syntax import (
-    ATTRIBUTES,
-    EXTREMES,
-    HAPPENINGS,
-    MEASURES,
-    Causation,
-    Fact,
-    Moment,
-    Topic,
-    parts_of,
-)
+from physicsformer.query.language.syntax import Causation, Fact, Moment, Quantity, parts_of
+from physicsformer.query.language.words import ATTRIBUTES, EXTREMES, HAPPENINGS
 from physicsformer.query.names.matcher import Thing
 
 
@@ -64,6 +55,7 @@ class Explanation(Narrator):
             return "there is none" * (value is None and ask in ("who", *ATTRIBUTES)) + "at no time" * (ask == "when")
         if ask in ("which", "who", *ATTRIBUTES):
             return listed([each if isinstance(each, str) else self.words.thing(each) for each in value]) or "none"
+        ask = about.gauge.measure if isinstance(about, Quantity) else ask
         if ask == "whether":
             return "yes" if value else "no"
         if ask == "when" and isinstance(about, Fact):
@@ -81,14 +73,14 @@ class Explanation(Narrator):
         if self.query.setting.next and not self.query.setting.duration:
             setting = setting.replace("after the clip", f"in the {self.scenario.seconds:.3g} s after the clip")
         is_miss = not self.told and any(fact.verb in HAPPENINGS for fact in parts_of(self.query.about, Fact))
-        setting = setting or "in the clip" * (is_miss and not self.scenario.imagined and self.query.ask not in MEASURES)
+        setting = setting or "in the clip" * (is_miss and not self.scenario.imagined and self.query.ask != "measure")
         return f"{setting}, {reasons}".removeprefix(", ")
 
     def _reasons(self) -> str:
         ask, about, sample = self.query.ask, self.query.about, self.finding.sample
         if ask in ACCOUNTS:
             return self._account(account(self.scenario, sample))
-        if ask in MEASURES and isinstance(about, Topic):
+        if isinstance(about, Quantity):
             return self._measure(about)
         assert isinstance(about, Fact | Causation)
         if ask in ("times", "when") and isinstance(about, Fact):
@@ -182,8 +174,8 @@ class Explanation(Narrator):
             places
         )
 
-    def _measure(self, topic: Topic) -> str:
-        ask, history = self.query.ask, self.history
+    def _measure(self, topic: Quantity) -> str:
+        ask, history = topic.gauge.measure, self.history
         subject, other = values.measured(topic, history)
         name, rival = self.words.thing(subject), other and self.words.thing(other)
         when = self.time(float(history.world.times[values.measured_step(ask, topic, history)]))

@@ -12,7 +12,8 @@ from physicsformer.query.execute.facts import FalsePremise
 from physicsformer.query.execute.groups import OBJECTS, members, others_of
 from physicsformer.query.execute.history import History, Occurrence
 from physicsformer.query.language.paraphrase import VERBS, Paraphrase, listed, third_person
-from physicsformer.query.language.syntax import HAPPENINGS, Fact, Moment, Things
+from physicsformer.query.language.syntax import Fact, Moment, Things
+from physicsformer.query.language.words import HAPPENINGS
 from physicsformer.query.names.matcher import VIEW, Names, Thing
 
 ASKED = Things((), "?")

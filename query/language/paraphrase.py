@@ -5,17 +5,18 @@ from contextlib import suppress
 from physicsformer.query.language import amounts
 from physicsformer.query.language.refusal import Refusal
 from physicsformer.query.language.syntax import (
-    ATTRIBUTES,
     Causation,
     Change,
     Fact,
     Goal,
     Moment,
+    Quantity,
     Query,
     Setting,
     Things,
     Topic,
 )
+from physicsformer.query.language.words import ATTRIBUTES
 from physicsformer.query.names.matcher import Names, Thing
 
 # What follows "does not"; or, with "be", what follows "is". The other party goes in the braces.
@@ -73,7 +74,7 @@ class Paraphrase:
         if isinstance(about, Goal):
             means = MEANS.get(about.means, f"how much {about.means} to make {{}}")
             return f"{means.format(self.things(about.subject, 'an object'))} so that {self.fact(about.outcome)}"
-        if isinstance(about, Topic):
+        if isinstance(about, Topic | Quantity):
             return f"{self._topic(query, about)} {self.moment(about.moment)}".strip()
         if about is None:
             return {"changes": "what changes", "describe": "what the scene holds"}.get(ask, "nothing that tracks show")
@@ -88,16 +89,17 @@ class Paraphrase:
         return opening.get(ask, f"{ask} " * (ask not in wanted)) + self.statement(about, wanted.get(ask, ""))
 
     def _topic(self, query: Query, topic: Topic) -> str:
-        subject, other = self.things(topic.subject), self.things(topic.other)
+        subject, other = self.things(topic.subject), self.things(getattr(topic, "other", None))
         happens = "does not happen" if query.negated else "happens"
         return {
-            "events": f"what {happens} {topic.ordinal or ''}".strip() + f" to {subject}" * bool(subject),
+            "events": f"what {happens} {getattr(topic, 'ordinal', None) or ''}".strip()
+            + f" to {subject}" * bool(subject),
             "effects": f"what {happens} because of {subject}",
             "speed": f"how fast {subject} is",
             "where": f"where {subject} is",
             "mass": f"how heavy {subject} is" + f" beside {other}" * bool(other),
             "distance": f"how far {subject} is from {other}" if other else f"how far {subject} travels",
-        }[query.ask]
+        }.get(topic.gauge.measure if isinstance(topic, Quantity) else query.ask, str(topic))
 
     def statement(self, statement: Fact | Causation, wanted: str = "") -> str:
         """`wanted` words the `?`, as in "how many {many}"."""

@@ -1,62 +1,35 @@
 """The grammar of queries, as a parser that also says which words may come next."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from physicsformer.core.errors import UserError
+from physicsformer.query.language import words as w
+from physicsformer.query.language.cursor import COPY, END, Cursor, QueryError  # noqa: F401
 from physicsformer.query.language.syntax import (
-    ATTRIBUTES,
-    COMPARISONS,
-    HAPPENINGS,
-    LETTERS,
-    MEASURES,
-    ORDINALS,
-    RELATIONS,
-    STATES,
     Causation,
     Change,
+    Contrast,
     Fact,
+    FollowUp,
+    Gauge,
     Goal,
     Moment,
+    Offset,
+    Quantity,
     Query,
     Setting,
     Things,
+    Time,
     Topic,
 )
+from physicsformer.query.language.words import KEYWORDS  # noqa: F401
 
-# What `next_words` gives beside keywords and letters: any word copied from the question, and the query's end.
-COPY, END = "<copy>", "<end>"
-
-SELECTING = ("which", "who", "count", *ATTRIBUTES)  # these take one `?`
-ASKS = (
-    "whether",
-    *SELECTING,
-    "times",
-    "when",
-    "why",
-    "effects",
-    "events",
-    "changes",
-    "describe",
-    *MEASURES,
-    "plan",
-    "refuse",
-)
-VERBS = (*HAPPENINGS, *STATES, *COMPARISONS, "heaviest", "fastest", "least", "closest")
-TRANSITIVE = ("hit", "enter", "leave", "push", "inside", "closest", *COMPARISONS)
-PARTICLES = (
-    "? any all each scene and or not never again at before after end to so heavy fast without remove with now next"
-)
-KEYWORDS = tuple(dict.fromkeys((*ASKS, *VERBS, *ORDINALS, *RELATIONS, *PARTICLES.split())))
-IN_NUMBERS = ("second", "third", "and", "times")  # keywords that are plain words within "a second and a half"
-
-
-class QueryError(UserError):
-    """The text is not a query."""
+EFFECTS = (*w.HAPPENINGS, "moving", "still")  # what can have a cause
+PEAKS = ("greatest", "least")
 
 
 def parse(text: str, phrases: Mapping[str, str] | None = None) -> Query:
@@ -77,185 +50,214 @@ def _next_words(prefix: tuple[str, ...]) -> frozenset[str]:
     return frozenset(parser.expected if parser.position == len(prefix) else ())
 
 
-class _Parser:
-    """Recursive descent with one word of lookahead. `expected` gathers all that was looked for at the current word."""
+class _Parser(Cursor):
+    """Recursive descent with one word of lookahead. A method gives None where its part is optional and absent."""
 
-    def __init__(self, words: Sequence[str], phrases: Mapping[str, str]) -> None:
-        self.words, self.phrases, self.position = [*words, END], phrases, 0
-        self.expected: set[str] = set()
-        self.unasked = False  # whether a `?` is still to come
+    unasked = False  # whether a `?` is still to come
+    in_deed = False
 
     def query(self) -> Query:
         negated = bool(self.take("not"))
-        ask = self.need(*(("events", "why", "effects") if negated else ASKS))
-        self.unasked = ask in SELECTING
-        about = self.about(ask)
-        setting = Setting() if ask in ("refuse", "describe") else self.setting(must_edit=ask == "changes")
-        self.expected.add(END)
-        if self.position < len(self.words) - 1:
-            raise self.error()
-        return Query(ask, about, setting, negated)
+        ask = self.need("events", "collisions", "why", "effects") if negated else self.take(*w.ASKS)
+        query = Query(ask, self.about(ask), negated=negated) if ask else Query("measure", self.quantity())
+        if ask == "refuse":
+            query = replace(query, unread=self.copied())
+        elif ask != "describe":
+            query = replace(query, setting=self.setting(must_edit=ask == "changes"))
+        if isinstance(query.about, Contrast) and query.setting.edited and self.take("versus"):
+            query = replace(query, versus=self.setting(must_edit=True))
+        if query.ask in ("measure", "when", "difference", "and") and self.take("unit"):
+            query = replace(query, unit=self.given(self.copied(w.IN_NUMBERS)))
+        self.finish()
+        return query
 
-    def about(self, ask: str) -> Fact | Causation | Topic | Goal | None:
-        if ask == "whether" or ask in SELECTING:
-            return self.statement()
-        if ask in ("times", "when", "why"):
-            return self.fact(HAPPENINGS if ask != "why" else (*HAPPENINGS, "moving", "still"))
-        if ask == "effects":
-            ordinal, subject = self.take(*ORDINALS), self.things()
-            return self.predicate(subject, ordinal, HAPPENINGS, needed=bool(ordinal)) or Topic(subject)
-        if ask == "events":
-            return Topic(
-                ordinal=self.take(*ORDINALS), subject=self.optional_things(), moment=self.moment("before", "after")
-            )
-        if ask in MEASURES:
-            subject = self.things()
-            other = self.things() if ask in ("distance", "mass") and self.take("to") else None
-            return Topic(subject, other, moment=None if ask == "mass" else self.moment("at", "before", "after"))
-        if ask == "plan":
-            means, moved = self.need("push", "remove", *COMPARISONS), self.optional_things()
-            self.need("so")
-            return Goal(means, moved, self.fact((*HAPPENINGS, *STATES)))
-        return None
+    def about(self, ask: str) -> Any:
+        self.unasked = ask in w.SELECTING
+        match ask:
+            case "whether":
+                never = bool(self.take("never"))
+                test = (self.need if never else self.take)(*w.TESTS)
+                return self.contrast(test, never) if test else self.statement()
+            case "difference" | "ratio":
+                return self.contrast()
+            case "when":
+                return self.peak() or self.fact(w.HAPPENINGS)
+            case "times" | "why":
+                return self.fact(EFFECTS if ask == "why" else w.HAPPENINGS)
+            case "effects":
+                ordinal, subject = self.take(*w.ORDINALS), self.given(self.things())
+                fact = self.predicate(subject, ordinal, w.HAPPENINGS)
+                return self.given(fact) if ordinal else fact or Topic(subject)
+            case "events" | "collisions":
+                return Topic(ordinal=self.take(*w.ORDINALS), subject=self.things(), moment=self.moment())
+            case "plan":
+                means, moved = self.need("push", "remove", *w.COMPARISONS), self.things()
+                self.need("so")
+                return Goal(means, moved, self.fact((*w.HAPPENINGS, *w.STATES)))
+            case "and":
+                head = self.take("why", "when", "times", "difference", "ratio") or self.gauge()
+                return FollowUp(head, self.take(*w.ORDINALS), self.things(), self.other(), self.moment(), self.value())
+        return self.statement() if self.unasked else None
 
     def statement(self) -> Fact | Causation:
-        ordinal, subject = self.take(*ORDINALS), self.things()
-        fact = self.predicate(subject, ordinal, VERBS, needed=bool(ordinal))
-        if relation := (self.take if fact and not self.unasked else self.need)(*RELATIONS):
-            return Causation(fact or subject, relation, self.fact((*HAPPENINGS, "moving", "still"), must_ask=True))
+        ordinal, subject = self.take(*w.ORDINALS), self.given(self.things())
+        fact = self.predicate(subject, ordinal, w.VERBS)
+        if ordinal:
+            self.given(fact)
+        if relation := (self.take if fact and not self.unasked else self.need)(*w.RELATIONS):
+            return Causation(fact or subject, relation, self.fact(EFFECTS, must_ask=True))
         assert fact is not None
         return fact
 
     def fact(self, verbs: Sequence[str], must_ask: bool = False) -> Fact:
-        ordinal = self.take(*ORDINALS)
-        subject = self.things(must_ask)
-        fact = self.predicate(subject, ordinal, verbs, needed=True)
-        assert fact is not None
+        ordinal, subject = self.take(*w.ORDINALS), self.given(self.things(must_ask))
+        fact: Fact = self.given(self.predicate(subject, ordinal, verbs))
         return fact
 
-    def predicate(
-        self, subject: Things, ordinal: Any, verbs: Sequence[str], needed: bool, timed: bool = True
-    ) -> Fact | None:
+    def predicate(self, subject: Things, ordinal: Any, verbs: Sequence[str], timed: bool = True) -> Fact | None:
         """What follows a subject. An event that dates another is not `timed` itself."""
         never = bool(timed and self.take("never"))
-        verb = (self.need if needed or never else self.take)(*verbs)
-        if not verb:
+        if not (verb := (self.need if never else self.take)(*verbs)):
             return None
-        if verb == "least":
-            verb += " " + self.need("heavy", "fast")
-        other = None
-        if verb in TRANSITIVE:
-            other = Things((), "scene") if verb in ("enter", "leave") and self.take("scene") else self.things()
-        fact = Fact(subject, verb, other, ordinal, never)
-        if verb == "hit" and other == Things((), "?"):  # a collision has no direction, so one form serves
-            fact = replace(fact, subject=other, other=subject)
+        if verb == "least" and (quality := self.take("heavy", "fast")):
+            verb += f" {quality}"
+        fact = Fact(subject, verb, None, ordinal, never)
+        if verb in ("most", "least"):
+            fact = replace(fact, gauge=self.given(self.gauge()))
+        elif verb == "reach":
+            fact = replace(fact, gauge=self.given(self.measure(w.VARYING)), amount=self.given(self.amount()))
+        elif verb in w.TRANSITIVE:
+            edge = verb in ("enter", "leave") and self.take("scene")
+            fact = replace(fact, other=Things((), "scene") if edge else self.given(self.things()))
+        if verb == "hit" and fact.other == Things((), "?"):  # a collision has no direction, so one form serves
+            fact = replace(fact, subject=fact.other, other=subject)
         if not timed:
             return fact
-        again = bool(verb in HAPPENINGS and self.take("again"))
-        moment = self.moment("before", "after") if verb in HAPPENINGS else self.moment("at", "before", "after")
-        return replace(fact, again=again, moment=moment)
+        return replace(fact, again=bool(verb in w.HAPPENINGS and self.take("again")), moment=self.moment())
 
-    def moment(self, *relations: str) -> Moment | None:
-        if not (relation := self.take(*relations)):
+    def contrast(self, test: Any = None, never: bool = False) -> Contrast:
+        ask = test != "conserved" and self.take("when", "times", "count")
+        contrast = Contrast(Query(ask, self.about(ask)) if ask else Query("measure", self.quantity()), test, never)
+        if test == "conserved" or not self.take("than"):
+            return contrast
+        if amount := self.value():
+            return replace(contrast, amount=amount)
+        subject, moment = self.things(), self.moment()
+        self.given(subject or moment)
+        return replace(contrast, subject=subject, moment=moment)
+
+    def quantity(self) -> Quantity:
+        return Quantity(self.given(self.gauge()), self.things(), self.other(), self.moment())
+
+    def peak(self) -> Quantity | None:
+        if not (summary := self.take(*PEAKS)):
             return None
-        if edge := self.take("start", "end"):
-            return Moment(relation, edge)
-        unasked, self.unasked = self.unasked, False
-        ordinal = self.take(*ORDINALS)
-        words = "" if ordinal else self.copied(IN_NUMBERS)
-        subject = Things((words,)) if words else self.things()
-        event = self.predicate(subject, ordinal, HAPPENINGS, needed=not words, timed=False)
-        self.unasked = unasked
-        return Moment(relation, event or words)
+        return Quantity(replace(self.given(self.measure(w.VARYING)), summary=summary), self.things(), self.other())
+
+    def gauge(self) -> Gauge | None:
+        if not (summary := self.take(*w.SUMMARIES)):
+            return self.measure(w.MEASURES)
+        if summary == "relative":
+            summary += " " + self.need("gain", "loss")
+        return replace(self.given(self.measure(w.VARYING)), summary=summary)  # type: ignore[no-any-return]
+
+    def measure(self, measures: Sequence[str]) -> Gauge | None:
+        measure = self.take(*measures)
+        return Gauge(measure, (measure in w.DIRECTED and self.take("x", "y")) or "") if measure else None
+
+    def other(self) -> Things | None:
+        return self.given(self.things()) if self.take("to") else None
+
+    def value(self) -> str:
+        return self.given(self.amount()) if self.take("value") else ""
+
+    def moment(self) -> Moment | None:
+        if not (relation := self.take("at", "before", "after")):
+            return None
+        with self.asking(False):
+            return Moment(relation, self.time(), self.time() if relation == "after" and self.take("until") else None)
+
+    def time(self, may_offset: bool = True) -> Time:
+        found: Time | None
+        if found := self.take("start", "end") or self.peak():
+            return found
+        ordinal = self.take(*w.ORDINALS)
+        # Copied words are a number, unless a verb follows.
+        words = "" if ordinal or self.words[self.position] == "other" else self.amount()
+        subject = self.joined(words) if words else self.given(self.things())
+        if event := self.predicate(subject, ordinal, w.HAPPENINGS, timed=False):
+            return event
+        self.given(words and len(subject.phrases) == 1)
+        relation = may_offset and self.take("before", "after")
+        return Offset(words, relation, self.time(may_offset=False)) if relation else words
 
     def setting(self, must_edit: bool) -> Setting:
         without = self.removed() if self.take("without") else None
+        missed = without and without.quantifier not in ("each", "all") and self.predicate(without, None, ["hit"], False)
         remove = self.removed() if self.take("remove") else None
         changes = []
         while self.take("with"):
-            subject, quantity = self.things(), self.need("mass", "speed", *COMPARISONS)
-            amount = self.copied(IN_NUMBERS)
-            if not amount and quantity not in COMPARISONS:
-                raise self.error()
-            changes.append(Change(subject, quantity, amount, bool(self.take("now"))))
-        setting = Setting(without, remove, tuple(changes))
-        if must_edit and not setting.edited:
-            raise self.error()
+            changes.append(replace(self.change(), now=bool(self.take("now"))))
+        setting = Setting(None if missed else without, remove, tuple(changes), missed=missed or None)
+        self.given(setting.edited or not must_edit)
         if self.take("next"):
-            return replace(setting, next=True, duration=self.take("second") or self.copied(IN_NUMBERS))
+            return replace(setting, next=True, duration=self.take("second") or self.copied(w.IN_NUMBERS))
         return replace(setting, next=setting.acts_now)
 
+    def change(self) -> Change:
+        subject = self.things()
+        quantity = self.need(*w.PROPERTIES, *w.COMPARISONS, *w.TREATMENTS)
+        if quantity in ("moved", "turned"):
+            amount, way = self.amount(), self.take(*w.WAYS)
+            other = self.given(self.things()) if way in ("toward", "away") else None
+            return Change(subject, quantity, amount, way=way, other=other)
+        if quantity in w.TREATMENTS:
+            return Change(subject, quantity)
+        if quantity in w.COMPARISONS:
+            return Change(subject, quantity, self.amount())
+        if quantity in ("mass", "speed"):
+            if self.take("same"):
+                return Change(subject, quantity, degree="same", other=self.things())
+            return Change(subject, quantity, self.given(self.take(*w.ORDINALS[3:-1]) or self.amount()))
+        degree, amount = self.take("more", "less"), self.amount()
+        self.given(degree or amount)
+        return Change(subject, quantity, amount, degree=degree or "")
+
     def removed(self) -> Things:
-        quantifier = self.take("each", "all")
-        return self.named(quantifier) or self.bare(quantifier)
+        if quantifier := self.take("each", "all"):
+            return replace(self.named() or Things(), quantifier=quantifier)
+        return self.given(self.things())  # type: ignore[no-any-return]
 
-    def things(self, must_ask: bool = False) -> Things:
-        quantifier = self.need("?") if must_ask and self.unasked else self.quantifier()
+    def things(self, must_ask: bool = False) -> Things | None:
+        if must_ask and self.unasked:
+            quantifier = self.need("?")
+        else:
+            quantifier = self.take("any", "all", "only", "other", "it", "they", *("?",) * self.unasked)
         self.unasked &= quantifier != "?"
-        return self.named(quantifier) or self.bare(quantifier)
+        named = None if quantifier in ("it", "they") else self.named()
+        if quantifier == "only":
+            self.given(named)
+        return replace(named or Things(), quantifier=quantifier) if quantifier else named
 
-    def optional_things(self) -> Things | None:
-        return self.named("")
+    def named(self) -> Things | None:
+        if not self.in_deed and self.take("("):
+            with self.asking(True):
+                self.in_deed = True
+                deed = self.fact(w.VERBS, must_ask=True)
+            self.in_deed = not self.need(")")
+            return Things(deed=deed)
+        return self.joined(phrase) if (phrase := self.phrase()) else None
 
-    def quantifier(self) -> Any:
-        return self.take("any", "all", *("?",) * self.unasked)
-
-    def bare(self, quantifier: Any) -> Things:
-        if not quantifier:
-            raise self.error()
-        return Things((), quantifier)
-
-    def named(self, quantifier: Any) -> Things | None:
-        if not (phrase := self.phrase()):
-            return None
-        phrases, joint = [phrase], None
+    def joined(self, first: str) -> Things:
+        phrases, joint = [first], None
         while word := self.take(*((joint,) if joint else ("and", "or"))):
             joint = word
-            phrases.append(self.phrase())
-            if not phrases[-1]:
-                raise self.error()
-        return Things(tuple(phrases), quantifier or "", joint or "and")
+            phrases.append(self.given(self.phrase()))
+        return Things(tuple(phrases), "", joint or "and")
 
-    def phrase(self) -> str:
-        word = self.words[self.position]
-        if word.startswith("[") and (phrase := " ".join(word[1:-1].split())):
-            self.advance()
-            return phrase
-        if letter := self.take(*LETTERS):
-            return self.phrases.get(letter, letter)
-        return self.copied()
-
-    def copied(self, keywords: Sequence[str] = ()) -> str:
-        """A run of words that are not the language's own. After its first, `keywords` count as such."""
-        words: list[str] = []
-        while True:
-            self.expected.add(COPY)
-            word = self.words[self.position]
-            if word not in (*KEYWORDS, *LETTERS, END) and not word.startswith("["):
-                self.advance()
-            elif not (words and self.take(*keywords)):
-                return " ".join(words)
-            words.append(word)
-
-    def take(self, *words: str) -> Any:
-        """The current word if it is one of `words`, and else None."""
-        self.expected.update(words)
-        if (word := self.words[self.position]) not in words:
-            return None
-        self.advance()
-        return word
-
-    def need(self, *words: str) -> Any:
-        if word := self.take(*words):
-            return word
-        raise self.error()
-
-    def advance(self) -> None:
-        self.position += 1
-        self.expected = set()
-
-    def error(self) -> QueryError:
-        word = self.words[self.position]
-        options = sorted(self.expected - {*LETTERS, COPY, END}) + ["a [phrase] or a number"] * (COPY in self.expected)
-        found = "it ends" if word == END else f"it has {word!r}"
-        return QueryError(f"not a query: {found} where it needs {', '.join(options) or 'to end'}; see docs/queries.md")
+    @contextmanager
+    def asking(self, unasked: bool) -> Iterator[None]:
+        """Within a part that has a `?` of its own, or none."""
+        outer, self.unasked = self.unasked, unasked
+        yield
+        self.unasked = outer

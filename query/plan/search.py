@@ -19,7 +19,8 @@ from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.query.execute import facts
 from physicsformer.query.execute.history import History
 from physicsformer.query.execute.votes import CEILING
-from physicsformer.query.language.syntax import Fact, Means, Query
+from physicsformer.query.language.syntax import Fact, Query
+from physicsformer.query.language.words import Means
 from physicsformer.query.names.matcher import Names
 from physicsformer.query.plan.pushes import Push, first_pushes, nearby
 from physicsformer.query.plan.wording import advice, nothing_works

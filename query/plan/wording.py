@@ -6,7 +6,8 @@ from physicsformer.mechanics.worlds.edits import Edit
 from physicsformer.query.execute.history import History
 from physicsformer.query.explain.explanation import sentence
 from physicsformer.query.explain.sentences import Narrator
-from physicsformer.query.language.syntax import Fact, Means
+from physicsformer.query.language.syntax import Fact
+from physicsformer.query.language.words import Means
 from physicsformer.query.names.matcher import Names, Thing
 
 CHANGES = {"push": "push", "remove": "single removal", "faster": "change of speed", "slower": "change of speed"}

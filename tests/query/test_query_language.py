@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from physicsformer.core.errors import UserError
-from physicsformer.query.language.parser import COPY, END, next_words, parse
+from physicsformer.query.language.cursor import COPY, END
+from physicsformer.query.language.parser import next_words, parse
 from physicsformer.query.language.syntax import Query
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "queries.md").read_text()
@@ -25,12 +26,17 @@ def test_each_word_of_a_query_was_allowed_where_it_stands():
 
 def test_any_walk_over_the_allowed_words_ends_in_a_query_that_survives_printing():
     rng = random.Random(0)
-    for _ in range(300):
+    for _ in range(1000):
         words = []
         while not (END in (allowed := next_words(words)) and (allowed == {END} or rng.random() < 0.5)):
             words.append(rng.choice(sorted(allowed - {END})).replace(COPY, "puck"))
         query = parse(" ".join(words))
         assert parse(str(query)) == query
+
+
+def test_an_amount_may_stand_in_brackets_and_then_hold_keywords():
+    query = parse("speed A at [2 s] with A moved [5 to 6 mm] leftward unit [x per second]")
+    assert str(query) == "speed A at 2 s with A moved [5 to 6 mm] leftward unit [x per second]"
 
 
 def test_phrases_take_the_place_of_letters_and_may_hold_keywords():
