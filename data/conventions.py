@@ -1,6 +1,7 @@
 """What words such as "cause" and "moving" mean. A benchmark's quirks, and the constants chosen for it, are all here."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 ConventionsName = Literal["plain", "clevrer", "craft"]
@@ -22,6 +23,9 @@ class Conventions:
     only_in_view: bool = False  # what is out of view is not there, and does not move
     pair_meets_once: bool = False
     every_touch_hits: bool = False  # however gentle it is; and a rolling disc's is a hit again when it ends
+    # By view, the widths by which objects are thicker in sampled worlds. Where objects were aimed at one another, a
+    # near miss is more often a hit.
+    skins: Mapping[str, float] = field(default_factory=dict)
 
     # Causes
     cause_is_chain: bool = False  # of collisions, in place of "it would not have happened without"
@@ -44,7 +48,7 @@ class Conventions:
 
 
 PLAIN = Conventions(name="plain")
-# The benchmarks' own rules, but for `near_miss`, `guess_accuracy` and `thrown`, which were chosen on their errors.
+# The benchmarks' rules, but for `skins`, `near_miss`, `guess_accuracy` and `thrown`, which were chosen on their errors.
 CLEVRER = Conventions(
     name="clevrer",
     future=50 * 0.028,  # frames, and the time of one
@@ -53,6 +57,7 @@ CLEVRER = Conventions(
     slowest=0.02,
     only_in_view=True,
     pair_meets_once=True,
+    skins={"clevrer": 0.1, "masks": 0.04},
     cause_is_chain=True,
     near_miss=0.3,
     guess_accuracy=0.4,

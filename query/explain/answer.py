@@ -47,6 +47,7 @@ class Answer(Pictured):
     query: Query | None = None  # None on the prefix route
     reading: str = ""  # the query in plain words
     events: tuple[Event, ...] = ()  # those that decide it
+    also: tuple["Answer", ...] = ()  # to the later questions of the same line
 
     @property
     def correct(self) -> list[str]:
