@@ -35,9 +35,9 @@ Asked = tuple[Scene, str | Query] | tuple[Scene, str | Query, Sequence[str]]
 class Model:
     """A trained model. Get one with `from_pretrained`."""
 
-    def __init__(self, source: str | Path | None = None, device: Device = None, route: RouteName | None = None) -> None:
+    def __init__(self, folder: str | Path | None = None, device: Device = None, route: RouteName | None = None) -> None:
         """Each part is loaded when it is first used."""
-        self._parts, self._chosen = Parts(find_model(source), device), route
+        self._parts, self._chosen = Parts(find_model(folder), device), route
         self._protocol = "clip" if route == "query" else self._parts.record.run["protocol"]
         self._route = choose_route(self._parts, route, self._protocol)
         self.route = self._route.name

@@ -13,8 +13,10 @@ import torch
 import transformers
 
 from physicsformer.adapter import saving
+from physicsformer.adapter.folders import find_model
 from physicsformer.adapter.grounded.model import GroundedLM
-from physicsformer.adapter.language.model import LanguageConfig, LanguageModel
+from physicsformer.adapter.language.loading import LanguageConfig
+from physicsformer.adapter.language.model import LanguageModel
 from physicsformer.adapter.pooled.model import PooledLM
 from physicsformer.adapter.prefix_lm import AdapterConfig
 from physicsformer.cli.app import log, main
@@ -78,7 +80,7 @@ def quizzes(episodes):
 @pytest.fixture(scope="session")
 def encoder():
     """The shipped one, which is trained."""
-    return saving.load_encoder(saving.find_model(None))
+    return saving.load_encoder(find_model(None))
 
 
 @pytest.fixture(scope="session")
