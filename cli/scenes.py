@@ -1,5 +1,6 @@
 """The commands on one scene, and on the schemas and engines that make scenes."""
 
+import json
 import logging
 from pathlib import Path
 from typing import Annotated
@@ -33,17 +34,20 @@ def ask(
         raise UserError("--choice needs a QUESTION")
     scene = find_scene(source, scene_index, tracks.recording())  # refused before torch loads
 
-    from physicsformer.cli import output, prompt
+    from physicsformer.cli import prompt
     from physicsformer.pipeline.api import Model
+    from physicsformer.report.answers import answer_record, answer_text
 
     loaded, warned = Model.from_pretrained(model, device, route=route), set[str]()
+    last = None
 
     def answer(question: str) -> None:
-        found = loaded.ask(scene, question, choice or ())
+        nonlocal last
+        found = last = loaded.ask(scene, question, choice or (), after=last)
         for warning in (warning for warning in found.warnings if warning not in warned):
             log.warning("warning: %s", printable(warning))
         warned.update(found.warnings)
-        print(output.answer_json(found) if as_json else output.answer_text(found), flush=True)
+        print(json.dumps(answer_record(found), indent=1) if as_json else answer_text(found), flush=True)
 
     if question is None:
         prompt.converse(answer, printable(f"The scene has: {', '.join(body.name for body in scene.bodies)}."))

@@ -1,7 +1,7 @@
-"""An answer as text and as JSON."""
+"""An answer as text, and as a record for JSON."""
 
-import json
 from dataclasses import asdict
+from typing import Any
 
 from physicsformer.core.errors import printable
 from physicsformer.core.files import Format
@@ -10,9 +10,9 @@ from physicsformer.query.explain.answer import Answer, Evidence, Verdict
 ANSWER = Format("physicsformer-answer", 2)
 
 
-def answer_json(answer: Answer) -> str:
+def answer_record(answer: Answer) -> dict[str, Any]:
     content = asdict(answer) | {"query": answer.query and str(answer.query)}
-    return json.dumps(ANSWER.stamp({"yes": answer.yes, "correct": answer.correct, **content}), indent=1)
+    return ANSWER.stamp({"yes": answer.yes, "correct": answer.correct, **content})
 
 
 def answer_text(answer: Answer) -> str:
