@@ -54,7 +54,7 @@ def ablate(
     if not other.baseline and other != BaselineFlags():
         raise UserError("--endpoint, --pool and --pool-size describe a baseline; name one with --baseline")
 
-    from physicsformer.core.files import only_writer
+    from physicsformer.core.outputs import only_writer
     from physicsformer.pipeline.study import analyses, comparisons
     from physicsformer.pipeline.study.reporting import summary
 
@@ -85,7 +85,7 @@ def report(
     only: Only = None,
 ) -> None:
     """Write all of `ablate`'s findings as one HTML page, computing those that are missing."""
-    from physicsformer.core.files import only_writer
+    from physicsformer.core.outputs import only_writer
     from physicsformer.pipeline.study import analyses
     from physicsformer.pipeline.study.reporting import write_report
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,7 +13,6 @@ from typing import Any, Protocol, TypeVar
 
 import charset_normalizer
 import yaml
-from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from physicsformer.core.errors import UserError, system_fault
@@ -31,33 +30,32 @@ class Readable(Protocol):
     def read_bytes(self) -> bytes: ...
 
 
+class _WriteError(UserError):
+    """Its cause is the system's own error."""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """A failure to write, such as a full disk, as one line. It names `path`, and not the scratch file that failed."""
+    try:
+        yield
+    except (OSError, _WriteError) as error:
+        fault = error if isinstance(error, OSError) else error.__cause__
+        raise _WriteError(f"{path}: cannot be written: {getattr(fault, 'strerror', None) or fault}") from fault
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` if the block succeeds, so that no reader sees half a file."""
     scratch = path.with_name(f".{path.stem}.{os.getpid()}.part{path.suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        scratch.replace(path)
-    except OSError as error:
-        raise UserError(f"{path}: cannot be written: {error.strerror or error}") from error
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield scratch
+            scratch.replace(path)
     finally:
         with suppress(OSError):
             scratch.unlink()
-
-
-@contextmanager
-def only_writer(folder: Path) -> Iterator[None]:
-    """The system frees the lock when its holder ends, however it ends."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock", blocking=False).acquire()
-    except Timeout as error:
-        raise UserError(f"{folder}: another process is writing here; wait for it, or name another folder") from error
-    except OSError as error:
-        raise UserError(f"{folder}: cannot be written: {error.strerror}") from error
-    with lock:
-        yield
 
 
 @contextmanager
@@ -165,8 +163,17 @@ def _without_repeats(place: object, pairs: list[tuple[Any, Any]]) -> dict[Any, A
     return mapping
 
 
+class Anchor(str):
+    """A key under which YAML defines values that aliases use elsewhere, such as `defaults` in `defaults: &ball ..`."""
+
+
 class _TextLoader(yaml.BaseLoader):
     """What a value means is left to the type that it is read as, so `no` and `1e3` are safe."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        aliased, node = self.check_event(yaml.AliasEvent), super().compose_node(parent, index)
+        vars(node)["aliased"] = aliased
+        return node
 
     def construct_scalar(self, node: Any) -> Any:
         return None if node.style is None and re.fullmatch("null|Null|NULL|~|", node.value) else node.value
@@ -176,7 +183,17 @@ class _TextLoader(yaml.BaseLoader):
         for k, (key, _) in enumerate(node.value if len(set(map(str, keys))) < len(keys) else ()):
             if key.value in keys[:k]:
                 raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is there twice", problem_mark=key.start_mark)
-        return super().construct_mapping(node, deep)
+        anchors = {str(key.value) for key, value in node.value if _defines(key, value)}
+        own = {Anchor(k) if k in anchors else k: value for k, value in super().construct_mapping(node, deep).items()}
+        merged = given if isinstance(given := own.pop("<<", []), list) else [given]
+        if not all(isinstance(each, dict) for each in merged):
+            raise yaml.MarkedYAMLError(problem="`<<` takes a mapping, or a list of them", problem_mark=node.start_mark)
+        return dict(ChainMap(own, *merged))
+
+
+def _defines(key: Any, value: Any) -> bool:
+    parts = [value, *(part for _, part in value.value)] if isinstance(value, yaml.MappingNode) else [value]
+    return any(part.aliased and part.start_mark.index > key.start_mark.index for part in parts)
 
 
 _adapter: Any = cache(TypeAdapter)

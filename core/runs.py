@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from physicsformer.core.config import Config, flatten
 from physicsformer.core.errors import UserError, nearest
-from physicsformer.core.files import Format, only_writer, validate
+from physicsformer.core.files import Format, validate
+from physicsformer.core.outputs import only_writer
 from physicsformer.core.provenance import provenance
 
 RUN = Format("physicsformer-run", 2)

@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any, Self
 
-from physicsformer.data.questions.question import Label
+from physicsformer.data.questions.question import Label, Question
 
 METRICS = ("per_option", "per_question", "pick_one")
 OPEN_METRICS = ("right", "refused", "sure_and_wrong")
 OVERALL = "overall"
-NEAR = 0.1  # how near its label a time must be, in seconds
+ORDER = {"explanatory": 0, "predictive": 1, "predicted": 1, "counterfactual": 2, OVERALL: 4}  # of a table's rows
+ORDER |= dict.fromkeys(("observed", "descriptive", "measured"), -1)
+NEAR = 0.1  # how near its label a number must be, where the question has no `within`
 SURE = 0.9
 BINS = 10
 
@@ -41,10 +44,23 @@ class MarkedQuestion:
     answer: Label = None
     score: float | None = None
     refused: str | None = None
+    within: float | None = None  # how near its label a number must be
+    unit: str | None = None
+    interval: tuple[float, float] | None = None
+
+    @classmethod
+    def of(cls, scene_index: int, question: Question, choices: tuple[MarkedChoice, ...], **given: Any) -> Self:
+        about = scene_index, question.id, question.type or "untyped", question.text
+        return cls(*about, choices, label=question.label, within=getattr(question, "within", None), **given)
+
+    @property
+    def right(self) -> bool:
+        """Of an open question."""
+        return is_right(self.label, self.answer, NEAR if self.within is None else self.within)
 
     def marks(self) -> dict[str, list[float]]:
         if not self.choices:
-            right, sure = is_right(self.label, self.answer), (self.score or 0) >= SURE
+            right, sure = self.right, (self.score or 0) >= SURE
             marks = right, not right and self.answer is None, not right and self.answer is not None and sure
             return {metric: [float(mark)] for metric, mark in zip(OPEN_METRICS, marks, strict=True)}
         each = [float(choice.verdict == choice.label) for choice in self.choices]
@@ -58,17 +74,17 @@ class MarkedQuestion:
     def confidences(self) -> list[tuple[float, bool]]:
         """The probability of each verdict or answer given, and whether it was right. A refusal is neither."""
         if not self.choices:
-            return [] if self.answer is None else [(self.score or 0.0, is_right(self.label, self.answer))]
+            return [] if self.answer is None else [(self.score or 0.0, self.right)]
         return [(max(each.score, 1 - each.score), each.verdict == each.label) for each in self.choices]
 
 
-def is_right(label: Label, answer: Label) -> bool:
+def is_right(label: Label, answer: Label, within: float = NEAR) -> bool:
     if label is None or answer is None:
         return label is answer
     if isinstance(label, list):
         return isinstance(answer, list) and sorted(map(_folded, answer)) == sorted(map(_folded, label))
     if isinstance(label, float) or (isinstance(answer, float) and label.isdecimal()):
-        return isinstance(answer, float) and abs(answer - float(label)) <= NEAR
+        return isinstance(answer, float) and abs(answer - float(label)) <= within
     return _folded(answer) == _folded(label)
 
 
@@ -86,6 +102,9 @@ class Figure:
     n: int
 
 
+Accuracies = dict[str, dict[str, Figure]]  # by question type, and then by metric
+
+
 def figure(hits: float, n: int) -> Figure:
     """By the formula, because tied picks make `hits` fractional and scipy's takes whole numbers only."""
     z = NormalDist().inv_cdf(0.975)
@@ -95,17 +114,16 @@ def figure(hits: float, n: int) -> Figure:
     return Figure(round(100 * hits / n, 1), round(100 * low, 1), round(100 * high, 1), n)
 
 
-def accuracies(questions: Iterable[MarkedQuestion], of_open: bool = False) -> dict[str, dict[str, Figure]]:
-    """By question type, then by metric: of the questions with choices, or else of the open ones."""
+def accuracies(questions: Iterable[MarkedQuestion], of_open: bool = False) -> Accuracies:
+    """Of the questions with choices, or else of the open ones."""
     marks: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for question in (question for question in questions if of_open != bool(question.choices)):
         for metric, values in question.marks().items():
             for group in {question.question_type, OVERALL}:
                 marks[group][metric] += values
-    order = {"observed": -1, "descriptive": -1, "explanatory": 0, "predictive": 1, "counterfactual": 2, OVERALL: 4}
     return {
         group: {metric: figure(sum(values), len(values)) for metric, values in marks[group].items() if values}
-        for group in sorted(marks, key=lambda group: (order.get(group, 3), group))
+        for group in sorted(marks, key=lambda group: (ORDER.get(group, 3), group))
     }
 
 

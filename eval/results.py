@@ -1,18 +1,15 @@
 """What scoring leaves on disk: results, a per-question log, and predictions in CLEVRER's submission format."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from physicsformer.adapter.prefix_lm import Judgement
-from physicsformer.core.files import Format, write_text
+from physicsformer.core.outputs import only_writer
 from physicsformer.data.questions.question import Label, Question
-from physicsformer.eval.metrics import Calibration, Figure, MarkedChoice, MarkedQuestion
-
-RESULTS = Format("physicsformer-results", 2)
-LOG = Format("physicsformer-question-log", 2)
+from physicsformer.eval.metrics import Accuracies, Calibration, MarkedChoice, MarkedQuestion
+from physicsformer.eval.question_log import write_results
 
 
 @dataclass(frozen=True)
@@ -23,6 +20,8 @@ class Reply:
     answer: Label = None
     score: float | None = None  # the probability of that answer
     refused: str | None = None  # why there is none
+    unit: str | None = None  # of a measure
+    interval: tuple[float, float] | None = None  # that holds it 80% of the time
 
 
 @dataclass(frozen=True)
@@ -35,24 +34,21 @@ class JudgedScene:
 
     def marked(self) -> list[MarkedQuestion]:
         return [
-            MarkedQuestion(
+            MarkedQuestion.of(
                 self.scene_index,
-                question.id,
-                question.type or "untyped",
-                question.text,
+                question,
                 tuple(
                     MarkedChoice(choice.id, choice.text, bool(choice.correct), judged.correct, judged.probability)
                     for choice, judged in zip(question.choices, judgements, strict=True)
                 ),
-                judgements[0].generated if judgements else None,
-                label=question.label,
+                generated=judgements[0].generated if judgements else None,
                 **asdict(reply),
             )
             for question, judgements, reply in self._each()
         ]
 
     def submission(self) -> dict[str, Any]:
-        """CLEVRER fixes this format. We add `score`, and `refused` with a null answer."""
+        """CLEVRER fixes this format. We add `score`, a measure's `unit` and `interval`, and why it is `refused`."""
         entries = []
         for question, judgements, reply in self._each():
             choices = [
@@ -64,8 +60,8 @@ class JudgedScene:
                 for choice, judged in zip(question.choices, judgements, strict=True)
             ]
             given = {} if choices else {"answer": reply.answer, "score": reply.score}
-            refused = {"refused": reply.refused} if reply.refused and not choices else {}
-            entries.append({"question_id": question.id, **given, **refused, "choices": choices})
+            more = {name: value for name in ("unit", "interval", "refused") if (value := getattr(reply, name))}
+            entries.append({"question_id": question.id, **given, **more, "choices": choices})
         return {"scene_index": self.scene_index, "questions": entries}
 
     def _each(self) -> list[tuple[Question, list[Judgement], Reply]]:
@@ -74,7 +70,7 @@ class JudgedScene:
 
 @dataclass(frozen=True, kw_only=True)
 class Results:
-    data: Literal["simulated", "tracks", "official", "masks"]
+    data: Literal["simulated", "tracks", "official", "masks", "videos"]
     source: str
     split: str
     protocol: str
@@ -83,7 +79,7 @@ class Results:
     precision: str
     scenes: int
     scenes_trained_on: int  # scored scenes whose labels the model saw; any of them inflates the figures
-    accuracy: dict[str, dict[str, Figure]]  # of the questions with choices, by type and then by metric
+    accuracy: Accuracies  # of the questions with choices
     seed: int
     config: dict[str, Any]  # of the run that made the model
     language_model: dict[str, str]
@@ -91,13 +87,14 @@ class Results:
     versions: dict[str, str]
     questions: Sequence[MarkedQuestion] = field(repr=False)
     route: str = "prefix"
-    open_accuracy: dict[str, dict[str, Figure]] = field(default_factory=dict)  # as `accuracy`, of open questions
+    open_accuracy: Accuracies = field(default_factory=dict)  # of open questions
     calibration: Calibration | None = None
     warnings: dict[str, list[int]] = field(default_factory=dict)  # each with the scenes that got it
 
     def save(self, folder: str | Path) -> None:
         """Write `results.json`, and the per-question log `questions.jsonl`."""
-        content = asdict(self)
-        log = "".join(json.dumps(LOG.stamp(question)) + "\n" for question in content.pop("questions"))
-        write_text(Path(folder, "questions.jsonl"), log)
-        RESULTS.write(Path(folder, "results.json"), content)
+        with only_writer(Path(folder)):
+            write_results(Path(folder), self.summary(), self.questions)
+
+    def summary(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "questions"}

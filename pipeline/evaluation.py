@@ -1,6 +1,7 @@
 """What `predict` and `eval` do: choose the model and the scenes, and write the outcome."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +13,11 @@ from physicsformer.adapter.prefix_lm import Judging, PrefixLM, Scorer
 from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import require_writable, validate
+from physicsformer.core.outputs import only_writer
 from physicsformer.core.runs import Run
 from physicsformer.data.readers.folder import Split
 from physicsformer.data.readers.recording import Recording
+from physicsformer.eval.question_log import SUMMARY, write_results
 from physicsformer.eval.results import Results
 from physicsformer.inference.observation import Protocol
 from physicsformer.pipeline import predictions
@@ -25,7 +28,7 @@ from physicsformer.pipeline.routes.route import Route, RouteName
 from physicsformer.pipeline.scoring import evaluate, judge
 from physicsformer.pipeline.train.presets import RunConfig
 from physicsformer.pipeline.train.run_config import resolve
-from physicsformer.training.distributed import on_main
+from physicsformer.training.distributed import is_main, on_main
 from physicsformer.training.precision import Precision
 
 
@@ -122,21 +125,24 @@ def choose_subject(
 
 
 def predict(subject: Subject, data: Path, recording: Recording, out: Path, split: Split = "all") -> None:
-    route = subject.answerer
-    question_set = folder_questions(data, recording, split, subject.protocol, False, route.answers_open_questions)
-    inputs = [
-        *question_set.inputs,
-        *([Path(recording.scene_file)] if isinstance(recording.scene_file, str | Path) else []),
-    ]
-    predictions.require_harmless(out, data, inputs, subject.folder)
-    files = [*inputs, *subject.folder.glob("*.*")]
-    key = predictions.fingerprint(files, subject.route, subject.scoring, recording, list(question_set.indices))
-    predictions.write_predictions(out, key, lambda done: judge(route, question_set[done:]))
+    require_writable(out)
+    with _claimed(out):
+        route = subject.answerer
+        question_set = folder_questions(data, recording, split, subject.protocol, False, route.answers_open_questions)
+        predictions.require_harmless(out, data, question_set.inputs, subject.folder)
+        files = [*question_set.inputs, *subject.folder.glob("[!.]*.*")]
+        key = predictions.fingerprint(files, route.name, subject.scoring, recording, list(question_set.indices))
+        predictions.write_predictions(out, key, lambda done: judge(route, question_set[done:]))
 
 
 def evaluate_into(subject: Subject, question_set: QuestionSet, out: Path | None) -> tuple[Results, Path]:
     folder = out or subject.home("eval", question_set)
-    require_writable(folder / "results.json")
-    results = evaluate(subject.answerer, question_set)
-    on_main(lambda: results.save(folder))
+    require_writable(folder / SUMMARY)
+    with _claimed(folder):
+        results = evaluate(subject.answerer, question_set)
+        on_main(lambda: write_results(folder, results.summary(), results.questions))
     return results, folder
+
+
+def _claimed(out: Path) -> AbstractContextManager[None]:
+    return only_writer(out) if is_main() else nullcontext()

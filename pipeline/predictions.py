@@ -9,7 +9,7 @@ from pathlib import Path
 
 from physicsformer.adapter.folders import WEIGHTS
 from physicsformer.core.errors import UserError
-from physicsformer.core.files import Format, atomic, require_writable
+from physicsformer.core.files import Format, atomic, writing
 from physicsformer.data.readers import listing
 from physicsformer.data.readers.folder import SCENE_FILES
 from physicsformer.eval.results import JudgedScene
@@ -21,7 +21,6 @@ JOURNAL = Format("physicsformer-partial-predictions", 1)
 
 
 def require_harmless(out: Path, data: Path, inputs: Sequence[Path], model: Path) -> None:
-    require_writable(out)
     target = out.resolve()
     if out.exists() and any(out.samefile(file) for file in inputs):
         raise UserError(f"{out}: one of the input files, which the predictions would replace")
@@ -46,9 +45,12 @@ def fingerprint(files: Iterable[Path], *settings: object) -> str:
 
 
 def write_predictions(out: Path, key: str, answer_from: Callable[[int], Iterable[JudgedScene]]) -> None:
-    """`answer_from(k)` gives the scenes after the first k. They gather in a journal beside `out`, a line each."""
+    """`answer_from(k)` gives the scenes after the first k. They gather in a journal beside `out`, a line each.
+
+    The caller is the only writer of `out`.
+    """
     journal, header = out.with_name(f".{out.name}.partial"), json.dumps(JOURNAL.stamp({"of": key})) + "\n"
-    try:
+    with writing(out):
         done = from_all(_reopen(journal, header) if is_main() else 0)[0]
         if done:
             log.info("Going on after the %d scenes that were answered before", done)
@@ -56,8 +58,6 @@ def write_predictions(out: Path, key: str, answer_from: Callable[[int], Iterable
             if is_main():
                 with journal.open("a") as file:
                     file.write(json.dumps(scene.submission(), allow_nan=False) + "\n")
-    except OSError as error:
-        raise UserError(f"{out}: cannot be written: {error.strerror or error}") from error
     on_main(lambda: _finish(journal, header, out))
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import requests
 
 from physicsformer.core.errors import UserError, first_line
-from physicsformer.core.files import only_writer
+from physicsformer.core.outputs import only_writer
 from physicsformer.core.progress import progress
 
 log = logging.getLogger(__name__)

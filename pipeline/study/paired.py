@@ -9,10 +9,9 @@ from physicsformer.core.errors import UserError
 from physicsformer.core.files import read_bytes, validate
 from physicsformer.eval.analysis.findings import Log
 from physicsformer.eval.metrics import MarkedQuestion
-from physicsformer.eval.results import LOG, RESULTS
+from physicsformer.eval.question_log import LOG, QUESTIONS, RESULTS, SUMMARY
 from physicsformer.report.evidence import side_by_side
 
-SUMMARY, QUESTIONS = "results.json", "questions.jsonl"
 DESCRIBED = ("data", "source", "split", "route", "protocol", "adapter", "scorer")
 
 

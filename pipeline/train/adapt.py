@@ -10,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from physicsformer.adapter.folders import CARD, FILES, find_model
+from physicsformer.adapter.folders import CARD, CONFIG, FILES, find_model
 from physicsformer.adapter.publishing import save_pretrained
 from physicsformer.core.errors import UserError
-from physicsformer.core.files import only_writer, read_json, write_json, write_text
+from physicsformer.core.files import read_json, write_json, write_text
+from physicsformer.core.outputs import is_unfinished, only_writer, whole_folder
 from physicsformer.core.progress import progress
 from physicsformer.data.readers.folder import DataFolder
 from physicsformer.data.readers.recording import Recording
@@ -28,6 +29,7 @@ FIRST_CLIPS = 24  # the first round tries every kind of world, and is slow
 HELD_OUT_EVERY = 5  # scenes; with fewer than that, each is cut into so many parts
 MOST_SCENES = 200  # more would add time and no knowledge
 WORK = "adapting"  # the folder of the fits so far, from which a stopped run goes on
+TITLE = "# A PhysicsFormer model, with its physics tuned to one world"
 
 
 @dataclass(frozen=True)
@@ -49,29 +51,36 @@ class Adapted:
 def adapt(data: Path, out: Path, source: str | None, recording: Recording) -> Adapted:
     if not has_physics(folder := find_model(source)):
         raise UserError(f"{folder}: this model has no physics of flat worlds to tune; the shipped one has")
-    if taken := [name for name in FILES if (out / name).exists() and not (out / WORK).exists()]:
-        raise UserError(f"{out / taken[0]}: would be replaced; give --out a new folder")
-    clips, before = _clips(data, recording), load_physics(folder)
+    with only_writer(out):
+        work = out / WORK if out.exists() else out.with_name(f".{out.name}.{WORK}")  # so that `out` appears whole
+        if not (work.exists() or is_unfinished(out)) and (taken := [name for name in FILES if (out / name).exists()]):
+            raise UserError(f"{out / taken[0]}: would be replaced; give --out a new folder")
+        physics, result = _tuned(load_physics(folder), data, recording, work)
+        with whole_folder(out, CONFIG, FILES) as model:
+            save_pretrained(folder, model)
+            physics.save(model)
+            write_text(model / CARD, f"{TITLE}\n\n```\n{result}\n```\n")
+        shutil.rmtree(work)
+    return result
+
+
+def _tuned(before: Physics, data: Path, recording: Recording, work: Path) -> tuple[Physics, Adapted]:
+    clips = _clips(data, recording)
     held_out = clips[HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY]
     tuning, after = [clip for clip in clips if clip not in held_out], before
     if not (baseline := [miss for clip in held_out for miss in forecasts.misses(clip, forecasts.straight_on)]):
         raise UserError(f"{data}: nothing moves in the clips that are held out, so no forecast can be measured")
-    with only_writer(out):
-        for k in range(1, ROUNDS + 1):
-            used = tuning[:: 1 if k > 1 else math.ceil(len(tuning) / FIRST_CLIPS)]
-            fits = [_fit(after, clip, out / WORK) for clip in progress(used, f"round {k} of {ROUNDS}", unit="clip")]
-            after = replace(after, priors=pooled(after.priors, fits))
-        errors = {
-            "straight lines": float(np.mean(baseline)),
-            "before": _error(before, held_out),
-            "after": _error(after, held_out),
-        }
-        result = Adapted(len(tuning), len(held_out), len(baseline), max(map(forecasts.seconds_ahead, held_out)), errors)
-        save_pretrained(folder, out)
-        after.save(out)
-        write_text(out / CARD, f"# A PhysicsFormer model, with its physics tuned to one world\n\n```\n{result}\n```\n")
-        shutil.rmtree(out / WORK)
-    return result
+    for k in range(1, ROUNDS + 1):
+        used = tuning[:: 1 if k > 1 else math.ceil(len(tuning) / FIRST_CLIPS)]
+        fits = [_fit(after, clip, work) for clip in progress(used, f"round {k} of {ROUNDS}", unit="clip")]
+        after = replace(after, priors=pooled(after.priors, fits))
+    errors = {
+        "straight lines": float(np.mean(baseline)),
+        "before": _error(before, held_out),
+        "after": _error(after, held_out),
+    }
+    seconds = max(map(forecasts.seconds_ahead, held_out))
+    return after, Adapted(len(tuning), len(held_out), len(baseline), seconds, errors)
 
 
 def _clips(data: Path, recording: Recording) -> list[Scene]:

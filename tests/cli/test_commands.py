@@ -91,7 +91,7 @@ def test_every_figure_follows_from_the_log(cli, tiny_saved, tracks_folder, tmp_p
     results = json.loads((tmp_path / "scores" / "results.json").read_text())
     questions = []
     for line in map(json.loads, (tmp_path / "scores" / "questions.jsonl").read_text().splitlines()):
-        assert (line.pop("format"), line.pop("version")) == ("physicsformer-question-log", 2)
+        assert (line.pop("format"), line.pop("version")) == ("physicsformer-question-log", 3)
         questions.append(MarkedQuestion(**line | {"choices": [MarkedChoice(**choice) for choice in line["choices"]]}))
     assert results["accuracy"] == {g: {m: vars(f) for m, f in row.items()} for g, row in accuracies(questions).items()}
     assert (results["data"], results["protocol"], results["config"]["preset"]) == ("tracks", "clip", "smoke")
