@@ -21,7 +21,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "show": show.show,
     "serve": show.serve,
     "predict": scoring.predict,
-    "eval": scoring.score,
+    "eval": scoring.evaluate,
+    "score": scoring.score,
     "adapt": adapt.adapt,
     "run": training.run,
     "simulate": training.simulate,
@@ -40,7 +41,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
 INTERRUPTED = 130
 
 app = Typer(
-    help="Answer causal questions about physical scenes with a language model that has learned physics.",
+    help="Answer causal questions about physical scenes, from tracks or a film.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 Out = Annotated[Path | None, Option(metavar="DIR", help="[default: in the run's folder, or under runs/]")]
 
 
-def score(
+def evaluate(
     how: o.ScoreFlags,
     run: o.RunFlags,
     tracks: TrackFlags,
@@ -44,3 +44,15 @@ def predict(
 
     evaluation.predict(how.subject(o.RunFlags()), data, tracks.recording(), out, split)
     log.info("The predictions are in %s", out)
+
+
+def score(
+    data: Annotated[Path, Argument(metavar="DATA", help="A folder with labelled questions, or a file of them.")],
+    predictions: Annotated[Path, Argument(metavar="PREDICTIONS", help="A JSON file, in the format of `predict`.")],
+    split: Annotated[o.SplitName, Option(help=o.SPLIT_HELP)] = "all",
+    out: Annotated[Path | None, Option(metavar="DIR", help="Also write the figures and a log, for `compare`.")] = None,
+) -> None:
+    """Score anyone's predictions, with the metrics and intervals of `eval`. It needs no model, and no scenes."""
+    from physicsformer.pipeline import submissions
+
+    print(submissions.score(data, predictions, split, out))

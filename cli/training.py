@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from physicsformer.cli import options as o
-from physicsformer.cli.scoring import score
+from physicsformer.cli.scoring import evaluate
 from physicsformer.cli.track_flags import TrackFlags
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def run(flags: o.TrainFlags, tracks: TrackFlags, data: o.Data = None) -> None:
     if report := stages.pretrain(target, config):
         print(pretraining_tables(report), end="\n\n", flush=True)
     stages.align(target, config, language)
-    score(
+    evaluate(
         o.ScoreFlags(route="prefix"),
         o.RunFlags(folder=target.folder),
         TrackFlags(**{name: value for name, value in config.align.tracks if value}),

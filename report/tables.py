@@ -1,28 +1,25 @@
 """Results as text."""
 
+from typing import TYPE_CHECKING
+
 from physicsformer.data.schemas.catalog import LEVELS
-from physicsformer.eval.metrics import METRICS, OPEN_METRICS, SURE, Figure
-from physicsformer.eval.pretraining import PretrainReport
-from physicsformer.eval.results import Results
+from physicsformer.eval.metrics import METRICS, OPEN_METRICS, SURE, Accuracies, Calibration, Figure
 from physicsformer.report.text import aligned
 
+if TYPE_CHECKING:  # these import torch, which `score` has no use for
+    from physicsformer.eval.pretraining import PretrainReport
+    from physicsformer.eval.results import Results
 
-def accuracy_table(results: Results) -> str:
+
+def accuracy_table(results: "Results") -> str:
     scorer = f"Adapter: {results.adapter}, with the {results.scorer} scorer."
     lines = [
         f"Accuracy in %, with Wilson 95% intervals. Data: {results.data} ({results.source}), "
         f"split {results.split}, {results.scenes} scenes. Protocol: {results.protocol}. "
         f"Route: {results.route}. {scorer * (results.route == 'prefix')}".strip()
     ]
-    for title, metrics, groups in (("", METRICS, results.accuracy), ("open", OPEN_METRICS, results.open_accuracy)):
-        rows = [[title, *(metric.replace("pick_", "pick-").replace("_", " ") for metric in metrics)]]
-        rows += [[group, *(_cell(figures.get(metric)) for metric in metrics)] for group, figures in groups.items()]
-        lines += [aligned(rows)] * bool(groups)
-    if results.calibration and results.route == "query":
-        error, wrong = results.calibration.error, results.calibration.sure_and_wrong
-        lines.append(
-            f"Calibration error: {error:.3f}. Wrong at a probability of {SURE} or more: {_cell(wrong).strip()}"
-        )
+    calibration = results.calibration if results.route == "query" else None  # `pooled` gives no probabilities
+    lines += figure_lines(results.accuracy, results.open_accuracy, calibration)
     if results.protocol == "frame" and results.data != "official":
         lines.append("The states at frame 64 are estimated from whole tracks, and stand in for annotations.")
     if written := [q for q in results.questions if q.generated is not None]:
@@ -35,7 +32,19 @@ def accuracy_table(results: Results) -> str:
     return "\n".join(lines)
 
 
-def pretraining_tables(report: PretrainReport) -> str:
+def figure_lines(accuracy: Accuracies, open_accuracy: Accuracies, calibration: Calibration | None) -> list[str]:
+    lines = []
+    for title, metrics, groups in (("", METRICS, accuracy), ("open", OPEN_METRICS, open_accuracy)):
+        rows = [[title, *(metric.replace("pick_", "pick-").replace("_", " ") for metric in metrics)]]
+        rows += [[group, *(_cell(figures.get(metric)) for metric in metrics)] for group, figures in groups.items()]
+        lines += [aligned(rows)] * bool(groups)
+    if calibration:
+        wrong = _cell(calibration.sure_and_wrong).strip()
+        lines.append(f"Calibration error: {calibration.error:.3f}. Wrong at a probability of {SURE} or more: {wrong}")
+    return lines
+
+
+def pretraining_tables(report: "PretrainReport") -> str:
     names = dict(enumerate(LEVELS, 1))
     rollouts = [["level", "model", "ballistic", "frozen", "episodes"]]
     for level, e in report.rollouts.items():
