@@ -26,7 +26,7 @@ def answer_or_guess(
 ) -> tuple[list[Judgement], Reply]:
     """The first text is the question, and the rest are its choices. A choice always gets a verdict."""
     question, *choices = (Read(text, each.query, each.probability) for text, each in zip(texts, readings, strict=True))
-    query, guesses = str(question.query), names.scene.conventions == "clevrer"
+    query, guesses = str(question.query), names.scene.conventions.guesses
     try:
         decision = decide(texts, readings, worlds, names)
         if choices:
