@@ -1,45 +1,12 @@
-"""Episodes of the flat schemas: their store, and what a tracker and a scene file would tell of one."""
+"""What a tracker and a scene file would tell of an episode of a flat schema."""
 
-import zlib
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from physicsformer.data import rows, state
-from physicsformer.data.engines.choice import Engine
-from physicsformer.data.episode import Episode, Setup
+from physicsformer.data import state
 from physicsformer.data.scene import Body, Forces, Place, Point, Scene, motion_from_tracks
 from physicsformer.data.schemas import flat
-from physicsformer.data.simulation import Split, run_setup
-from physicsformer.data.store import Store
-
-
-@dataclass(frozen=True, eq=False)
-class FlatEpisode:
-    setup: Setup
-    episode: Episode
-
-
-@dataclass(frozen=True, kw_only=True)
-class FlatStore(Store[FlatEpisode]):
-    split: Split
-    schema: str  # one of `flat.SCHEMAS`
-
-    def setup(self, index: int) -> Setup:
-        return flat.SCHEMAS[self.schema](
-            np.random.default_rng([self.seed, zlib.crc32(self.generator()[0].encode()), index])
-        )
-
-    def generator(self) -> tuple[str, list[Path]]:
-        return f"{self.schema}-{self.split}", [Path(flat.__file__)]
-
-    def make_row(self, index: int, engine: Engine) -> dict[str, Any]:
-        return rows.to_row(run_setup(self.setup(index), engine=engine)) | {"index": index}
-
-    def read_row(self, row: dict[str, Any]) -> FlatEpisode:
-        return FlatEpisode(self.setup(int(row["index"])), rows.from_row(row))
 
 
 def headings(motion: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Flat worlds of many kinds, each with its own sizes, speeds, masses, drag, bounce and friction.
 
-They teach the force heads, and their properties are the model's priors. A frame is one step of the engine.
+Their properties are the model's priors. A frame is one step of the engine.
 """
 
 from dataclasses import dataclass, field

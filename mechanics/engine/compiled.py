@@ -1,23 +1,57 @@
-"""Loops over single contacts are compiled on first use, and the machine code is kept beside the source.
+"""Loops over single contacts are compiled on first use, and the machine code is kept in the user's cache.
 
-Sums may be reordered, but NaN keeps its meaning: it marks what is absent or unseen. numba notices a change to a
-function's own file only, so after editing one that others call, delete `__pycache__`.
+Sums may be reordered, but NaN keeps its meaning: it marks what is absent or unseen.
 """
 
+import hashlib
+import inspect
+import os
+import re
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import UserWideCacheLocator
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-OPTIONS = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
+OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
+MECHANICS = Path(__file__).parents[1]
 
 
 def compiled(function: F) -> F:
     """For a function that makes no array. It need not count references, which would take most of its time."""
-    return cast(F, numba.njit(function, _nrt=False, **OPTIONS))
+    return _compile(function, counts_references=False)
 
 
 def compiled_with_arrays(function: F) -> F:
-    return cast(F, numba.njit(function, _nrt=True, **OPTIONS))
+    return _compile(function, counts_references=True)
+
+
+def _compile(function: F, counts_references: bool) -> F:
+    """Where the cache cannot be written, each process compiles for itself."""
+    can_keep = BySource.from_function(function, inspect.getfile(function)) is not None
+    usual, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, f"{__name__}.{BySource.__name__}"
+    try:
+        return cast(F, numba.njit(function, cache=can_keep, _nrt=counts_references, **OPTIONS))
+    finally:
+        numba.config.CACHE_LOCATOR_CLASSES = usual
+
+
+class BySource(UserWideCacheLocator):
+    """numba watches a function's own file only. This gives a new folder whenever a file that it draws on changes."""
+
+    def get_cache_path(self) -> str:
+        usual = os.path.expanduser("~/.cache/physicsformer/compiled")  # noqa: PTH111 (a user may have no home)
+        return str(Path(numba.config.CACHE_DIR or usual, fingerprint(Path(self._py_file))))
+
+
+@cache
+def fingerprint(file: Path) -> str:
+    """Of a file, and of all that it imports from this folder, directly or not."""
+    text = file.read_text(encoding="utf-8")
+    imported = re.findall(r"^from physicsformer\.mechanics\.([\w.]+) import", text, re.MULTILINE)
+    others = [fingerprint(MECHANICS.joinpath(*name.split(".")).with_suffix(".py")) for name in imported]
+    return hashlib.sha256("".join([text, *others]).encode()).hexdigest()[:20]

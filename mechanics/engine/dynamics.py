@@ -51,7 +51,6 @@ class Dynamics(NamedTuple):
     shapes: Shapes
     law: np.ndarray  # the world's properties
     bodies: np.ndarray  # [N, 5], the objects'
-    weights: np.ndarray  # of the force heads
     noise: float
 
 
@@ -73,7 +72,7 @@ def new_scratch(shapes: Shapes, objects: int) -> Scratch:
 @compiled
 def step(state: np.ndarray, dynamics: Dynamics, scratch: Scratch, time: float, touching: np.ndarray) -> None:
     """Advance `state` [N, 8] by `time`, and mark in `touching` [N, K] what touched and what hit."""
-    shapes, law, bodies, weights, noise = dynamics
+    shapes, law, bodies, noise = dynamics
     modes, calm, owed, pressed, _, contacts = scratch
     objects, left = len(state), time
     owed[:] = time
@@ -82,9 +81,9 @@ def step(state: np.ndarray, dynamics: Dynamics, scratch: Scratch, time: float, t
         acting = _sort_out(contacts, found, pressed)
         for i in range(objects):
             if pressed[i] and owed[i] > 0:  # its weight comes first, so that its support can answer it
-                fly(state, i, law, bodies, weights, owed[i])
+                fly(state, i, law, bodies, owed[i])
                 owed[i] = 0.0
-        collide(state, contacts, acting, law, bodies, weights, noise)
+        collide(state, contacts, acting, law, bodies, noise)
 
         part = left
         for i in range(objects):
@@ -108,7 +107,7 @@ def step(state: np.ndarray, dynamics: Dynamics, scratch: Scratch, time: float, t
             if modes[i] != ABSENT and calm[i] < REST_STEPS:
                 vx, vy, spin = state[i, VX], state[i, VY], state[i, SPIN]
                 if modes[i] == DRIVEN and owed[i] > 0:
-                    fly(state, i, law, bodies, weights, part)
+                    fly(state, i, law, bodies, part)
                     owed[i] -= part
                 state[i, X] += part * (vx + state[i, VX]) / 2
                 state[i, Y] += part * (vy + state[i, VY]) / 2

@@ -1,6 +1,4 @@
-"""The force heads at work, on one object or one contact at a time. `model/heads/forces.py` is what trains them.
-
-The heads give the sizes of changes. Directions are geometry, and each impulse acts on both bodies, equal and opposite.
+"""The laws: drag and braking in flight, Newton's restitution and Coulomb's friction at a contact.
 
 Shapes: N objects, C contacts.
 """
@@ -26,6 +24,7 @@ from physicsformer.mechanics.engine.properties import (
     INVERSE_ROLL,
     OWN_BOUNCE,
     OWN_BRAKING,
+    ROLLING_INERTIA,
     SPIN_DRAG,
     SQUARE_DRAG,
 )
@@ -34,9 +33,6 @@ from physicsformer.mechanics.engine.properties import (
 X, Y, ANGLE, VX, VY, SPIN, ROLL_X, ROLL_Y = range(8)
 STATE_SIZE = 8
 
-# The networks, each from three numbers to one.
-REBOUND, TRACTION, PUSH, RUB, BRAKING_CURVE, DRAG_CURVE, SQUARE_CURVE, SLIP_CURVE, ROLL_CURVE = range(9)
-NETWORKS = 9
 PASSES = 8  # over the contacts, since each impulse changes what the others have to do
 SETTLED = 1e-5
 
@@ -46,42 +42,22 @@ ROW_SIZE = CONTACT_SIZE + 6
 
 
 @compiled
-def network(weights: np.ndarray, k: int, a: float, b: float, c: float) -> float:
-    """`weights` [NETWORKS, 5, H] holds each hidden unit's three weights in, its bias and its weight out."""
-    total = 0.0
-    for h in range(weights.shape[2]):
-        unit = weights[k, 0, h] * a + weights[k, 1, h] * b + weights[k, 2, h] * c + weights[k, 3, h]
-        total += weights[k, 4, h] * (unit if unit > 0 else 0.0)
-    return total
-
-
-@compiled
-def _curve(weights: np.ndarray, k: int, log_speed: float) -> float:
-    return math.exp(network(weights, k, log_speed / 2 + 1, 0.0, 0.0))
-
-
-@compiled
-def fly(state: np.ndarray, i: int, law: np.ndarray, bodies: np.ndarray, weights: np.ndarray, time: float) -> None:
+def fly(state: np.ndarray, i: int, law: np.ndarray, bodies: np.ndarray, time: float) -> None:
     """Change object i's velocities by `time` of free flight. Nothing that slows a body may turn it round."""
     speed = math.sqrt(state[i, VX] ** 2 + state[i, VY] ** 2)
     if speed > 0:
-        slowing, braking, log_speed = 0.0, law[BRAKING] + bodies[i, OWN_BRAKING], math.log(speed)
-        for k, strength in ((BRAKING_CURVE, braking), (DRAG_CURVE, law[DRAG]), (SQUARE_CURVE, law[SQUARE_DRAG])):
-            slowing += strength * _curve(weights, k, log_speed) if strength > 0 else 0.0
+        slowing = max(law[BRAKING] + bodies[i, OWN_BRAKING], 0.0) + speed * (law[DRAG] + speed * law[SQUARE_DRAG])
         for part in (VX, VY, ROLL_X, ROLL_Y):
             state[i, part] *= max(1 - time * slowing / speed, 0.0)
-    spin = abs(state[i, SPIN])
-    if law[SPIN_DRAG] > 0 and spin > 0:
-        state[i, SPIN] *= max(1 - time * law[SPIN_DRAG] * _curve(weights, DRAG_CURVE, math.log(spin)) / spin, 0.0)
+    state[i, SPIN] *= max(1 - time * law[SPIN_DRAG], 0.0)
     slip_x, slip_y = state[i, VX] - state[i, ROLL_X], state[i, VY] - state[i, ROLL_Y]
     slip = math.sqrt(slip_x**2 + slip_y**2)
     if bodies[i, INVERSE_ROLL] > 0 and slip > SETTLED:
-        braked, turned = _curve(weights, SLIP_CURVE, math.log(slip)), _curve(weights, ROLL_CURVE, math.log(slip))
-        share = min(time * law[GRIP] / slip, 1 / (braked + turned))
-        state[i, VX] -= share * braked * slip_x
-        state[i, VY] -= share * braked * slip_y
-        state[i, ROLL_X] += share * turned * slip_x
-        state[i, ROLL_Y] += share * turned * slip_y
+        share = min(time * law[GRIP] / slip, ROLLING_INERTIA / (1 + ROLLING_INERTIA))
+        state[i, VX] -= share * slip_x
+        state[i, VY] -= share * slip_y
+        state[i, ROLL_X] += share / ROLLING_INERTIA * slip_x
+        state[i, ROLL_Y] += share / ROLLING_INERTIA * slip_y
     state[i, VY] += time * law[GRAVITY]
 
 
@@ -111,7 +87,6 @@ def collide(
     count: int,
     law: np.ndarray,
     bodies: np.ndarray,
-    weights: np.ndarray,
     noise: float,
 ) -> None:
     """Apply the impulses of the first `count` contacts. `noise` is the spread of a hit's outcome, as a share of it."""
@@ -126,22 +101,20 @@ def collide(
             turn, nx, ny = noise / 2 * np.random.standard_normal(), contacts[c, NORMAL_X], contacts[c, NORMAL_Y]
             contacts[c, NORMAL_X] = nx * math.cos(turn) - ny * math.sin(turn)
             contacts[c, NORMAL_Y] = ny * math.cos(turn) + nx * math.sin(turn)
-        ratio = ((approach + 1e-9) / (law[DEAD_SPEED] + 1e-9)) ** 6
-        lively = (ratio - 1) / (ratio + 1)
-        contacts[c, TARGET] = approach * max(network(weights, REBOUND, min(bounce, 1.0), lively, 0.0), 0.0)
-        contacts[c, HOLD] = abs(network(weights, TRACTION, friction, 0.0, 0.0)) if friction > 0 else 0.0
+        lively = 1 / (1 + ((law[DEAD_SPEED] + 1e-9) / (approach + 1e-9)) ** 6)
+        contacts[c, TARGET], contacts[c, HOLD] = approach * lively * min(max(bounce, 0.0), 1.0), friction
         contacts[c, PUSHED] = contacts[c, RUBBED] = contacts[c, RUBBED_UP] = 0.0
     for _ in range(PASSES):
         change = 0.0
         for c in range(count):
-            change += _resolve(state, contacts, c, bodies, weights)
+            change += _resolve(state, contacts, c, bodies)
         if change < SETTLED:
             break
 
 
 @compiled
-def _resolve(state: np.ndarray, contacts: np.ndarray, c: int, bodies: np.ndarray, weights: np.ndarray) -> float:
-    """Revise one contact's impulse, given all the others. Impulses reach the heads as the speeds that they cause."""
+def _resolve(state: np.ndarray, contacts: np.ndarray, c: int, bodies: np.ndarray) -> float:
+    """Revise one contact's impulse, given all the others."""
     i, j, nx, ny = int(contacts[c, FIRST]), int(contacts[c, SECOND]), contacts[c, NORMAL_X], contacts[c, NORMAL_Y]
     moves = 1.0 if j < len(state) else 0.0
     j = j if moves else i
@@ -150,23 +123,23 @@ def _resolve(state: np.ndarray, contacts: np.ndarray, c: int, bodies: np.ndarray
     mass_j, turn_j = moves * bodies[j, INVERSE_MASS], moves * bodies[j, INVERSE_INERTIA]
     roll_j = moves * bodies[j, INVERSE_ROLL]
 
-    give = mass_i + mass_j + turn_i * push_i**2 + turn_j * push_j**2
+    compliance = mass_i + mass_j + turn_i * push_i**2 + turn_j * push_j**2
     vx, vy = state[i, VX] - moves * state[j, VX], state[i, VY] - moves * state[j, VY]
     opening = vx * nx + vy * ny + state[i, SPIN] * push_i - moves * state[j, SPIN] * push_j
-    pushed = max(network(weights, PUSH, opening, contacts[c, PUSHED] * give, contacts[c, TARGET]), 0.0) / give
+    pushed = max(contacts[c, PUSHED] + (contacts[c, TARGET] - opening) / compliance, 0.0)
     push, contacts[c, PUSHED] = pushed - contacts[c, PUSHED], pushed
 
     rub = rub_up = 0.0
     if contacts[c, HOLD] > 0:
-        side_give = mass_i + mass_j + turn_i * rub_i**2 + turn_j * rub_j**2
+        side_compliance = mass_i + mass_j + turn_i * rub_i**2 + turn_j * rub_j**2
         slip = vy * nx - vx * ny + state[i, SPIN] * rub_i - moves * state[j, SPIN] * rub_j
         slip += push * (turn_i * push_i * rub_i + turn_j * push_j * rub_j)
         # A rolling ball's surface also rubs up or down what it hits.
         climb = (state[i, ROLL_X] + moves * state[j, ROLL_X]) * nx + (state[i, ROLL_Y] + moves * state[j, ROLL_Y]) * ny
-        sideways = contacts[c, RUBBED] - slip / side_give
+        sideways = contacts[c, RUBBED] - slip / side_compliance
         upwards = contacts[c, RUBBED_UP] - climb / (roll_i + roll_j) if roll_i + roll_j > 0 else 0.0
         wanted = math.sqrt(sideways**2 + upwards**2) + 1e-12
-        share = abs(network(weights, RUB, wanted, contacts[c, HOLD] * pushed, 0.0)) / wanted
+        share = min(contacts[c, HOLD] * pushed / wanted, 1.0)
         rub, contacts[c, RUBBED] = share * sideways - contacts[c, RUBBED], share * sideways
         rub_up, contacts[c, RUBBED_UP] = share * upwards - contacts[c, RUBBED_UP], share * upwards
 
@@ -179,4 +152,4 @@ def _resolve(state: np.ndarray, contacts: np.ndarray, c: int, bodies: np.ndarray
         state[k, SPIN] += turn
         state[k, ROLL_X] += roll * rub_up * nx
         state[k, ROLL_Y] += roll * rub_up * ny
-    return (abs(push) + abs(rub) + abs(rub_up)) * give
+    return (abs(push) + abs(rub) + abs(rub_up)) * compliance

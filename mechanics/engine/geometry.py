@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from physicsformer.data.scene import Place
-from physicsformer.mechanics.engine.compiled import compiled
+from physicsformer.mechanics.engine.compiled import compiled, compiled_with_arrays
 
 # A row of contacts. The normal points the way that the first shape is pushed.
 FIRST, SECOND, NORMAL_X, NORMAL_Y, POINT_X, POINT_Y, GAP = range(7)
@@ -138,3 +138,29 @@ def _leads(placed: np.ndarray, m: int, count: int, k: int, nx: float, ny: float)
         if ex * nx + ey * ny < -STEEPEST_EDGE * math.sqrt(ex * ex + ey * ey):
             return False
     return True
+
+
+def signed_distance(path: np.ndarray, place: Place) -> np.ndarray:
+    """[S], from `path` [S, 2] to a fixed body or a region; negative inside it."""
+    return _path_distances(np.array(path, float, order="C"), np.array(place.points, float), place.closed) - place.radius
+
+
+@compiled_with_arrays
+def _path_distances(path: np.ndarray, points: np.ndarray, closed: bool) -> np.ndarray:
+    distances = np.empty(len(path))
+    for s in range(len(path)):
+        distances[s] = point_distance(points, closed, path[s, 0], path[s, 1])
+    return distances
+
+
+@compiled
+def point_distance(points: np.ndarray, closed: bool, x: float, y: float) -> float:
+    nearest, inside = (x - points[0, 0]) ** 2 + (y - points[0, 1]) ** 2, False
+    for k in range(0 if closed else 1, len(points)):
+        ax, ay = points[k - 1, 0], points[k - 1, 1]
+        ex, ey = points[k, 0] - ax, points[k, 1] - ay
+        along = min(max(((x - ax) * ex + (y - ay) * ey) / (ex * ex + ey * ey + 1e-18), 0.0), 1.0)
+        nearest = min(nearest, (x - ax - along * ex) ** 2 + (y - ay - along * ey) ** 2)
+        if closed and (ay > y) != (points[k, 1] > y) and x < ax + (y - ay) * ex / ey:
+            inside = not inside
+    return -math.sqrt(nearest) if inside else math.sqrt(nearest)

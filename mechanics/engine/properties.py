@@ -26,7 +26,7 @@ class Property(NamedTuple):
 
 OF_WORLD = (
     Property("gravity", -np.inf, np.inf, 1, 2),
-    Property("braking", 0, np.inf, 1, 2),  # these three slow a body, each by its own learned curve of the speed
+    Property("braking", 0, np.inf, 1, 2),  # these three slow a body: steadily, by its speed, and by its speed squared
     Property("drag", 0, np.inf, 0, 1),
     Property("square drag", 0, np.inf, -1),
     Property("spin drag", 0, np.inf, 0, 1),

@@ -1,4 +1,4 @@
-"""System identification: the properties under which the learned dynamics best replay a clip, and how sure they are.
+"""System identification: the properties under which the engine best replays a clip, and how sure they are.
 
 Each kind of world that the model knows is fitted by Gauss-Newton steps from its prior. The curvature at the best fit
 gives the spread, and the kinds are weighed by their evidence.
@@ -60,7 +60,7 @@ def within_limits(values: np.ndarray) -> np.ndarray:
     return values.clip(*p.limits(len(p.split(values)[1])))
 
 
-def dynamics_of(clip: Clip, values: np.ndarray, weights: np.ndarray, noise: float = 0.0) -> Dynamics:
+def dynamics_of(clip: Clip, values: np.ndarray, noise: float = 0.0) -> Dynamics:
     law, own = p.split(values.copy())
     bodies = np.c_[own, np.zeros(len(own))]
     _, gyration, radius_squared = clip.inertia.T
@@ -71,21 +71,21 @@ def dynamics_of(clip: Clip, values: np.ndarray, weights: np.ndarray, noise: floa
         light / (gyration + law[p.GYRATION] * radius_squared),
     )
     bodies[:, p.INVERSE_ROLL] = light / p.ROLLING_INERTIA * (law[p.GRIP] > 0) * (radius_squared > 0)
-    return Dynamics(clip.shapes, law, bodies, weights, noise)
+    return Dynamics(clip.shapes, law, bodies, noise)
 
 
 def masses_of(clip: Clip, values: np.ndarray) -> np.ndarray:
     return clip.inertia[:, 0] * np.exp(p.split(values)[1][:, p.LOG_DENSITY])
 
 
-def replay_with(clip: Clip, values: np.ndarray, weights: np.ndarray, error: ModelError) -> Replay:
+def replay_with(clip: Clip, values: np.ndarray, error: ModelError) -> Replay:
     spins = p.split(values)[1][:, p.FIRST_SPIN].copy()
-    return replay(clip.tracks, dynamics_of(clip, values, weights), spins, error)
+    return replay(clip.tracks, dynamics_of(clip, values), spins, error)
 
 
-def identify(clip: Clip, priors: list[p.Prior], weights: np.ndarray) -> list[Posterior]:
+def identify(clip: Clip, priors: list[p.Prior]) -> list[Posterior]:
     """The kinds of world that the clip leaves open, likeliest first."""
-    fits = [_Fit(clip, prior, weights) for prior in priors]
+    fits = [_Fit(clip, prior) for prior in priors]
     for steps in ROUNDS:
         for fit in fits:
             fit.improve(steps)
@@ -127,8 +127,8 @@ def _slowing(clip: Clip) -> float:
 class _Fit:
     """One kind of world, fitted in units of each property's spread."""
 
-    def __init__(self, clip: Clip, prior: p.Prior, weights: np.ndarray) -> None:
-        self.clip, self.prior, self.weights, self.error = clip, prior, weights, FIRST_ERROR
+    def __init__(self, clip: Clip, prior: p.Prior) -> None:
+        self.clip, self.prior, self.error = clip, prior, FIRST_ERROR
         (self.centre, self.spread), self.settled = belief(clip, prior), False
         self.free, self.values = np.flatnonzero(self.spread), within_limits(self.centre)
         self.information, (self.low, self.high) = np.zeros((len(self.free),) * 2), p.limits(len(clip.scene.bodies))
@@ -212,7 +212,7 @@ class _Fit:
             return np.zeros_like(misses)
         nudge, values = NUDGE if self.values[k] + NUDGE * self.spread[k] <= self.high[k] else -NUDGE, self.values.copy()
         values[k] += nudge * self.spread[k]
-        change = replay_with(self.clip, values, self.weights, self.error).misses.ravel() - misses
+        change = replay_with(self.clip, values, self.error).misses.ravel() - misses
         if np.abs(change).max(initial=0) < 1e-4:
             idle.add(k)
         return np.where(np.abs(change) < 1, change, 0) / nudge  # a leap is a contact that came or went, and no slope
@@ -222,6 +222,6 @@ class _Fit:
 
     def _try(self, values: np.ndarray, error: ModelError) -> tuple[np.ndarray, float]:
         """The replay's misses, and the negative log of the likelihood times the prior."""
-        replayed = replay_with(self.clip, values, self.weights, error)
+        replayed = replay_with(self.clip, values, error)
         unusual = (PRIOR_TAILS + 1) * np.log1p(self._offsets(values) ** 2 / PRIOR_TAILS).sum()
         return replayed.misses.ravel(), float(((replayed.misses**2).sum() + unusual) / 2 + replayed.vagueness)

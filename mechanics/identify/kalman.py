@@ -1,4 +1,4 @@
-"""The clip replayed through the learned dynamics, with a Kalman filter that corrects each object at each of its rows.
+"""The clip replayed through the engine, with a Kalman filter that corrects each object at each of its rows.
 
 How far the rows lie from where they were expected says how well a set of properties explains the clip. The replay also
 carries what no row shows, such as a disc's spin.

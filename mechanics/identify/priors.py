@@ -1,7 +1,4 @@
-"""The model's priors: how each property is spread over the episodes of one schema.
-
-Shapes: E episodes, N objects.
-"""
+"""The model's priors: how each property is spread over the worlds that one schema deals. Nothing is simulated."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,12 +7,37 @@ import numpy as np
 
 from physicsformer.data import state
 from physicsformer.data.episode import Setup
-from physicsformer.data.flat_episodes import FlatEpisode, corners
+from physicsformer.data.flat_episodes import corners
+from physicsformer.data.schemas import flat
+from physicsformer.data.schemas.tabletop import tabletop
 from physicsformer.mechanics.engine import properties as p
-from physicsformer.pretrain.force_dataset import floor_grip, own_units
+from physicsformer.mechanics.identify.physics import Physics
 
+SETUPS = 400  # of each schema
 ROLLING_MASS = 3.5  # a rolling ball's deceleration is its floor's resistance to turning, times its radius, over this
 GYRATION = 0.48, 0.06  # the engine has only spheres (0.4) for round objects; a disc has 0.5
+
+
+def usual_physics() -> Physics:
+    """The shipped model's."""
+    rng = np.random.default_rng(0)
+    kinds = [prior_of(name, [schema(rng) for _ in range(SETUPS)]) for name, schema in flat.SCHEMAS.items()]
+    return Physics((*kinds, table_prior([tabletop(rng) for _ in range(SETUPS // 2)])))
+
+
+def own_units(setup: Setup) -> tuple[float, float]:
+    """A world's width in metres, and its top speed in metres a second: that of a launch, or of a fall after it."""
+    moves = [not body.fixed for body in setup.bodies]
+    width, start = 2 * np.mean([body.extents[0] for body in setup.bodies if not body.fixed]), setup.start[moves]
+    drops = start[:, state.FLOOR_POSITION][:, 1] - setup.start[:, state.FLOOR_POSITION][:, 1].min() - 1.5 * width
+    squares = (start[:, state.FLOOR_VELOCITY] ** 2).sum(axis=1) - 2 * setup.forces.gravity[1] * drops
+    return float(width), float(np.sqrt(squares.max()))
+
+
+def floor_grip(setup: Setup) -> float:
+    """The deceleration of a ball that skids. The floor is the last body."""
+    friction = (setup.bodies[-1].friction + setup.bodies[-2].friction) / 2
+    return 0.0 if setup.planar else -setup.forces.gravity[2] * friction
 
 
 def true_properties(setup: Setup, width: float, speed: float) -> np.ndarray:
@@ -46,9 +68,9 @@ def true_properties(setup: Setup, width: float, speed: float) -> np.ndarray:
     return values
 
 
-def prior_of(name: str, episodes: Sequence[FlatEpisode]) -> p.Prior:
+def prior_of(name: str, setups: Sequence[Setup]) -> p.Prior:
     """In each clip's own unit of time."""
-    truths = [true_properties(flat.setup, *own_units(flat)) for flat in episodes]
+    truths = [true_properties(setup, *own_units(setup)) for setup in setups]
     centre, spread = summarise(truths)
     spread["own bounce"] = 0.0  # too slight in these schemas to repay a fit for each object
     spread["gyration"] = GYRATION[1] * bool(centre["friction"])

@@ -11,10 +11,10 @@ import numpy as np
 
 from physicsformer.data import camera
 from physicsformer.data.scene import Place
-from physicsformer.mechanics.engine.compiled import compiled, compiled_with_arrays
+from physicsformer.mechanics.engine.compiled import compiled_with_arrays
 from physicsformer.mechanics.engine.dynamics import HITTING, TOUCHING
 from physicsformer.mechanics.engine.forces import ANGLE, VX, VY, X, Y
-from physicsformer.mechanics.engine.geometry import Shapes, place_corners
+from physicsformer.mechanics.engine.geometry import Shapes, place_corners, point_distance
 from physicsformer.mechanics.identify.clip import Clip
 from physicsformer.mechanics.worlds.world import SCENE, Event, World
 
@@ -138,22 +138,9 @@ def _gaps(states: np.ndarray, shapes: Shapes, points: np.ndarray, closed: bool, 
             if s and x == states[s - 1, i, X] and y == states[s - 1, i, Y]:
                 gaps[s, i] = gaps[s - 1, i]
             elif not math.isnan(x):
-                gaps[s, i] = _signed_distance(points, closed, x, y) - from_edge * shapes.radii[i]
+                gaps[s, i] = point_distance(points, closed, x, y) - from_edge * shapes.radii[i]
                 if from_edge and shapes.counts[i] > 1 and gaps[s, i] < shapes.boxes[i, 2]:
                     place_corners(placed, shapes.corners, shapes.counts[i], i, x, y, angle)
                     for k in range(shapes.counts[i]):
-                        gaps[s, i] = min(gaps[s, i], _signed_distance(points, closed, placed[i, k, 0], placed[i, k, 1]))
+                        gaps[s, i] = min(gaps[s, i], point_distance(points, closed, placed[i, k, 0], placed[i, k, 1]))
     return gaps
-
-
-@compiled
-def _signed_distance(points: np.ndarray, closed: bool, x: float, y: float) -> float:
-    nearest, inside = (x - points[0, 0]) ** 2 + (y - points[0, 1]) ** 2, False
-    for k in range(0 if closed else 1, len(points)):
-        ax, ay = points[k - 1, 0], points[k - 1, 1]
-        ex, ey = points[k, 0] - ax, points[k, 1] - ay
-        along = min(max(((x - ax) * ex + (y - ay) * ey) / (ex * ex + ey * ey + 1e-18), 0.0), 1.0)
-        nearest = min(nearest, (x - ax - along * ex) ** 2 + (y - ay - along * ey) ** 2)
-        if closed and (ay > y) != (points[k, 1] > y) and x < ax + (y - ay) * ex / ey:
-            inside = not inside
-    return -math.sqrt(nearest) if inside else math.sqrt(nearest)

@@ -66,7 +66,7 @@ class WorldModel:
         noisy, times = float(sample > 0), self._times(seconds)
         angles = noisy * clip.hidden_angles * rng.uniform(0, 2 * np.pi, len(self.scene.bodies))
         jitter = rollout.Jitter(sample, noisy, noisy * clip.tracks.noise / 2, noisy * drawn.error.flight, angles)
-        dynamics = dynamics_of(clip, drawn.values, self.physics.weights, noisy * drawn.error.hit)
+        dynamics = dynamics_of(clip, drawn.values, noisy * drawn.error.hit)
         dynamics = dynamics._replace(shapes=clip.true_shapes[bool(edits)]) if noisy else dynamics
         rows = self._edit_rows(edits)
         states, touching = rollout.unroll(drawn.record, self.contacts, dynamics, rows, times, jitter)
@@ -100,12 +100,12 @@ class WorldModel:
         view = self.observed.view
         if not (priors := [prior for prior in self.physics.priors if prior.view == view]):
             raise UserError(f"this model knows no world under the view {view!r}")
-        return identify(self.observed, priors, self.physics.weights)
+        return identify(self.observed, priors)
 
     @cached_property
     def contacts(self) -> Contacts:
         best = self.posteriors[0]
-        return record_contacts(self.observed, replay_with(self.observed, best.values, self.physics.weights, best.error))
+        return record_contacts(self.observed, replay_with(self.observed, best.values, best.error))
 
     @cached_property
     def properties(self) -> dict[str, Estimate]:
@@ -159,7 +159,7 @@ class WorldModel:
         count = int(np.clip(RECORDED_STATES // self.observed.tracks.variance.size, 1, 2 * SAMPLES))
         if (key := sample and 1 + (sample - 1) % count) not in self._hypotheses:
             values, error = self._draw(key)
-            replayed = replay_with(self.observed, values, self.physics.weights, error)
+            replayed = replay_with(self.observed, values, error)
             self._hypotheses[key] = Hypothesis(
                 values, error, record_states(self.observed.tracks, replayed, values[GRAVITY])
             )

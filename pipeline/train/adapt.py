@@ -99,7 +99,7 @@ def _clips(data: Path, recording: Recording) -> list[Scene]:
 def _fit(physics: Physics, clip: Scene, work: Path) -> Fitted:
     """Kept under a name that changes with all that it depends on."""
     about = repr((physics.priors, clip.bodies, clip.fixed, clip.view)).encode()
-    arrays = (physics.weights, clip.motion, clip.frame_times)
+    arrays = (clip.motion, clip.frame_times)
     path = work / f"{hashlib.sha256(about + b''.join(array.tobytes() for array in arrays)).hexdigest()[:24]}.json"
     if not path.exists():
         write_json(path, fitted(WorldModel(physics, clip)).model_dump())

@@ -15,15 +15,15 @@ import pandas as pd
 import pytest
 
 from physicsformer import Edit
-from physicsformer.data.flat_episodes import FlatStore, tracked
+from physicsformer.data.flat_episodes import tracked
 from physicsformer.data.readers.folder import DataFolder
 from physicsformer.data.readers.recording import Recording
 from physicsformer.data.scene import Place
 from physicsformer.data.schemas import flat
 from physicsformer.data.simulation import run_setup
 from physicsformer.eval.baselines.plain_engine import Constants, play
+from physicsformer.mechanics.engine.geometry import signed_distance
 from physicsformer.mechanics.worlds.world_model import WorldModel
-from physicsformer.query.execute.distances import distances
 from physicsformer.query.language.parser import parse
 from physicsformer.query.plan.search import plan
 from tests.conftest import COMMAND, ROOT
@@ -88,7 +88,9 @@ def in_a_plain_engine(model, absent):
     constants = Constants(bounce=0.4, friction=0.4, gravity=model.properties["gravity"].value / scene.scale)
     states, pairs = play(scene, start, constants, scene.duration, absent=[absent], every=6)
     names = [each.name for each in (*scene.bodies, *scene.fixed)]
-    gaps = [distances(states[:, i, :2], basket).min() - body.extents[0] / 2 for i, body in enumerate(scene.bodies)]
+    gaps = [
+        signed_distance(states[:, i, :2], basket).min() - body.extents[0] / 2 for i, body in enumerate(scene.bodies)
+    ]
     entered = {(True, name, "basket") for name, gap in zip(names, gaps, strict=False) if gap < 0}
     return entered | {(False, *sorted((names[i], names[j]))) for i, j in pairs}
 
@@ -131,7 +133,7 @@ def test_mass_ratios_and_their_intervals(whole):
     errors, guesses, covered = [], [], []
     for schema in flat.SCHEMAS:
         for index in range(50 if whole else 20):
-            episode = run_setup(FlatStore(seed=0, split="heldout", count=0, schema=schema).setup(index))
+            episode = run_setup(flat.SCHEMAS[schema](np.random.default_rng([index, 31])))
             truth, moving = episode.scene, episode.scene.movable
             model = WorldModel(PHYSICS, tracked(truth, np.random.default_rng(index)))
             true = np.log([truth.bodies[i].mass for i in moving])

@@ -1,22 +1,18 @@
-"""Laws that the learned dynamics of flat worlds must keep, and what they infer of a clip."""
+"""Laws that the engine must keep, and what it infers of a clip."""
 
 import json
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from physicsformer import Edit, UserError
 from physicsformer.data.scene import Place, motion_from_tracks
 from physicsformer.eval.baselines.plain_engine import Constants
-from physicsformer.mechanics.engine import forces, geometry, properties
 from physicsformer.mechanics.identify.physics import load_physics
 from physicsformer.mechanics.worlds.world_model import WorldModel
-from physicsformer.model.heads.forces import ContactBatch, ForceHeads
 from tests.support.flat_worlds import BOX, PHYSICS, SHIPPED, events, played, sketch
 
 WALLS = Place(name="wall", points=((-6, -4), (6, -4), (6, 4), (-6, 4), (-6, -4)))
@@ -193,33 +189,9 @@ def test_a_world_past_the_limit_is_refused():
         WorldModel(PHYSICS, table()).imagine({}, 1e7)
 
 
-def test_the_compiled_heads_do_what_the_trained_ones_do():
-    heads, rng = ForceHeads(PHYSICS.weights.shape[2]).eval().double(), np.random.default_rng(0)
-    heads.weights.data = torch.tensor(PHYSICS.weights)
-    law = np.zeros(len(properties.OF_WORLD))
-    law[[properties.BOUNCE, properties.FRICTION, properties.DEAD_SPEED]] = 0.6, 0.2, 0.05
-    state, bodies, contact = np.zeros((2, 8)), np.zeros((2, 5)), np.zeros((1, forces.ROW_SIZE))
-    state[:, forces.X], state[:, forces.VX : forces.SPIN + 1] = (0.5, -0.5), rng.normal([[-1], [1]], 0.3, (2, 3))
-    bodies[:, properties.INVERSE_MASS], bodies[:, properties.INVERSE_INERTIA] = (0.3, 0.7), (2.4, 5.6)
-    contact[0, [geometry.SECOND, geometry.NORMAL_X]] = 1
-    before = state[:, forces.VX : forces.SPIN + 1].ravel().tolist()
-    axes = [[1, 0, 0, -1, 0, 0]], [[0, 1, -0.5, 0, -1, -0.5]]
-    columns = before, before, [0.3, 0.3, 2.4, 0.7, 0.7, 5.6], *axes, 0.6, 0.2, 0.05
-    expected = heads(ContactBatch(*(torch.tensor([column], dtype=torch.float64) for column in columns)), forces.PASSES)
-    forces.collide(state, contact, 1, law, bodies, PHYSICS.weights, 0.0)
-    assert state[:, forces.VX : forces.SPIN + 1].ravel() == pytest.approx(expected[-1, 0].tolist(), abs=1e-3)
-    assert state[0, forces.VX] > state[1, forces.VX]
-
-
 def test_damaged_physics_is_refused(tmp_path):
-    for name in ("flat.json", "flat.safetensors"):
-        shutil.copy(SHIPPED / name, tmp_path)
-    stored = json.loads((tmp_path / "flat.json").read_text())
+    stored = json.loads((SHIPPED / "flat.json").read_text())
     del stored["priors"][0]["centre"]["bounce"]
     (tmp_path / "flat.json").write_text(json.dumps(stored))
     with pytest.raises(UserError, match=r"flat\.json.*centre and spread"):
-        load_physics(tmp_path)
-    shutil.copy(SHIPPED / "flat.json", tmp_path)
-    (tmp_path / "flat.safetensors").write_bytes((SHIPPED / "flat.safetensors").read_bytes()[:-1] + b"!")
-    with pytest.raises(UserError, match="damaged"):
         load_physics(tmp_path)

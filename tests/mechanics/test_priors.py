@@ -1,47 +1,27 @@
-"""The physics of flat worlds is learned from episodes, and tuned to a user's tracks."""
+"""The physics of flat worlds comes from the flat schemas, and is tuned to a user's tracks."""
 
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 
 from physicsformer import UserError
-from physicsformer.data.flat_episodes import FlatEpisode
 from physicsformer.data.readers.recording import Recording
 from physicsformer.data.scene import Place
-from physicsformer.data.schemas import flat
-from physicsformer.data.simulation import run_setup
 from physicsformer.eval.baselines.plain_engine import Constants
 from physicsformer.mechanics.identify.physics import load_physics
-from physicsformer.model.heads.forces import ForceHeads
+from physicsformer.mechanics.identify.priors import usual_physics
 from physicsformer.pipeline.train import adapt
-from physicsformer.pretrain.flat_stage import FlatConfig, pretrain_flat
-from physicsformer.pretrain.force_dataset import ForceDataset, ForceObjective
-from physicsformer.training.schedule import Schedule
-from physicsformer.training.trainer import Trainer
-from tests.support.flat_worlds import sketch
+from tests.support.flat_worlds import PHYSICS, sketch
 
 WALLS = ((-5, -4), (5, -4), (5, 4), (-5, 4), (-5, -4))
 
 
-def episodes(seeds):
-    setups = {name: [schema(np.random.default_rng(seed)) for seed in seeds] for name, schema in flat.SCHEMAS.items()}
-    return {name: [FlatEpisode(setup, run_setup(setup)) for setup in own] for name, own in setups.items()}
-
-
-def test_a_short_training_learns_the_forces_and_a_prior_for_each_schema(tmp_path):
-    config = FlatConfig(training=Schedule(steps=250, batch=64, rate=0.03, decay=0))
-    pretrain_flat(config, episodes(range(4)), Trainer(tmp_path / "run", 0)).save(tmp_path)
-    physics, rng = load_physics(tmp_path), np.random.default_rng(0)
-    assert {prior.name for prior in physics.priors} == {*flat.SCHEMAS, "tabletop"}
-    batch = ForceDataset([own[0] for own in episodes([99]).values()], rng).draw(rng, range(300))
-    torch.manual_seed(0)
-    heads = ForceHeads(config.width).eval()
-    untrained = ForceObjective(heads)(batch)
-    heads.weights.data = torch.tensor(physics.weights).float()
-    assert all(loss < untrained[name] / 2 for name, loss in ForceObjective(heads)(batch).items())
+def test_the_shipped_priors_are_those_of_the_flat_schemas():
+    for made, shipped in zip(usual_physics().priors, PHYSICS.priors, strict=True):
+        assert made.centre == pytest.approx(shipped.centre, abs=1e-6)
+        assert made.spread == pytest.approx(shipped.spread, abs=1e-6)
 
 
 @pytest.fixture
