@@ -9,12 +9,10 @@ import numpy as np
 from physicsformer.core.pictured import Pictured
 from physicsformer.data.scene import Scene
 from physicsformer.mechanics.worlds import world as flat
-from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.edits import USUAL, Edit, Laws
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from physicsformer.inference.worlds import Worlds
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,14 @@ class Event:
     position: tuple[float, float]  # of the object, or midway between two
 
 
+@dataclass(frozen=True)
+class Link:
+    object: str
+    kind: str  # string, rod or spring
+    anchor: tuple[float, float]
+    length: float
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Trajectories(Pictured):
     """From the start of the clip to the end of the predicted future."""
@@ -48,6 +54,8 @@ class Trajectories(Pictured):
     events: tuple[Event, ...] = ()  # all of them, in order of time
     edits: tuple[Edit, ...] = ()
     warnings: tuple[str, ...] = ()
+    laws: Laws = USUAL
+    links: tuple[Link, ...] = ()
 
     def to_dataframe(self) -> "pd.DataFrame":
         """A row for each step and object, in the columns of a tracks file."""
@@ -68,7 +76,7 @@ class Trajectories(Pictured):
         return pd.DataFrame(rows, columns=[*columns, "x", "y"])
 
     def __repr__(self) -> str:
-        edits = "".join(f", {edit}" for edit in self.edits)
+        edits = "".join(f", {edit}" for edit in (*self.edits, self.laws) if edit)
         return f"Trajectories({len(self.objects)} objects, {len(self.frames)} steps, {len(self.events)} events{edits})"
 
 
@@ -86,13 +94,13 @@ def named(event: flat.Event, world: flat.World, scene: Scene) -> Event:
 
 
 def trajectories_of(
-    world: flat.World, scene: Scene, edits: Sequence[Edit] = (), warnings: Sequence[str] = ()
+    world: flat.World, scene: Scene, edits: Sequence[Edit] = (), warnings: Sequence[str] = (), laws: Laws = USUAL
 ) -> Trajectories:
     """`edits` are those that made `world`, with their objects' own names."""
     events, contacts = [named(event, world, scene) for event in world.events], dict[tuple[int, int], Contact]()
     for own, event in zip(world.events, events, strict=True):
         if event.kind == "collision" and event.other:
-            contacts.setdefault(own[2:], Contact((event.object, event.other), event.frame, event.position))
+            contacts.setdefault(own[2:4], Contact((event.object, event.other), event.frame, event.position))
     later = (world.times - scene.duration).clip(min=0) / scene.frame_time
     frames = np.interp(world.times, scene.frame_times, np.arange(scene.frames)) + later
     return Trajectories(
@@ -105,29 +113,7 @@ def trajectories_of(
         angles=world.angles.copy(),
         events=tuple(events),
         edits=tuple(edits),
-        warnings=tuple(warnings),
-    )
-
-
-def trajectories(scene: Scene, worlds: "Worlds", removed: int | None = None) -> Trajectories:
-    """One of the prefix route's worlds. Its only events are each pair's first collision."""
-    names, times = tuple(body.name for body in scene.bodies), worlds.times.numpy()
-    positions = scene.in_source_units(worlds.positions[0 if removed is None else 1 + removed, ..., :2].numpy())
-    firsts: dict[tuple[int, int], Event] = {}
-    for pair_events in (worlds.clip, worlds.future) if removed is None else (worlds.without.at(removed),):
-        for i, j in (pair_events.chance > 0.5).triu(1).nonzero().tolist():
-            time = float(pair_events.time[i, j])
-            x, y = (float(np.interp(time, times, axis)) for axis in positions[:, [i, j]].mean(axis=1).T)
-            event = Event(scene.duration + time, scene.frame_at(time), "collision", names[i], names[j], (x, y))
-            firsts.setdefault((i, j), event)
-    events = sorted(firsts.values(), key=lambda event: event.frame)
-    return Trajectories(
-        objects=names,
-        frames=scene.frame_at(0) + (times.astype(float) / scene.frame_time).round(3),
-        positions=positions,
-        contacts=tuple(Contact((event.object, str(event.other)), event.frame, event.position) for event in events),
-        removed=None if removed is None else names[removed],
-        times=scene.duration + times.astype(float),
-        events=tuple(events),
-        edits=() if removed is None else (Edit(names[removed], remove=True),),
+        warnings=tuple(dict.fromkeys([*warnings, *(doubt.reason for doubt in world.doubts)])),
+        laws=laws,
+        links=tuple(Link(scene.bodies[tie.object].name, *tie[1:]) for tie in world.links),
     )

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from physicsformer.data.scene import LinkKind, Point
+
 SCENE = -1  # in place of a region's index: the scene's bounds
 
 
@@ -19,6 +21,25 @@ class Event(NamedTuple):
     kind: Literal["collision", "contact", "enter", "leave", "start", "stop"]
     object: int
     other: int = SCENE
+    duration: float = 0.0  # of a soft collision, whose middle is at `time`
+    touching: bool = True  # False where they pushed each other from a distance, as magnets do
+
+
+class Tie(NamedTuple):
+    """A link, as it is in one world."""
+
+    object: int
+    kind: LinkKind
+    anchor: Point
+    length: float  # a spring's is to where its object would rest
+
+
+class Doubt(NamedTuple):
+    """What cannot be known: how one object moves after the time `since`, or whether two touch."""
+
+    objects: tuple[int, ...]
+    since: float
+    reason: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +54,9 @@ class World:
     in_view: np.ndarray  # [S, N], present and inside the bounds, if there are any
     weigh: Callable[[], np.ndarray]  # put off, since few questions need the masses
     events: tuple[Event, ...]  # in order of time; a pair that meets again is there again
+    links: tuple[Tie, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    settled: bool = False  # whether all has come to rest, or is gone, by its end
 
     @property
     def masses(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Worlds on demand: from a scene, edits and a number of seconds to sampled worlds and their events."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +13,6 @@ from physicsformer.data.scene import Scene
 from physicsformer.mechanics.engine.dynamics import HITTING
 from physicsformer.mechanics.engine.properties import GRAVITY
 from physicsformer.mechanics.identify.clip import Clip, read_clip, subdivide
-from physicsformer.mechanics.identify.detected import detected_clip
 from physicsformer.mechanics.identify.estimates import Estimate, estimates
 from physicsformer.mechanics.identify.identification import (
     TEMPERATURE,
@@ -28,10 +27,9 @@ from physicsformer.mechanics.identify.physics import Physics
 from physicsformer.mechanics.identify.record import Contacts, Record, record_contacts, record_states
 from physicsformer.mechanics.identify.trust import Misfit, misfit
 from physicsformer.mechanics.worlds import rollout
-from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.edits import USUAL, Edit, Laws
 from physicsformer.mechanics.worlds.events import world_of
 from physicsformer.mechanics.worlds.world import World
-from physicsformer.model.encoder import PhysicsFormer
 
 SAMPLES = 32
 RECORDED_STATES = 2_000_000  # at most, over all of a scene's hypotheses
@@ -49,15 +47,15 @@ class Hypothesis:
 class WorldModel:
     """One scene's physics. Nothing is computed until it is needed, and nothing twice.
 
-    On CLEVRER's table, the `encoder`'s contact detector and the cleaner read the tracks first.
+    `read` takes the place of `read_clip` where a detector reads the tracks first.
     """
 
-    def __init__(self, physics: Physics, scene: Scene, encoder: PhysicsFormer | None = None) -> None:
-        self.physics, self.scene, self.encoder = physics, scene, encoder
+    def __init__(self, physics: Physics, scene: Scene, read: Callable[[Scene], Clip] | None = None) -> None:
+        self.physics, self.scene, self.read = physics, scene, read or read_clip
         self._hypotheses: dict[int, Hypothesis] = {}
         self._worlds: dict[tuple[frozenset[tuple[int, Edit]], float, int], World] = {}
 
-    def imagine(self, edits: Mapping[int, Edit], seconds: float, sample: int = 0) -> World:
+    def imagine(self, edits: Mapping[int, Edit], seconds: float, sample: int = 0, laws: Laws = USUAL) -> World:
         """From the clip's start to `seconds` after its end. Sample 0 is the likeliest world, and has no noise."""
         clip = self.observed
         if clip.contacts is not None and not (edits or seconds or sample or self.scene.fixed):
@@ -73,7 +71,9 @@ class WorldModel:
         masses = self._masses(drawn.values) * rows[:, rollout.MASS_FACTOR]
         return world_of(clip, times, states, touching, masses.copy)
 
-    def sample(self, edits: Mapping[int, Edit], seconds: float, samples: int = SAMPLES) -> list[World]:
+    def sample(
+        self, edits: Mapping[int, Edit], seconds: float, samples: int = SAMPLES, laws: Laws = USUAL
+    ) -> list[World]:
         """The first `samples` worlds, with `edits` by the index of their object."""
         keys = [(frozenset(edits.items()), seconds, k) for k in range(samples)]
         for key in keys:
@@ -92,8 +92,7 @@ class WorldModel:
 
     @cached_property
     def observed(self) -> Clip:
-        on_table = self.encoder is not None and self.scene.view in ("clevrer", "masks", "exact")
-        return detected_clip(self.encoder, self.scene) if self.encoder and on_table else read_clip(self.scene)
+        return self.read(self.scene)
 
     @cached_property
     def posteriors(self) -> list[Posterior]:
@@ -139,7 +138,7 @@ class WorldModel:
         """The detector and the cleaner have told all that happened, so nothing is identified until a mass is wanted."""
         tracks = self.observed.tracks
         states = np.where(tracks.spans[:, 1:] > 0, tracks.states, np.nan)
-        twin = WorldModel(self.physics, self.scene, self.encoder)  # a world that held `self` would keep it in memory
+        twin = WorldModel(self.physics, self.scene, self.read)  # a world that held `self` would keep it in memory
         twin.observed = self.observed
         return world_of(self.observed, tracks.times, states, HITTING * contacts, twin._likeliest_masses)
 

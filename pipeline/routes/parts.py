@@ -1,7 +1,7 @@
 """A saved model's parts. The routes share them, and each is loaded when it is first wanted."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from physicsformer.data.scene import Scene
 from physicsformer.mechanics.identify.physics import has_physics, load_physics
 from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.model.encoder import PhysicsFormer
+from physicsformer.pipeline.routes import detected
 from physicsformer.training.devices import Device, find_device
 from physicsformer.training.precision import Precision
 
@@ -46,4 +47,7 @@ class Parts:
     def _world_models(self) -> Callable[[Scene], WorldModel]:
         if not has_physics(self.folder):
             raise UserError(f"{self.folder}: this model has no physics for flat worlds; the shipped one has")
-        return lru_cache(REMEMBERED)(partial(WorldModel, load_physics(self.folder), encoder=self.encoder))
+        physics = load_physics(self.folder)
+        return lru_cache(REMEMBERED)(
+            lambda scene: detected.world_model(physics, scene, self.encoder if detected.is_on_table(scene) else None)
+        )

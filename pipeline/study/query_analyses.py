@@ -13,6 +13,7 @@ from physicsformer.eval.baselines.world_models import GuessedWorlds, UnchangedWo
 from physicsformer.mechanics.identify.physics import load_physics
 from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.pipeline.question_sets import QuestionSet
+from physicsformer.pipeline.routes import detected
 from physicsformer.pipeline.routes.query import QueryRoute
 from physicsformer.pipeline.scoring import judge
 from physicsformer.pipeline.study.study import Study, marked
@@ -20,7 +21,7 @@ from physicsformer.query.names.matcher import Names
 
 
 def answers(study: Study, question_set: QuestionSet | None = None, worlds: type[WorldModel] = WorldModel) -> Log:
-    world_model = partial(worlds, load_physics(study.subject.folder), encoder=study.encoder)
+    world_model = partial(detected.world_model, load_physics(study.subject.folder), encoder=study.encoder, kind=worlds)
     route = QueryRoute(study.subject.parts, world_model)
     return marked(judge(route, study.question_set if question_set is None else question_set))
 

@@ -15,7 +15,7 @@ from physicsformer.eval.analysis.findings import Findings, Log
 from physicsformer.eval.analysis.probes import TARGETS, Probed
 from physicsformer.eval.metrics import METRICS, OVERALL, MarkedQuestion
 from physicsformer.inference.worlds import imagine
-from physicsformer.mechanics.worlds.trajectories import trajectories
+from physicsformer.pipeline.rollouts import trajectories
 from physicsformer.pipeline.study.study import Study
 from physicsformer.report import evidence, plots, query_evidence
 from physicsformer.report.page import Picture, Wrong, write_page

@@ -17,8 +17,8 @@ from physicsformer.data.masks.detections import read_detections
 from physicsformer.data.readers.recording import Recording
 from physicsformer.data.scene import Scene, motion_from_tracks
 from physicsformer.mechanics.identify.physics import load_physics
-from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.pipeline.question_sets import folder_questions
+from physicsformer.pipeline.routes.detected import world_model
 from tests.conftest import annotation_json, questions_json
 
 T = np.arange(40)
@@ -191,7 +191,7 @@ def test_a_world_has_no_creep_no_hit_out_of_sight_and_no_late_comer_at_rest(enco
     bodies = tuple(table.body(color, "metal", "cylinder") for color in ("blue", "cyan", "gray", "red"))
     motion = motion_from_tracks(tracks, bodies)
     scene = Scene(bodies=bodies, motion=motion, frame_time=table.FRAME_TIME, forces=table.FORCES, view="masks")
-    world = WorldModel(load_physics(saving.find_model(None)), scene, encoder).clip
+    world = world_model(load_physics(saving.find_model(None)), scene, encoder).clip
     assert [event for event in world.events if event.kind == "collision"] == []
     assert (world.moving[:, 0].any(), world.in_view[0, 3], world.moving[-1, 3]) == (False, False, True)
 

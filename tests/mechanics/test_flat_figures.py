@@ -77,7 +77,7 @@ def happenings(world, scene):
     names = [body.name for body in scene.bodies]
     others = {"collision": scene.bodies, "contact": scene.fixed, "enter": scene.regions}
     found = [event for event in world.events if event.kind in others and event.other >= 0]
-    return {(kind == "enter", *sorted((names[i], others[kind][k].name))) for _, kind, i, k in found}
+    return {(kind == "enter", *sorted((names[i], others[kind][k].name))) for _, kind, i, k, *_ in found}
 
 
 def in_a_plain_engine(model, absent):

@@ -29,7 +29,7 @@ def table(seconds=1.5, **changes):
 
 def test_the_clip_has_its_events_at_their_times():
     clip = WorldModel(PHYSICS, table(2.5)).clip
-    times = {event[1:]: event.time for event in reversed(clip.events)}
+    times = {event[1:4]: event.time for event in reversed(clip.events)}
     assert times["collision", 0, 1] == pytest.approx(0.35, abs=0.03)
     assert times["start", 1, -1] == pytest.approx(0.35, abs=0.04)
     assert times["stop", 2, -1] == pytest.approx(1 / TABLE.braking, abs=0.3)

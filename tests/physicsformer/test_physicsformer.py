@@ -15,11 +15,11 @@ from physicsformer.inference.observation import observe
 from physicsformer.inference.rollout import roll_out
 from physicsformer.inference.state_estimation import clean, resample
 from physicsformer.inference.worlds import imagine
-from physicsformer.mechanics.worlds.trajectories import trajectories
 from physicsformer.model import batching, pair_features
 from physicsformer.model.encoder import EncoderConfig, PhysicsFormer
 from physicsformer.model.layers import rope
 from physicsformer.model.trunk import conditions
+from physicsformer.pipeline.rollouts import trajectories
 from tests.data.test_simulation import arrange
 
 CONDITIONS = torch.tensor([conditions(0.112, table.FORCES)])

@@ -49,7 +49,7 @@ def sketch(objects, constants, seconds, fixed=(), noise=0.0):
 def events(world, numbers):
     """The time of each event, by its kind, its objects' `numbers` and how many like it came before."""
     found = {}
-    for time, kind, i, other in world.events:
+    for time, kind, i, other, *_ in world.events:
         key = kind, *(sorted((numbers[i], numbers[other])) if kind == "collision" else (numbers[i], other))
         found[*key, sum(seen[:3] == key for seen in found)] = time
     return found

@@ -4,6 +4,7 @@ Shapes: T frames, S steps, N objects.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,6 +15,8 @@ from physicsformer.data.scene import Body, Scene
 from physicsformer.inference.observation import DetectedContacts, estimate
 from physicsformer.inference.state_estimation import resample
 from physicsformer.mechanics.identify.clip import Clip, Tracks, Units, mean_width, subdivide
+from physicsformer.mechanics.identify.physics import Physics
+from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.model.encoder import PhysicsFormer
 
 NOISE = 0.03  # in widths, of a cleaned position
@@ -24,6 +27,16 @@ FEWEST_ROWS, TELLING_ROWS = 3, 12  # that show a heading; and that show a speed 
 # In widths. A miss by less than the tracks' error is more often a hit, since CLEVRER aims its objects at one another.
 SKINS = {"clevrer": 0.1, "masks": 0.04, "exact": 0.0}
 CREEP, CREEP_SPEED = 0.08, 0.3  # a first flight that is shorter and slower than this is the tracker's noise
+
+
+def is_on_table(scene: Scene) -> bool:
+    return scene.view in ("clevrer", "masks", "exact")
+
+
+def world_model(
+    physics: Physics, scene: Scene, encoder: PhysicsFormer | None = None, kind: type[WorldModel] = WorldModel
+) -> WorldModel:
+    return kind(physics, scene, partial(detected_clip, encoder) if encoder and is_on_table(scene) else None)
 
 
 def detected_clip(encoder: PhysicsFormer, scene: Scene) -> Clip:
