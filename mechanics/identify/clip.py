@@ -60,8 +60,7 @@ class Clip:
     def horizon(self) -> float:
         if self.scene.future is not None:
             return self.scene.future
-        on_table = self.scene.conventions == "clevrer"
-        return table.FUTURE_FRAMES * table.FRAME_TIME if on_table else self.scene.duration / 2
+        return self.scene.conventions.future or self.scene.duration / 2
 
     @cached_property
     def hidden_angles(self) -> np.ndarray:

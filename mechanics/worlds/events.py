@@ -25,7 +25,6 @@ MOST_POINTS = 1500  # of a world's paths; its events are found at every step
 APART = 1.5  # for how long a pair must have parted for its next contact to be a new one, in the clip's unit of time
 BRIEFEST_SPELL = 0.6  # of rest or of motion; a thrown ball does not stop at the top of its flight
 SLOWEST = 0.006  # of the clip's top speed, under the `plain` conventions
-SLOWEST_BY_CONVENTION = {"clevrer": 0.02, "craft": 0.1}  # in the tracks' units a second
 
 
 def world_of(
@@ -35,10 +34,10 @@ def world_of(
     seconds, present, pace = times * units.time, ~np.isnan(states[..., X]), units.width * scene.scale / units.time
     slack = 3 * clip.tracks.noise  # a border must be crossed by this much to be crossed back
 
-    slowest = SLOWEST_BY_CONVENTION.get(scene.conventions, SLOWEST * pace) / pace
+    slowest = (scene.conventions.slowest or SLOWEST * pace) / pace
     moving = _latch(np.hypot(states[..., VX], states[..., VY]) - slowest, slowest / 3, times, BRIEFEST_SPELL)
-    meetings = _onsets(touching, times, TOUCHING if scene.conventions == "craft" else HITTING)
-    if scene.conventions == "craft":
+    meetings = _onsets(touching, times, TOUCHING if scene.conventions.every_touch_hits else HITTING)
+    if scene.conventions.every_touch_hits:
         meetings += _last_touches(touching, times, moving & (clip.shapes.counts[:objects] == 1), meetings)
     events = [
         Event(float(seconds[s]), "collision", i, k)
@@ -67,7 +66,7 @@ def world_of(
         positions=scene.in_source_units(states[kept, :, X : Y + 1] * units.width + units.centre),
         velocities=states[kept, :, VX : VY + 1] * pace,
         angles=states[kept, :, ANGLE],
-        moving=(moving & in_view if scene.conventions == "clevrer" else moving)[kept],
+        moving=(moving & in_view if scene.conventions.only_in_view else moving)[kept],
         in_view=in_view[kept],
         weigh=weigh,
         events=tuple(sorted(events, key=lambda event: event.time)),

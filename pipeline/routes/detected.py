@@ -24,8 +24,6 @@ SPEED_ERROR = 0.012  # of a cleaned velocity, as a share of the top speed
 OUT_OF_SIGHT = 10  # frames before an object's first row, or after its last, past which no contact of it is believed
 LATE = 24  # frames before the clip's end, after which an object that arrives has few rows
 FEWEST_ROWS, TELLING_ROWS = 3, 12  # that show a heading; and that show a speed as well as the usual launch does
-# In widths. A miss by less than the tracks' error is more often a hit, since CLEVRER aims its objects at one another.
-SKINS = {"clevrer": 0.1, "masks": 0.04, "exact": 0.0}
 CREEP, CREEP_SPEED = 0.08, 0.3  # a first flight that is shorter and slower than this is the tracker's noise
 
 
@@ -68,7 +66,7 @@ def detected_clip(encoder: PhysicsFormer, scene: Scene) -> Clip:
         noise=NOISE,
     )
     outlined = replace(scene, bodies=tuple(map(_with_outline, scene.bodies)))
-    return Clip(outlined, units, tracks, contacts, SKINS[scene.view])
+    return Clip(outlined, units, tracks, contacts, scene.conventions.skins.get(scene.view, 0.0))
 
 
 def _estimate(encoder: PhysicsFormer, scene: Scene) -> tuple[Scene, DetectedContacts]:
