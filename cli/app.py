@@ -10,7 +10,7 @@ from contextlib import nullcontext, redirect_stdout
 
 from typer import Typer
 
-from physicsformer.cli import adapt, benchmarks, datasets, evidence, physlang, scenes, scoring, show, training
+from physicsformer.cli import adapt, benchmarks, datasets, evidence, physlang, scenes, scoring, show, track, training
 from physicsformer.cli.options import grouped
 from physicsformer.core.errors import UserError, printable, system_fault
 from physicsformer.core.memory import keep_freed_memory
@@ -20,6 +20,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "ask": scenes.ask,
     "show": show.show,
     "serve": show.serve,
+    "track": track.track,
     "predict": scoring.predict,
     "eval": scoring.evaluate,
     "score": scoring.score,

@@ -1,4 +1,4 @@
-"""What SCENE may be: a file, a DATA folder, a schema's name, or an example's."""
+"""What SCENE may be: a video or another file, a DATA folder, a schema's name, or an example's."""
 
 import os
 from importlib import resources
@@ -23,9 +23,15 @@ from physicsformer.data.readers.tracks import Tracks
 from physicsformer.data.scene import Scene
 from physicsformer.data.schemas.catalog import Schema, by_name
 from physicsformer.data.simulation import make_episode
+from physicsformer.pipeline.films import film_scene, is_video, read_film
 from physicsformer.report.worlds.picture import Picture
 
-EXAMPLES = {"example": "example.csv", "example-pool": "examples/pool", "example-ramp": "examples/ramp"}
+EXAMPLES = {
+    "example": "example.csv",
+    "example-pool": "examples/pool",
+    "example-ramp": "examples/ramp",
+    "example-film": "examples/film",
+}
 
 
 def read_scene(
@@ -38,7 +44,7 @@ def read_scene(
     view: Camera | None = None,
     columns: Columns | None = None,
 ) -> Scene:
-    """Read tracks (a file, a DataFrame or an array), an annotation or masks, a DATA folder's scene, or an example.
+    """Read a video, tracks (a file, a DataFrame or an array), an annotation, masks, a folder's scene or an example.
 
     An array is [frames, objects, 2], or has rows of frame, object, x and y. `scene_file` is a path or its content, and
     the arguments after it override it. `columns` gives the table's names for ours, such as `{"x": "left"}`.
@@ -69,11 +75,13 @@ def find_scene(source: str | Table, index: int | None, recording: Recording) -> 
 
 def _read_path(path: Path, index: int | None, recording: Recording) -> Scene:
     if path.is_dir():
-        folder = DataFolder(path, recording)
+        folder = DataFolder(path, recording, read_film)
         return folder.scene(_choose(path, folder.scene_indices(), index))
     if not path.exists():
         names = f"{', '.join(EXAMPLES)} or a name from `physicsformer schemas`"
         raise UserError(f"{path}: no such file or folder, and not {names}")
+    if is_video(path):
+        return film_scene(path, recording, index=index)
     if path.suffix.lower() == ".json":
         return _read_official(path, index, recording)
     tracks = Tracks(path, with_scene_file(path, recording))

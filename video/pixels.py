@@ -1,0 +1,91 @@
+"""Compiled loops over an image's pixels. A point is x then y, and a pixel's centre is at whole numbers."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def compiled(function: F) -> F:
+    """For a function that makes no array. Its machine code is kept beside the source."""
+    return cast(F, numba.njit(function, cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False))
+
+
+@compiled
+def interpolated(image: np.ndarray, x: float, y: float, channel: int) -> float:
+    """Past the image's edge, the value at its edge."""
+    x, y = min(max(x, 0.0), image.shape[1] - 1.001), min(max(y, 0.0), image.shape[0] - 1.001)
+    i, j = int(y), int(x)
+    right, down = x - j, y - i
+    top = (1 - right) * image[i, j, channel] + right * image[i, j + 1, channel]
+    bottom = (1 - right) * image[i + 1, j, channel] + right * image[i + 1, j + 1, channel]
+    return (1 - down) * top + down * bottom
+
+
+def colors_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """[..., 3] at `points` [..., 2]."""
+    flat = np.ascontiguousarray(points, np.float64).reshape(-1, 2)
+    _sample(image, flat, colors := np.empty((len(flat), 3)))
+    return colors.reshape(*points.shape[:-1], 3)
+
+
+@compiled
+def _sample(image: np.ndarray, points: np.ndarray, colors: np.ndarray) -> None:
+    for k in range(len(points)):
+        for channel in range(3):
+            colors[k, channel] = interpolated(image, points[k, 0], points[k, 1], channel)
+
+
+@compiled
+def warp(image: np.ndarray, homography: np.ndarray, out: np.ndarray) -> None:
+    """Give each pixel of `out` the colour at its image under `homography`, if that is in view."""
+    h, (height, width, _) = homography, image.shape
+    for i in range(height):
+        for j in range(width):
+            w = 1 / (h[2, 0] * j + h[2, 1] * i + h[2, 2])
+            x, y = (h[0, 0] * j + h[0, 1] * i + h[0, 2]) * w, (h[1, 0] * j + h[1, 1] * i + h[1, 2]) * w
+            if 0 <= x < width - 1 and 0 <= y < height - 1:
+                a, b = np.uint64(y), np.uint64(x)
+                c, d, right, down = a + np.uint64(1), b + np.uint64(1), int((x - b) * 256), int((y - a) * 256)
+                for k in range(3):
+                    top = (256 - right) * image[a, b, k] + right * image[a, d, k]
+                    bottom = (256 - right) * image[c, b, k] + right * image[c, d, k]
+                    out[i, j, k] = ((256 - down) * top + down * bottom + 32768) >> 16
+
+
+@compiled
+def differing(image: np.ndarray, other: np.ndarray, tolerance: np.ndarray, found: np.ndarray) -> int:
+    """Put in `found` the row and column of each pixel whose two colours are over `tolerance` apart, and count them."""
+    count = 0
+    for i in range(image.shape[0]):
+        for j in range(image.shape[1]):
+            red = np.int32(image[i, j, 0]) - np.int32(other[i, j, 0])
+            green = np.int32(image[i, j, 1]) - np.int32(other[i, j, 1])
+            blue = np.int32(image[i, j, 2]) - np.int32(other[i, j, 2])
+            if red * red + green * green + blue * blue > np.int32(tolerance[i, j]) ** 2:
+                found[count, 0], found[count, 1] = i, j
+                count += 1
+    return count
+
+
+def changed_pixels(image: np.ndarray, other: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
+    """[P, 2] rows and columns."""
+    found = np.empty((tolerance.size, 2), np.int16)
+    return found[: differing(image, other, tolerance, found)]
+
+
+def distance(colors: np.ndarray, others: np.ndarray) -> np.ndarray:
+    difference = np.subtract(colors, others, dtype=np.float32)
+    return np.sqrt(np.einsum("...c,...c->...", difference, difference))
+
+
+def median(images: np.ndarray) -> np.ndarray:
+    """Of bytes, along the first axis. Settling one bit at a time is ten times as fast as sorting."""
+    middle = np.zeros(images.shape[1:], np.uint8)
+    for bit in 128 >> np.arange(8, dtype=np.uint8):
+        reach = (images >= (middle | bit)).view(np.uint8).sum(axis=0, dtype=np.uint8)
+        middle |= (reach > len(images) // 2) * bit
+    return middle
