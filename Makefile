@@ -38,8 +38,8 @@ physlang: override DATA :=
 physlang: $(READY)
 	$(BIN)/physicsformer $@ $(STAGE) $(if $(filter-out file,$(origin PROCESSES)),--processes $(PROCESSES))
 
-# The last release, where the git history has it, is the baseline for predict.
-RELEASE = $(if $(shell git rev-parse --quiet --verify '552d898^{commit}' 2>/dev/null),.venv/releases/552d898)
+# The last release, where the git history has it, is the baseline for ask and predict.
+RELEASE = $(if $(shell git rev-parse --quiet --verify '81891eb^{commit}' 2>/dev/null),.venv/releases/81891eb)
 
 bench: $(READY) $(RELEASE)
 	$(BIN)/physicsformer bench $(if $(DATA),"$(DATA)") $(if $(RELEASE),--release $(RELEASE)) $(ARGS)
@@ -51,7 +51,7 @@ serve: $(READY)
 	$(BIN)/physicsformer serve $(ARGS)
 
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 verify: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -m verify -rsP --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
@@ -72,5 +72,5 @@ $(READY): setup.cfg constraints.txt
 	@$(PYTHON) -c 'import ctypes.util, sys; sys.platform != "linux" or ctypes.util.find_library("X11") \
 	    or print("warning: simulating needs the system library libX11: apt-get install libx11-6")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --constraint constraints.txt --editable '.[dev]'
 	@touch $@

@@ -11,7 +11,7 @@ ONLY_HELP = (
     "gpu, scoring, alignment, pretraining, ask, cores, predict, prefix-predict, predict-scale, simulate-scale, "
     "rollouts, clip-scale or plan. Repeatable."
 )
-RELEASE_HELP = "Time predict against the version that is installed in this folder.  [default: the prefix route]"
+RELEASE_HELP = "Time ask and predict against the version that is installed in this folder."
 
 
 def bench(

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,8 @@ COMMAND = (sys.executable, "-P", "-m", "physicsformer.cli")
 EPISODES = 600
 SCALE = 10
 QUESTION = "What will happen next?"
+ASKING = (*COMMAND, "ask", "example", QUESTION)
+RELEASE = "the release, with its own model"
 FOLLOW_UPS = (  # each is new, and all but the first need a world that no earlier one did
     "Did the ball hit the brown cylinder?",
     "Would the ball hit the green cylinder without the brown one?",
@@ -66,17 +68,16 @@ def predict(work: Workload) -> Iterator[Ratio]:
     """On the model's default route. The two sides answer in different ways, so only their questions must agree."""
     out = work.scratch / "all.json"
 
-    def run(*flags: object, release: Path | None = None) -> list[tuple[int, int]]:
-        environment = os.environ | ({"PYTHONPATH": str(release.resolve())} if release else {})
+    def run(*flags: object, environment: Mapping[str, str] | None = None) -> list[tuple[int, int]]:
         spend([*COMMAND, "predict", work.folder, *flags, "--out", out], environment)
         scenes = json.loads(out.read_text())
         return [(s["scene_index"], q["question_id"]) for s in scenes for q in s["questions"] if q["choices"]]
 
     ours = partial(run, "--model", work.model)
-    theirs = partial(run, release=work.release) if work.release else partial(ours, "--route", "prefix")
-    spend(_asking(work))  # the first use compiles the physics, and fills the disk's cache
+    theirs = partial(run, environment=_with(work.release)) if work.release else partial(ours, "--route", "prefix")
+    _warm_up(work)
     seconds = interleaved(lambda _: ours(), lambda _: theirs(), work.repeats)
-    baseline = "the release, with its own model" if work.release else "the prefix route"
+    baseline = RELEASE if work.release else "the prefix route"
     yield Ratio(f"`predict` on {len(work.question_set)} scenes", baseline, "s", *seconds, least=1.5)
 
 
@@ -91,18 +92,27 @@ def ask(work: Workload) -> Iterator[Ratio]:
     language = saving.read_record(work.model).language
     loading = sys.executable, "-c", LOADING, language.name, language.revision
     following = sys.executable, "-c", FOLLOWING, work.model, QUESTION, *FOLLOW_UPS
-    spend(_asking(work))
-    runs = [
-        (spend(_asking(work)).seconds, spend(loading).seconds, float(spend(following).output))
-        for _ in range(work.repeats)
-    ]
-    cold, bare, warm = map(list, zip(*runs, strict=True))
-    yield Ratio("a cold `ask`", "importing and loading the language model", "s", cold, bare, gain=False, most=1.4)
+
+    def once() -> tuple[float, ...]:
+        theirs = spend(ASKING, _with(work.release)) if work.release else spend(loading)
+        return spend([*ASKING, "--model", work.model]).seconds, theirs.seconds, float(spend(following).output)
+
+    _warm_up(work)
+    cold, theirs, warm = map(list, zip(*(once() for _ in range(work.repeats)), strict=True))
+    baseline, most = (RELEASE, 1.0) if work.release else ("importing and loading the language model", 1.4)
+    yield Ratio("a cold `ask`", baseline, "s", cold, theirs, gain=False, most=most)
     yield Ratio("a follow-up question", "a cold `ask`", "s", warm, cold, least=20)
 
 
-def _asking(work: Workload) -> list[object]:
-    return [*COMMAND, "ask", "example", QUESTION, "--model", work.model]
+def _warm_up(work: Workload) -> None:
+    """The first use of each version compiles its physics, and fills the disk's cache."""
+    spend([*ASKING, "--model", work.model])
+    if work.release:
+        spend(ASKING, _with(work.release))
+
+
+def _with(release: Path) -> dict[str, str]:
+    return os.environ | {"PYTHONPATH": str(release.resolve())}
 
 
 def cores(work: Workload) -> Iterator[Ratio]:
