@@ -40,6 +40,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--whole", action="store_true", help="Where `make verify` takes a sample of scenes, take them all."
     )
+    parser.addoption("--releases", type=Path, help="Keep what the releases stored in this folder, and use it again.")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from functools import cache
 
 import pytest
+import yaml
 
 from tests.conftest import ROOT
 
@@ -26,6 +28,7 @@ LAYERS = [
     "web",
     "cli",
 ]
+NO_TORCH = ["core", "mechanics"]
 
 
 def layer_of(module):
@@ -33,8 +36,9 @@ def layer_of(module):
     return LAYERS.index(name if name in LAYERS else "physicsformer")
 
 
-def test_a_folder_imports_only_from_those_above_it():
-    imports = [
+@cache
+def imports():
+    return [
         (path, f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name, rank)
         for rank, folder in enumerate(LAYERS)
         for path in (ROOT / folder).rglob("*.py")
@@ -43,9 +47,24 @@ def test_a_folder_imports_only_from_those_above_it():
         if isinstance(node, ast.Import | ast.ImportFrom)
         for alias in node.names
     ]
-    assert len(imports) > 100
-    assert [(p, name) for p, name, rank in imports if name.startswith("physicsformer.") and layer_of(name) > rank] == []
-    assert [(p, name) for p, name, rank in imports if name.startswith("torch") and LAYERS[rank] == "core"] == []
+
+
+def test_a_folder_imports_only_from_those_above_it():
+    assert len(imports()) > 100
+    assert [
+        (p, name) for p, name, rank in imports() if name.startswith("physicsformer.") and layer_of(name) > rank
+    ] == []
+
+
+def test_the_engine_and_all_that_it_stands_on_import_no_torch(tmp_path):
+    """Neither in a function, nor by way of another module."""
+    assert [(p, name) for p, name, rank in imports() if LAYERS[rank] in NO_TORCH and name.startswith("torch")] == []
+    files = [path.relative_to(ROOT) for folder in NO_TORCH for path in (ROOT / folder).rglob("[!_]*.py")]
+    modules = ", ".join(".".join(("physicsformer", *file.with_suffix("").parts)) for file in files)
+    assert "physicsformer.mechanics.worlds.world_model" in modules
+    check = f"import sys; sys.modules['torch'] = None; import {modules}"
+    done = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr[-1500:]
 
 
 def test_the_wheel_holds_every_source_file_under_one_name(tmp_path):
@@ -75,7 +94,7 @@ def test_help_and_usage_errors_import_no_torch(tmp_path, arguments, printed):
 
 def test_the_docs_name_only_files_and_headings_that_exist():
     pages = [ROOT / "README.md", ROOT / "checkpoints" / "base" / "README.md", *(ROOT / "docs").glob("*.md")]
-    sources = [path.as_posix() for folder in [*LAYERS, "web", "tests"] for path in (ROOT / folder).rglob("*.py")]
+    sources = [path.as_posix() for folder in [*LAYERS, "tests"] for path in (ROOT / folder).rglob("*.py")]
 
     def has(target, heading):
         titles = re.findall(r"^#+ (.*)", target.read_text(), re.M) if heading and target.exists() else []
@@ -90,3 +109,10 @@ def test_the_docs_name_only_files_and_headings_that_exist():
         assert [link for link in links if not has(page.parent / (link[0] or page.name), link[1])] == [], page
         named = re.findall(r"`(\w+/[\w/]+\.py)`", text)
         assert [name for name in named if not any(source.endswith(f"/{name}") for source in sources)] == [], page
+
+
+def test_the_citation_names_this_version():
+    assert (
+        f"version = {yaml.safe_load((ROOT / 'CITATION.cff').read_text())['version']}\n"
+        in (ROOT / "setup.cfg").read_text()
+    )
