@@ -28,14 +28,17 @@ Device = Annotated[str | None, Option("--device", metavar="NAME", help="cpu, cud
 SchemaFile = Annotated[str | None, Option("--schema-file", metavar="FILE", help="A Python file with more schemas.")]
 Seed = Annotated[int | None, Option(help="Of the data, the weights and the batches.")]
 
-DATA_HELP = "A folder of official CLEVRER files, or of tracks.csv[.gz] beside questions.json."
+DATA_HELP = "A folder of official CLEVRER files, or of tracks.csv[.gz] or videos beside questions.json."
 Data = Annotated[Path | None, Argument(metavar="[DATA]", help=f"{DATA_HELP}  [default: simulated scenes]")]
 SplitName = Literal["heldout", "validation", "test", "all"]
 SPLIT_HELP = "CLEVRER's scenes: heldout is 14499-14999, validation 10000-14999 and test 15000-19999."
 Split = Annotated[
     SplitName | None, Option(help=f"{SPLIT_HELP}  [default: heldout, if all its scenes are there, and else all]")
 ]
-SCENE_HELP = "A tracks or annotation file, a DATA folder, a schema's name, or example."
+SCENE_HELP = (
+    "A tracks file, a video, an annotation, a DATA folder, a schema's name, "
+    "or one of example, example-pool, example-ramp and example-film."
+)
 SceneSource = Annotated[str, Argument(metavar="SCENE", help=SCENE_HELP)]
 SceneIndex = Annotated[int | None, Option("--scene-index", help="Which scene, where SCENE holds several.")]
 

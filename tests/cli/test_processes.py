@@ -39,7 +39,8 @@ def logs(run):
     }
 
 
-@pytest.mark.parametrize("adapter", ["grounded", pytest.param("pooled", marks=pytest.mark.verify)])
+@pytest.mark.verify
+@pytest.mark.parametrize("adapter", ["grounded", "pooled"])
 def test_two_processes_train_as_one_does_through_every_level_and_phase(cli, tiny_lm, tmp_path, adapter):
     idle = "--set=align.phase3.batch=1"  # one of the two has no part there
     flags = "--preset", "smoke", "--lm", tiny_lm, "--adapter", adapter, idle
@@ -57,10 +58,8 @@ def test_two_processes_train_as_one_does_through_every_level_and_phase(cli, tiny
             assert ours["losses"] == pytest.approx(theirs["losses"], rel=5e-3, abs=1e-4), stage
 
 
-@pytest.mark.parametrize(
-    "flags",
-    ["--adapter=pooled --set=align.tune_all=true", pytest.param("--adapter=grounded", marks=pytest.mark.verify)],
-)
+@pytest.mark.verify
+@pytest.mark.parametrize("flags", ["--adapter=pooled --set=align.tune_all=true", "--adapter=grounded"])
 def test_a_new_process_rebuilds_the_model_from_each_phases_checkpoint(cli, tiny_saved, tiny_lm, tmp_path, flags):
     cli("align", "--preset", "smoke", "--encoder", tiny_saved, "--lm", tiny_lm, *flags.split())
     model = tmp_path / "runs" / "smoke" / "model"
