@@ -8,7 +8,7 @@ import numpy as np
 from physicsformer.adapter.reader.wording import accounts, causes, measures, selecting, whether
 from physicsformer.adapter.reader.wording.draft import Draft, Example
 from physicsformer.adapter.reader.wording.names import unknown_object, unknown_place
-from physicsformer.query.language.syntax import OBJECT_LETTERS, PLACE_LETTERS
+from physicsformer.query.language.words import OBJECT_LETTERS, PLACE_LETTERS
 
 Kind = Callable[[Draft], Example]
 
