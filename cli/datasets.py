@@ -31,8 +31,9 @@ def check_data(folder: Folder, tracks: TrackFlags) -> None:
     """Read all of a DATA folder, and say what it holds and what is missing."""
     from physicsformer.data.readers.folder import DataFolder
     from physicsformer.data.readers.inventory import take_inventory
+    from physicsformer.pipeline.films import read_film
 
-    inventory = take_inventory(DataFolder(folder, tracks.recording()))
+    inventory = take_inventory(DataFolder(folder, tracks.recording(), read_film))
     print(
         "\n".join(
             [*(f"found    {line}" for line in inventory.found), *(f"MISSING  {line}" for line in inventory.faults)]

@@ -4,10 +4,19 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import BadParameter, Option
+
+from physicsformer.data.units import amount
 
 if TYPE_CHECKING:
     from physicsformer.data.readers.recording import Recording
+
+
+def _seconds(text: str) -> float:
+    try:
+        return amount(str(text), "s")
+    except ValueError as error:
+        raise BadParameter(str(error)) from error
 
 
 @dataclass
@@ -15,7 +24,9 @@ class TrackFlags:
     scene_file: Annotated[
         Path | None, Option(metavar="FILE", help="Sizes, walls, regions and more.  [default: a DATA folder's own]")
     ] = None
-    frame_time: Annotated[float | None, Option(help="Seconds between frames, for tracks with no times.")] = None
+    frame_time: Annotated[
+        float | None, Option(parser=_seconds, metavar="SECONDS", help="Between frames, such as 0.02 or 1/240.")
+    ] = None
     object_size: Annotated[float | None, Option(help="An object's width in the tracks' units.")] = None
     view: Annotated[
         Literal["clevrer", "overhead", "side"] | None,

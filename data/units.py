@@ -15,13 +15,16 @@ _USUAL = {("mm", "m"): 1e-3, ("cm", "m"): 1e-2, ("ms", "s"): 1e-3, ("deg", "rad"
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _AMOUNT = re.compile(rf"({_NUMBER})(?:\s*/\s*({_NUMBER}))?\s*(.*)")
 _UNIT = re.compile(r"[^\W\d_]{1,20}(?:/[^\W\d_]{1,20}(?:\^?2|\*\*2|²)?)?|°")  # pint would evaluate any expression
+_COMPOUND = re.compile(r"(?:(?:[^\W\d_]{1,20}|°|%)(?:\^-?\d)?(?:[ */·](?!$)|$)){1,5}")
 
 
 @cache
 def registry() -> "pint.UnitRegistry":
     import pint
 
-    return pint.UnitRegistry()
+    units: pint.UnitRegistry = pint.UnitRegistry()
+    units.define("@alias turn = rev")
+    return units
 
 
 def is_pixels(unit: str) -> bool:
@@ -43,6 +46,19 @@ def factor(unit: str, base: str) -> float | None:
         return float(own.m_as(wanted.units)) if own.to_root_units().units == wanted.to_root_units().units else None
     except (PintError, ValueError, TypeError, AssertionError):
         return None
+
+
+def to_si(unit: str) -> float | None:
+    """How many SI units, or degrees, make one `unit` of any kind, such as `km/h`, `g cm/s` or `%`."""
+    from pint import PintError
+
+    if is_pixels(unit) or not _COMPOUND.fullmatch(unit):
+        return None
+    try:
+        one = registry().Quantity(1, unit).to_base_units()
+    except (PintError, ValueError, TypeError, AssertionError):
+        return None
+    return math.degrees(one.magnitude) if "radian" in str(one.units) else float(one.magnitude)
 
 
 def amount(text: str, base: str) -> float:

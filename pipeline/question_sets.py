@@ -12,11 +12,12 @@ from physicsformer.data.episode import Episode
 from physicsformer.data.questions.clevrer_mix import clevrer_quiz
 from physicsformer.data.questions.generate import Style, heldout_quiz
 from physicsformer.data.questions.question import Quiz
-from physicsformer.data.readers.folder import DataFolder, Split
+from physicsformer.data.readers.folder import DataFolder, Kind, Split
 from physicsformer.data.readers.recording import Recording
 from physicsformer.data.scene import View
 from physicsformer.data.schemas.catalog import TABLETOP, Schema
 from physicsformer.inference.observation import Protocol, middle_frame
+from physicsformer.pipeline.films import read_film
 from physicsformer.pipeline.train import stores
 from physicsformer.pipeline.train.presets import RunConfig
 from physicsformer.training.seeding import stream
@@ -28,7 +29,7 @@ class QuestionSet(Sequence[Quiz]):
 
     indices: Sequence[int]
     read: Callable[[int], Quiz]
-    data: Literal["simulated", "tracks", "official", "masks"]
+    data: Kind | Literal["simulated"]
     source: str
     split: Split
     protocol: Protocol
@@ -50,7 +51,7 @@ def folder_questions(
     open_questions: bool = False,
 ) -> QuestionSet:
     """Without a `split`, it is the paper's test scenes if the official ones are all there, and else all scenes."""
-    folder = DataFolder(path, recording)
+    folder = DataFolder(path, recording, read_film)
     split = split or ("heldout" if folder.has_test_scenes() else "all")
     asked = folder.questions(split, labelled, open_questions)
     for index, item in asked.items() if labelled else ():

@@ -14,8 +14,13 @@ from physicsformer.data.scene import Scene
 
 def write_folder(folder: Path, quizzes: Sequence[Quiz]) -> None:
     with atomic(folder / "tracks.csv") as scratch:
-        pd.concat(track_rows(quiz.scene_index, quiz.scene) for quiz in quizzes).to_csv(scratch, index=False)
+        pd.concat(map(_timed_rows, quizzes)).to_csv(scratch, index=False)
     write_json(folder / "questions.json", question_entries(quizzes))
+
+
+def _timed_rows(quiz: Quiz) -> pd.DataFrame:
+    rows = track_rows(quiz.scene_index, quiz.scene)
+    return rows.assign(time=(rows.frame * quiz.scene.frame_time).round(9))
 
 
 def track_rows(index: int, scene: Scene) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from physicsformer.core.errors import UserError
 from physicsformer.core.files import Readable, parse_json, validate
 from physicsformer.data import state, table
 from physicsformer.data.camera import IMAGE_SIZE
-from physicsformer.data.limits import MAX_DETECTIONS, MAX_FRAMES
+from physicsformer.data.limits import MAX_DETECTIONS, MAX_TABLETOP_FRAMES
 
 WIDTH, HEIGHT = IMAGE_SIZE.tolist()
 LOOKS = {"color": state.COLORS, "material": state.MATERIALS, "shape": table.SHAPES}
@@ -35,7 +35,7 @@ class _Detection(TypedDict):
 
 
 class _Frame(TypedDict):
-    frame_index: Annotated[int, Field(ge=0, lt=MAX_FRAMES)]
+    frame_index: Annotated[int, Field(ge=0, lt=MAX_TABLETOP_FRAMES)]
     objects: list[_Detection]
 
 

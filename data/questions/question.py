@@ -38,6 +38,7 @@ class Question:
     type: str | None = None  # groups the figures of `eval`
     negated: bool = False  # known for simulated questions, as a training target
     label: Label = None  # of an open question, which has no choices
+    within: float | None = None  # how far from a numeric label an answer may be. Both are in SI units, or degrees
     unanswerable: bool = False  # its label is a refusal
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from physicsformer.core.errors import UserError
 from physicsformer.data import outlines, table, words
 from physicsformer.data.conventions import CLEVRER
-from physicsformer.data.limits import MAX_COORDINATE, require_within_limits
+from physicsformer.data.limits import MAX_COORDINATE, MAX_TABLETOP_FRAMES, require_within_limits
 from physicsformer.data.readers import identities, sizes, slips
 from physicsformer.data.readers.agreement import require_agreement
 from physicsformer.data.readers.clip import Clip, Tracked
@@ -29,6 +29,8 @@ def assemble(rows: Mapping[str, Any], context: Context) -> Scene:
         context = replace(context, description=description)
     description = context.description
     clip, clock = timed(_described(Clip.of(rows).noting(*context.declared.warnings), context), context)
+    if context.view == "clevrer":
+        _require_brief(clip, clock.frame_time, context.place)
     require_agreement(clip, context)
     clip, radii, guessed = sizes.radii(_mended(clip, context), context)
     scale = float(2 * np.sort(radii).mean() / table.OBJECT_SIZE) if np.ptp(radii) else 2 * radii[0] / table.OBJECT_SIZE
@@ -53,7 +55,7 @@ def assemble(rows: Mapping[str, Any], context: Context) -> Scene:
     def link(entry: LinkEntry) -> Link:
         names = [each.name.lower() for each in clip.objects]
         if entry.object.lower() not in names:
-            raise UserError(f"{context.place}: the object {entry.object!r} has a link, but no position in any row")
+            raise UserError(f"{context.place}: the object {entry.object!r} has a link, but is never seen")
         return Link(body=names.index(entry.object.lower()), kind=entry.kind, anchor=entry.to and points(entry.to)[0])
 
     bodies = tuple(_body(each, radii[i] / scale, bool(guessed[i]), context) for i, each in enumerate(clip.objects))
@@ -84,6 +86,13 @@ def assemble(rows: Mapping[str, Any], context: Context) -> Scene:
         homography=None if plane.homography is None else np.linalg.inv(plane.homography),
         warnings=clip.warnings,
     ).in_name_order()
+
+
+def _require_brief(clip: Clip, frame_time: float, place: str) -> None:
+    lasts, longest = len(clip.values) * frame_time, MAX_TABLETOP_FRAMES * table.FRAME_TIME
+    if lasts > longest:
+        limit = f"the limit of {longest:.0f} s for CLEVRER's camera; --view overhead has none"
+        raise UserError(f"{place}: lasts {lasts:.0f} s, over {limit}")
 
 
 def _described(clip: Clip, context: Context) -> Clip:

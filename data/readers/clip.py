@@ -47,6 +47,8 @@ class Clip:
                 times = np.interp(np.arange(given[-1] + 1), given, rows["time"][firsts])
         else:
             times, frames = np.unique(rows["time"], return_inverse=True)
+        if times is not None and times[0] > 1e8:  # counted from 1970, and so good only to a microsecond
+            times = (times - times[0]).round(6)
         codes, objects = np.unique(rows["object"].codes, return_inverse=True)
         seen = ~np.isnan(rows["x"])
         values = np.full((frames.max() + 1, len(codes), 4), np.nan)

@@ -1,27 +1,33 @@
-"""The names that trackers give to columns."""
+"""The names that trackers give to columns, and the units that they write beside them."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from physicsformer.core.errors import UserError, nearest
 from physicsformer.data.readers.recording import Columns
 
 WORDS = ("color", "material", "shape", "size")
+ABSENT = "none"  # in `--columns`, for a column that is not to be read
 _AXIS = (
     "{0} position_{0} pos_{0} {0}_position {0}_pos c{0} {0}c center_{0} centre_{0} centroid_{0} {0}_center {0}_centre"
 )
 _AXIS += " {0}_centroid {0}_coord {0}_coordinate location_{0} loc_{0} p{0} {0}m"
+_TIME_UNITS = "seconds secs sec milliseconds millis msec ms microseconds micros minutes"
 
 # Of two names for one column, the earlier wins.
 NAMES = {
     "scene": "scene scene_index scene_id",
-    "frame": "frame frame_id frame_index frame_idx frame_number frame_num frame_no frame_nr frames slice step coords",
-    "time": "time t timestamp seconds secs sec position_t elapsed",
-    "object": "object track_id tracker_id track particle object_id obj_id obj identity individual id object_name name "
-    "label ball body",
+    "frame": "frame frame_id frame_index frame_idx frame_number frame_num frame_no frame_nr frames slice slice_n "
+    "step coords",
+    "time": f"time t timestamp {_TIME_UNITS} position_t elapsed elapsed_time time_elapsed datetime unix_time epoch "
+    "epoch_time time_of_day clock video_time",
+    "object": "object track_id tracker_id track track_n particle trajectory object_id obj_id obj identity individual "
+    "id object_name name label ball body",
     **{axis: _AXIS.format(axis) for axis in "xyz"},
-    "left": "left bb_left bbox_left bbox_x xmin x_min x1",
-    "top": "top bb_top bbox_top bbox_y ymin y_min y1",
+    "left": "left bb_left bbox_left bbox_x xmin x_min x1 bx",
+    "top": "top bb_top bbox_top bbox_y ymin y_min y1 by",
     "right": "right xmax x_max x2",
     "bottom": "bottom ymax y_max y2",
     "width": "width bb_width bbox_width bbox_w w",
@@ -30,14 +36,31 @@ NAMES = {
     "radius": "radius",
     "diameter": "diameter",
     "mass": "mass",
+    "likelihood": "likelihood",
+    "confidence": "conf confidence",
     "color": "color colour",
     **{word: word for word in WORDS[1:]},
 }
-UNITS = "px|pixels?|mm|cm|m|um|s|sec|seconds|ms|rad|deg|degrees"
-FACTORS = {("time", "ms"): 1e-3, ("angle", "deg"): 0.017453292519943295, ("angle", "degrees"): 0.017453292519943295}
-_UNIT = re.compile(rf"\s*[(\[]\s*([^)\]]*?)\s*[)\]]$|[_ /.]({UNITS})$")
-_PAIRED = [re.compile(r"(?P<name>.+?)(?:[ _.:/-]+|(?<=\d))(?P<axis>[xy])", re.IGNORECASE)]
-_PAIRED += [re.compile(r"(?P<axis>[xy])(?:[ _.:/-]+|(?=\d))\{?(?P<name>.+?)\}?", re.IGNORECASE)]
+BASE_UNITS = {"time": "s", "angle": "rad", "mass": "kg"}  # every other quantity is a length, in "m"
+
+# The words that are taken for a unit with no brackets around them. Inside brackets, any unit is.
+BARE_UNITS = {
+    "m": r"px|pix|pixels?|[mcnkuμ]?m|in|inch(es)?|ft|feet|microns?|(milli|centi|micro)?met(er|re)s?",
+    "s": r"[mnuμ]?s(ecs?)?|(milli|micro|nano)(s|seconds?)|seconds?|min(ute)?s?|h|hrs?|hours?|days?|frames?",
+    "rad": r"°|º|m?rads?|radians?|degs?|degrees?|turns?|revs?|revolutions?",
+    "kg": r"[km]?g|(kilo)?grams?|lbs?|oz",
+}
+_BRACKETED = re.compile(r"\s*[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]]")
+_SUFFIXED = re.compile(r"(.+?)(?:(?:[ _]in)?[ _/.,-]+|(?<=[a-z])(?=[A-Z])|(?=°))([^\W\d_]+|°)")
+
+
+def key_of(name: str) -> str:
+    """Without punctuation, or the `Run 1:` that data loggers put in front."""
+    return re.sub(r"[\W_]", "", name.lower().rpartition(":")[2])
+
+
+_KEYS = {ours: [key_of(name) for name in names.split()] for ours, names in NAMES.items()}
+_OURS = {key: ours for ours, keys in _KEYS.items() for key in keys}
 
 
 def chosen_names(columns: Columns | None) -> dict[str, str]:
@@ -56,32 +79,52 @@ def chosen_names(columns: Columns | None) -> dict[str, str]:
     return chosen
 
 
+def is_bare_unit(word: str, base: str = "") -> bool:
+    """Of the kind of `base`, or of any."""
+    return any(re.fullmatch(BARE_UNITS[kind], word.lower()) for kind in ([base] if base else BARE_UNITS))
+
+
+@lru_cache(maxsize=4096)
+def split_unit(heading: str, base: str = "") -> tuple[str, str]:
+    """A column's name and its unit, from `time (ms)`, `x_cm` or `angleDeg`. By default, the name gives the `base`."""
+    text = unicodedata.normalize("NFKC", heading[:200].replace("º", "°")).strip()
+    for match in reversed(list(_BRACKETED.finditer(text))):
+        if match.end() == len(text) or is_bare_unit(match[1]):
+            return text[: match.start()] + text[match.end() :], match[1].lower()
+    if key_of(text) in _TIME_UNITS.split():
+        return text, key_of(text)
+    if match := _SUFFIXED.fullmatch(text):
+        last = re.split(r"[\W_]", match[1])[-1]
+        if is_bare_unit(match[2], base or BASE_UNITS.get(_OURS.get(key_of(match[1]), last.lower()), "m")):
+            return match[1], match[2].lower()
+    return text, ""
+
+
 def find_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list[int]]:
     """For each of our names that the `header` has in some form, the places that have it."""
-    spelled = [name.lower() for name in header]
-    keys = ["" if name in chosen.values() else _key(name) for name in spelled]
-    found = {ours: [k for k, name in enumerate(spelled) if name == theirs] for ours, theirs in chosen.items()}
-    for ours, names in NAMES.items():
-        if ours not in chosen and (key := next((key for key in map(_key, names.split()) if key in keys), None)):
-            exact = [k for k, name in enumerate(spelled) if name == ours and keys[k]]
-            found[ours] = exact or [k for k, other in enumerate(keys) if other == key]
+    spelled, names = [name.lower() for name in header], [split_unit(name)[0].lower() for name in header]
+    found = {
+        ours: [k for k, name in enumerate(spelled if theirs in spelled else names) if name == theirs]
+        for ours, theirs in chosen.items()
+    }
+    taken = {k for places in found.values() for k in places}
+    keys = ["" if k in taken else _own_key(name) for k, name in enumerate(names)]
+    for ours, known in _KEYS.items():
+        if ours not in chosen and (key := next((key for key in known if key in keys), None)):
+            places = [k for k, other in enumerate(keys) if other == key]
+            found[ours] = [k for k in places if spelled[k] == ours] or _in_one_unit(header, places)
     return {ours: places for ours, places in found.items() if places}
 
 
-def find_pairs(header: Sequence[str]) -> dict[str, tuple[int, int]]:
-    """The places of each object's x and y, in a header such as `cue_x, cue_y, red_x, red_y` or `x1, y1, x2, y2`."""
-    places: dict[str, dict[str, int]] = {}
-    for k, name in enumerate(header):
-        if match := next(filter(None, (form.fullmatch(_UNIT.sub("", name[:200])) for form in _PAIRED)), None):
-            places.setdefault(match["name"].replace("_", " "), {})[match["axis"].lower()] = k
-    return {name: (axes["x"], axes["y"]) for name, axes in places.items() if len(axes) == 2}
+def _own_key(name: str) -> str:
+    """`Run 1: Time` is a time, but `red: x` is only the x of red."""
+    return "" if ":" in name and _OURS.get(key_of(name)) not in ("time", "frame") else key_of(name)
 
 
-def unit_factor(ours: str, name: str) -> float:
-    """To seconds or radians, from the unit in a name such as `time (ms)`."""
-    match = _UNIT.search(name.lower())
-    return FACTORS.get((ours, match[1] or match[2]), 1.0) if match else 1.0
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", _UNIT.sub("", name[:200]))
+def _in_one_unit(header: Sequence[str], places: list[int]) -> list[int]:
+    """`x_px` beside `x_mm` is one thing twice, and the one that has a scale is read."""
+    units = [split_unit(header[k])[1] for k in places]
+    if not all(map(is_bare_unit, units)):
+        return places
+    best = next((unit for unit in units if not unit.startswith("p")), units[0])
+    return [k for k, unit in zip(places, units, strict=True) if unit == best]

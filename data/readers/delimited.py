@@ -1,64 +1,58 @@
-"""Delimited text, plain or gzipped, as trackers and spreadsheets save it."""
+"""Delimited text, as trackers and spreadsheets save it."""
 
 import csv
-import gzip
 import io
 import itertools
 import re
-import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from physicsformer.core.errors import UserError, first_line
-from physicsformer.core.files import MAX_FILE_BYTES, decode, read_bytes
-from physicsformer.data.readers.sheet import Sheet
+from physicsformer.core.errors import UserError
+from physicsformer.core.files import decode
+from physicsformer.data.readers.sheet import NO_VALUE, Sheet
 
 SEPARATORS = ",;\t| "
 TITLE_LINES = 50  # how far down the header may be
 LONGEST_HEADER = 100_000  # characters
+LONGEST_FOOTER = 20  # rows of summaries
+NUMBER = r"[-+.,]*\d[-+.,:\deE]*"
+MOT = ("frame", "id", "bb_left", "bb_top", "bb_width", "bb_height", "conf", "class", "visibility", "unused")
 
 Lacks = Callable[[Sequence[str]], list[str]]  # the columns that a row would need to be the header
 
 
-def read_delimited(path: Path, lacks: Lacks, implied: Callable[[Sequence[str]], Sequence[str]]) -> Sheet:
-    """Titles, comments and empty rows are skipped. A file with no header has the one `implied` by its first row."""
-    content = decode(path, _unzipped(path)).replace("\N{BYTE ORDER MARK}", "").encode()
+def read_delimited(path: Path, content: bytes, lacks: Lacks) -> Sheet:
+    """Titles, comments, empty rows and a footer are set aside."""
+    content = decode(path, content).replace("\N{BYTE ORDER MARK}", "").encode()
+    if not content.strip():
+        raise UserError(f"{path}: the file is empty")
     stream = io.TextIOWrapper(io.BytesIO(content), "utf-8")
     top = [line[:LONGEST_HEADER] for line in itertools.islice(stream, TITLE_LINES + 1)]
-    skipped, separator, header = _find_header(path, top, lacks, implied)
+    skipped, separator, header, implied = _find_header(path, top, lacks)
     width = max(len(header), *(len(_split(line, separator)) for line in top)) + 1
     stream.seek(0)
     for _ in range(skipped):
         stream.readline()
     cells = _rows(path, stream, separator, width, skipped)
     cells = cells[~_is_padding(cells, header)]
-    cells = cells.iloc[_more_headers(cells) :]
+    subtitles = cells.head(_subtitles(cells)).astype(str).to_numpy().tolist()
+    cells = cells.iloc[len(subtitles) :]
     if cells.empty:
         raise UserError(f"{path}: no rows under the header")
+    footer = cells.index[_footer(cells, lacks) :]
+    cells = cells.iloc[: len(cells) - len(footer)]
     # R's write.table starts each row with a name of its own, for which the header has no column.
-    named_rows = separator != "," or top[skipped - 1].startswith('"')
+    named_rows = not implied and (separator != "," or top[skipped - 1].startswith('"'))
     if named_rows and (cells[len(header)] != "").all() and cells[0].is_unique:
         cells = cells.iloc[:, 1:].set_axis(range(width - 1), axis=1)
     if (overflows := (cells.iloc[:, len(header) :] != "").any(axis=1)).any():
         raise UserError(f"{path}, line {overflows.idxmax()}: the row has more cells than the header's {len(header)}")
-    titles = [_split(line, separator) for line in top[: max(skipped - 1, 0)]]
-    return Sheet(str(path), cells.iloc[:, : len(header)], header, titles)
-
-
-def _unzipped(path: Path) -> bytes:
-    content = read_bytes(path)
-    if path.suffix.lower() != ".gz":
-        return content
-    try:
-        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise UserError(f"{path}: not a whole gzip file ({first_line(error)})") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise UserError(f"{path}: unzipped, the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
-    return content
+    titles = [_split(line, separator) for line in top[: skipped - (not implied)]]
+    warnings = tuple(f"from line {line} on, the file is taken for a footer, and is not read" for line in footer[:1])
+    return Sheet(str(path), cells.iloc[:, : len(header)], header, titles, subtitles, separator, warnings=warnings)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -66,22 +60,42 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in row]
 
 
-def _find_header(
-    path: Path, top: Sequence[str], lacks: Lacks, implied: Callable[[Sequence[str]], Sequence[str]]
-) -> tuple[int, str, Sequence[str]]:
-    """The count of lines before the first row, the separator, and the column names."""
-    fewest, place = lacks([]), f"{path}"
+def _find_header(path: Path, top: Sequence[str], lacks: Lacks) -> tuple[int, str, Sequence[str], bool]:
+    """The count of lines before the first row, the separator, the column names, and whether those are only implied.
+
+    Where no line has all the columns, it is the last of those that have most.
+    """
+    found: tuple[int, str, Sequence[str], bool] | None = None
+    fewest = len(lacks([]))
     for (number, line), separator in itertools.product(enumerate(top[:TITLE_LINES], start=1), SEPARATORS):
         row = _split(line.lstrip("#% "), separator)  # numpy and MATLAB write the header as a comment
-        if number == 1 and (header := implied(row)):
-            return 0, separator, header
-        if not (missing := lacks(row)):
+        if not found and (header := _implied(row, [_split(above, separator) for above in top[: number - 1]])):
+            return number - 1, separator, header, True
+        if separator == " ":
+            row = re.sub(r"\n(?=[(\[])", " ", "\n".join(row)).split("\n")  # a unit belongs to the name before it
+        missing = len(lacks(row))
+        if missing < fewest or (missing == fewest and found and found[0] < number):
             while not row[-1]:
                 row.pop()
-            return number, separator, row
-        if len(missing) < len(fewest):
-            fewest, place = missing, f"{path}, line {number}"
-    raise no_column(place, fewest)
+            found, fewest = (number, separator, row, False), missing
+        if not missing:
+            break
+    if not found:
+        raise no_column(str(path), lacks([]))
+    return found
+
+
+def _implied(row: Sequence[str], titles: Sequence[Sequence[str]]) -> Sequence[str]:
+    """The columns of a first row with no header: MOTChallenge's, or those of the markers that Qualisys lists above."""
+    row = row[: len(row) - (bool(row) and not row[-1])]
+    if not row or not all(re.fullmatch(NUMBER, cell) for cell in row):
+        return ()
+    if markers := next((title[1:] for title in titles if title and title[0].upper() == "MARKER_NAMES"), None):
+        names = [f"{marker} {axis}" for marker in markers if marker for axis in "xyz"]
+        return {len(names): names, len(names) + 2: ["frame", "time", *names]}.get(len(row), ())
+    first = all(not "".join(title) or title[0].startswith("#") for title in titles)
+    whole = all(re.fullmatch(r"-?\d+(\.0*)?", cell) for cell in row[:2])
+    return MOT[: len(row)] if first and whole and 6 <= len(row) <= len(MOT) else ()
 
 
 def no_column(place: str, missing: Sequence[str]) -> UserError:
@@ -125,10 +139,34 @@ def _counts(column: pd.Series, mark: str) -> np.ndarray:
     return counts[column.cat.codes.to_numpy()]
 
 
-def _more_headers(cells: pd.DataFrame) -> int:
-    """How many rows under the header have no number, such as a row of units. TrackMate writes three."""
-    numeric = cells.head(4).astype(str).map(lambda cell: bool(re.fullmatch(r"[-+.,]*\d[-+.,:\deE]*", cell.strip())))
-    return int(numeric.any(axis=1).to_numpy().argmax()) if len(cells) else 0
+def _subtitles(cells: pd.DataFrame) -> int:
+    """How many rows under the header have words and no number, such as a row of units. TrackMate writes three."""
+    rows = cells.head(4).astype(str).to_numpy().tolist()
+    return next((k for k, row in enumerate(rows) if not _words_only(row)), 0)
+
+
+def _words_only(row: Sequence[str]) -> list[str]:
+    """Its filled cells, unless one is a number."""
+    filled = [cell.strip() for cell in row if cell.strip().lower() not in NO_VALUE]
+    return [] if any(re.fullmatch(NUMBER, cell) for cell in filled) else filled
+
+
+def _footer(cells: pd.DataFrame, lacks: Lacks) -> int:
+    """The row at which the tracks end: before a few summaries, or before a narrower table with a header of its own."""
+    heads = ((k, cells[k].head(LONGEST_FOOTER).astype(str).str.strip().str.fullmatch(NUMBER)) for k in cells)
+    if (first := next((k for k, numeric in heads if numeric.mean() > 0.5), None)) is None:
+        return len(cells)
+    values, rows = cells[first].cat.categories.astype(str).str.strip(), cells[first].cat.codes.to_numpy()
+    numeric = values.str.fullmatch(NUMBER)[rows]
+    for k in np.flatnonzero(~numeric[1:] & (np.diff(cells.index) > 1))[:LONGEST_FOOTER] + 1:
+        names = _words_only(cells.iloc[k].astype(str).tolist())
+        overhang = (cells.iloc[:, len(names) :] != "").any(axis=1).to_numpy()
+        if len(names) > 1 and len(lacks(names)) > 1 and overhang[:k].any() and not overhang[k:].any():
+            return int(k)
+    end = len(cells) - int(numeric[::-1].argmax())
+    last = cells.iloc[end:].head(LONGEST_FOOTER + 1).astype(str).to_numpy()
+    worded = all(re.search(r"[^\W\d]", "".join(row[: first + 2])) for row in last)
+    return end if worded and len(last) <= LONGEST_FOOTER else len(cells)
 
 
 def _is_padding(cells: pd.DataFrame, header: Sequence[str]) -> np.ndarray:

@@ -20,11 +20,12 @@ from pydantic import (
     model_validator,
 )
 
+from physicsformer.core.files import Anchor
 from physicsformer.data import outlines, units
 from physicsformer.data.conventions import ConventionsName
 from physicsformer.data.limits import MAX_CORNERS, MAX_IDS, MAX_NAME, MAX_PLACES, MAX_POSITION
 from physicsformer.data.readers.recording import Camera
-from physicsformer.data.readers.sheet import plain_name, plain_text
+from physicsformer.data.readers.sheet import plain_name, plain_word
 from physicsformer.data.scene import LinkKind, Point
 
 RESPELLED = {"colour": "color", "centre": "center", "alias": "aliases"}
@@ -40,7 +41,7 @@ def _convex(points: list[Point]) -> list[Point]:
 
 
 def _lower(value: Any) -> Any:
-    return plain_text(value).lower() if isinstance(value, str) else value
+    return plain_word(value) if isinstance(value, str) else value
 
 
 def _in(base: str) -> BeforeValidator:
@@ -86,14 +87,18 @@ class Entry(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _plain_keys(cls, given: Any) -> Any:
-        """A key with no value is not given."""
+        """A key with no value is not given, and one that only holds values for YAML's aliases is no key."""
         if not isinstance(given, Mapping):
             raise ValueError(f"expected keys such as {cls.known_keys()[0]}, with their values")
         keys = [RESPELLED.get(key, key) for key in (str(key).strip().lower() for key in given)]
         if twice := [key for key, n in Counter(keys).items() if n > 1]:
             raise ValueError(f"the key {twice[0]!r} is there twice")
-        pairs = zip(keys, given.values(), strict=True)
-        return {key: value for key, value in pairs if value is not None or key not in cls.known_keys()}
+        known, entries = cls.known_keys(), zip(keys, given.items(), strict=True)
+        return {
+            key: value
+            for key, (spelled, value) in entries
+            if (value is not None if key in known else not isinstance(spelled, Anchor))
+        }
 
     @classmethod
     def known_keys(cls) -> list[str]:

@@ -1,157 +1,170 @@
-"""Tables of tracks, however they are laid out, as one row for each object in each frame."""
+"""Which of a table's columns hold what, for each object."""
 
-import io
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
 
-import numpy as np
-import pandas as pd
-
-from physicsformer.core.errors import UserError, first_line
-from physicsformer.core.files import read_bytes
-from physicsformer.data.limits import MAX_POSITION
-from physicsformer.data.readers.columns import chosen_names, find_columns, find_pairs, unit_factor
-from physicsformer.data.readers.delimited import no_column, read_delimited
-from physicsformer.data.readers.recording import Columns
+from physicsformer.core.errors import UserError
+from physicsformer.data.readers.columns import ABSENT, find_columns, key_of, split_unit
+from physicsformer.data.readers.delimited import no_column
+from physicsformer.data.readers.points import Places, is_derived, named_points, names_above, repeated_points
 from physicsformer.data.readers.sheet import Sheet
+from physicsformer.data.readers.sources import Table as Table
 
-Table: TypeAlias = Path | pd.DataFrame | np.ndarray
+CLOCK = ("scene", "frame", "time")
+BOXES = (("left", "top", "width", "height"), ("left", "top", "right", "bottom"))
+BOX_SIDES = {*BOXES[0], *BOXES[1]}
+PICTURE_COLUMNS = {"particle", "trackid", "frameidx", "likelihood", "flag1", "slice", "slicen"}  # of image trackers
+REMARKS = ("label", "name", "id")  # may as well hold a note on each row of one object
+_ALONE = {"x": r"(?i)(?<![a-z])(position|pos|displacement|distance)(?![a-z])", "y": r"(?i)\b(height|altitude)\b"}
 
-MOT = ("frame", "id", "bb_left", "bb_top", "bb_width", "bb_height", "conf", "class", "visibility", "unused")
-BOXES = ({"left", "top", "width", "height"}, {"left", "top", "right", "bottom"})
-LIKELY = 0.6  # DeepLabCut's own cut-off for a point's likelihood
-
-
-def read_rows(table: Table, columns: Columns | None, names: Sequence[str] = ()) -> Sheet:
-    """The columns have our names, and the `header` is still the table's. `names` are for an array's objects."""
-    chosen = chosen_names(columns)
-    lacks = partial(_lacks, chosen=chosen)
-    if isinstance(table, Path) and table.suffix.lower() not in (".parquet", ".npy"):
-        sheet = read_delimited(table, lacks, _mot_header)
-    else:
-        sheet = _in_memory(table, names)
-        if missing := lacks(sheet.header):
-            raise no_column(sheet.source, missing)
-    found = find_columns(sheet.header, chosen)
-    if "object" not in found and (objects := _side_by_side(sheet, found)):
-        clock = {ours: places for ours, places in found.items() if ours in ("scene", "frame", "time")}
-        return replace(sheet, cells=_stacked(sheet, _renamed(sheet, clock), objects))
-    if "particle" in sheet.header:  # trackpy's mass is a brightness
-        found = {ours: places for ours, places in found.items() if ours != "mass" or ours in chosen}
-    sheet = replace(sheet, cells=_renamed(sheet, found))
-    return sheet if "x" in found and "y" in found else _from_boxes(sheet)
+Found = Mapping[str, list[int]]
 
 
-def _lacks(header: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
+@dataclass(frozen=True)
+class Layout:
+    """An object has one set of places, or one for each of its parts. It has no name where a column gives that."""
+
+    objects: Mapping[str, Sequence[Places]]
+    of_picture: bool = False
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def points(self) -> list[Places]:
+        return [part for parts in self.objects.values() for part in parts]
+
+
+def lacks(header: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
+    """The columns that `header` would need to be that of plain tracks."""
+    header = _unprefixed(header)
     found = find_columns(header, chosen).keys()
-    missing = [theirs for ours, theirs in chosen.items() if ours not in found]
+    points = [found, *named_points(header).values()]
+    missing = [theirs for ours, theirs in chosen.items() if ours not in found and theirs not in (ABSENT, "z")]
     if not found & {"frame", "time"} and not chosen.keys() & {"frame", "time"}:
         missing.append("frame or time")
-    if not (any(found >= box for box in BOXES) if "object" in found else find_pairs(header)):
-        missing += [axis for axis in "xy" if axis not in found and axis not in chosen]
+    if not any(found >= set(box) for box in BOXES):
+        missing += min(
+            ([axis for axis in "xy" if axis not in point and axis not in chosen] for point in points), key=len
+        )
     return missing
 
 
-def _mot_header(row: Sequence[str]) -> Sequence[str]:
-    """MOTChallenge's files have none."""
-    numeric = 6 <= len(row) <= len(MOT) and all(re.fullmatch(r"-?[\d.]+([eE][-+]?\d+)?", cell) for cell in row)
-    return MOT[: len(row)] if numeric and all(re.fullmatch(r"-?\d+(\.0*)?", cell) for cell in row[:2]) else ()
-
-
-def _in_memory(table: Table, names: Sequence[str]) -> Sheet:
-    source = str(table) if isinstance(table, Path) else "the array" if isinstance(table, np.ndarray) else "the table"
-    if isinstance(table, Path):
-        content = io.BytesIO(read_bytes(table))
-        try:
-            table = np.load(content) if table.suffix.lower() == ".npy" else pd.read_parquet(content)
-        except (ValueError, OSError, EOFError, MemoryError) as error:
-            raise UserError(f"{source}: cannot be read ({first_line(error)})") from error
-    rows = table if isinstance(table, pd.DataFrame) else _from_array(source, np.asarray(table), names)
-    if rows.empty:
-        raise UserError(f"{source}: has no rows")
-    levels = [[str(name), *map(str, rows.columns.get_level_values(k))] for k, name in enumerate(rows.columns.names)]
-    if rows.columns.nlevels > 1:  # DeepLabCut's, as its files have it
-        cells, header, titles = [rows.index], levels[-1], levels[:-1]
+def find_layout(sheet: Sheet, chosen: Mapping[str, str], names: Sequence[str]) -> Layout:
+    """`names` are the scene file's, for objects that the table does not name."""
+    header = _with_an_axis(_unprefixed(sheet.header), chosen)
+    found, keys = find_columns(header, chosen), {key_of(split_unit(name)[0]) for name in header}
+    if absent := [theirs for ours, theirs in chosen.items() if ours not in found and theirs not in (ABSENT, "z")]:
+        raise UserError(f"{sheet.header_place}: --columns names {absent[0]!r}, but no column is called that")
+    if "particle" in keys and "mass" not in chosen:  # trackpy's mass is a brightness
+        found.pop("mass", None)
+    plain, named = repeated_points(found), _named(header, found, chosen)
+    sides = next((box for box in BOXES if found.keys() >= set(box)), ())
+    if sides and not plain and ("object" in found or len(named) < 2):
+        layout = Layout({"": [_single(sheet, found, sides)]}, of_picture=True)
+    elif (
+        "object" in found and (plain or named) and (len(plain) < 2 or key_of(header[found["object"][0]]) not in REMARKS)
+    ):
+        own = _single(sheet, found, _box_sides(sheet, found, chosen) if plain else ())
+        layout = Layout({"": [own] if plain else [own | part for part in named.values()]})
+    elif plain or named:
+        layout = _side_by_side(replace(sheet, header=header), found, chosen, named, names)
     else:
-        indices = [name for name in rows.index.names if name is not None and name not in rows.columns]
-        cells, header, titles = list(map(rows.index.get_level_values, indices)), [*indices, *levels[0][1:]], []
-    cells += [rows.iloc[:, k] for k in range(rows.shape[1])]
-    plain = pd.DataFrame({k: _in_seconds(pd.Series(column.array)) for k, column in enumerate(cells)})
-    return Sheet(source, plain, [str(name).strip() for name in header], titles, unit="row")
+        raise no_column(sheet.header_place, lacks(header, chosen) or ["y"])
+    for point in layout.points:
+        _require_plane(sheet, point, layout, chosen)
+    return replace(layout, of_picture=layout.of_picture or bool(keys & PICTURE_COLUMNS))
 
 
-def _in_seconds(column: pd.Series) -> pd.Series:
-    return (column - column.min()).dt.total_seconds() if column.dtype.kind in "mM" else column
-
-
-def _from_array(source: str, array: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
-    if array.dtype.names:
-        return pd.DataFrame(array)
-    if array.ndim == 2 and array.shape[1] == 4:
-        whole = not (pd.to_numeric(array[:, 0], errors="coerce") % 1).any()
-        return pd.DataFrame(array, columns=["frame" if whole else "time", "object", "x", "y"])
-    if array.ndim not in (2, 3) or array.shape[-1] != 2:
-        wanted = "[frames, objects, 2], or rows of frame, object, x and y"
-        raise UserError(f"{source}: its shape is {list(array.shape)}, not {wanted}")
-    array = array if array.ndim == 3 else array[:, None]
-    frames, objects = np.indices(array.shape[:2]).reshape(2, -1)
-    named = len(names) == array.shape[1] and set(names) != set(map(str, range(len(names))))
-    x, y = array.reshape(-1, 2).T
-    return pd.DataFrame({"frame": frames, "object": np.array(names)[objects] if named else objects, "x": x, "y": y})
-
-
-def _renamed(sheet: Sheet, found: Mapping[str, list[int]]) -> pd.DataFrame:
-    cells = {}
-    for ours, (place, *others) in found.items():
-        if others and ours in ("scene", "frame", "object", "x", "y"):
-            raise UserError(f"{sheet.source}: there are two columns called {ours}")
-        factor = unit_factor(ours, sheet.header[place])
-        cells[ours] = sheet.cells[place].array if factor == 1 else sheet.numbers(place, np.inf) * factor
-    return pd.DataFrame(cells, index=sheet.cells.index)
-
-
-def _from_boxes(sheet: Sheet) -> Sheet:
-    """An object is the disc in the middle of its box."""
-
-    def read(*columns: str) -> np.ndarray:
-        return np.stack([sheet.numbers(column, MAX_POSITION) for column in columns])
-
-    corner = read("left", "top")
-    sides = (
-        read("width", "height") if sheet.cells.columns.isin(BOXES[0]).sum() == 4 else read("right", "bottom") - corner
+def _unprefixed(header: Sequence[str]) -> Sequence[str]:
+    """Logger Pro starts every name with that of its data set."""
+    prefixes = {name.partition(":")[0] if ":" in name else None for name in header if name}
+    return (
+        [name.partition(":")[2].strip() for name in header] if len(prefixes) == 1 and None not in prefixes else header
     )
-    sheet.refuse(np.asarray(sheet.names("object") == "-1"), "object", "so these are detections; link them into tracks")
-    x, y = corner + sides / 2
-    return replace(sheet, cells=sheet.cells.assign(x=x, y=y, diameter=sides.mean(axis=0)))
 
 
-def _side_by_side(sheet: Sheet, found: Mapping[str, list[int]]) -> dict[str, list[tuple[int, int]]]:
-    """For each object, the places of the x and y of its points."""
-    if "x" not in found or "y" not in found or (len(found["x"]) == 1 and len(find_pairs(sheet.header)) > 1):
-        return {name: [pair] for name, pair in find_pairs(sheet.header).items()}
-    pairs, titles = list(zip(found["x"], found["y"], strict=False)), [row for row in sheet.titles if any(row)]
-    if parts := next((row for row in titles if row[0] == "bodyparts"), None):  # DeepLabCut's
-        owners = next((row for row in titles if row[0] == "individuals"), parts)
-        names = [parts[x] if owners[x] == "single" else owners[x] for x, _ in pairs]
-    else:  # Tracker's: each name stands somewhere above its columns
-        names = [name for name in (titles[-1] if titles else ()) if name]
-        if len(set(names)) != len(pairs) or len(names) != len(pairs):
-            names = [str(k + 1) for k in range(len(pairs))]
-    return {name: [pair for own, pair in zip(names, pairs, strict=True) if own == name] for name in names}
+def _with_an_axis(header: Sequence[str], chosen: Mapping[str, str]) -> Sequence[str]:
+    """Motion along a line goes by other names, where there is no x or y."""
+    for axis, words in _ALONE.items():
+        if not (find_columns(header, chosen).keys() & {"x", "y", "left"} or named_points(header)):
+            header = [re.sub(words, axis, name) for name in header]
+    return header
 
 
-def _stacked(sheet: Sheet, clock: pd.DataFrame, objects: Mapping[str, list[tuple[int, int]]]) -> pd.DataFrame:
-    """An object with several points is at their mean, and unseen when any is."""
+def _named(header: Sequence[str], found: Found, chosen: Mapping[str, str]) -> dict[str, Places]:
+    """`--columns y=z` and `z=none` hold for each point."""
+    own = {k for axis in "xyz" for k in found.get(axis, ())}
+    points = named_points(["" if k in own else name for k, name in enumerate(header)], beside_plain=bool(own))
+    swaps = {ours: theirs for ours, theirs in chosen.items() if theirs in (ABSENT, "z")}
+    return {
+        name: {ours: k for ours, k in point.items() if ours not in (*swaps, *swaps.values())}
+        | {ours: point[theirs] for ours, theirs in swaps.items() if theirs in point}
+        for name, point in points.items()
+    }
 
-    def point(x: int, y: int) -> Any:
-        likely = sheet.numbers(y + 1, np.inf) >= LIKELY if "likelihood" in sheet.header[y + 1 : y + 2] else True
-        return np.where(likely, [sheet.numbers(x, MAX_POSITION), sheet.numbers(y, MAX_POSITION)], np.nan)
 
-    if len(objects) == 1 and clock.duplicated().any():
-        raise no_column(sheet.source, ["object"])
-    places = {name: np.mean([point(*pair) for pair in pairs], axis=0) for name, pairs in objects.items()}
-    return pd.concat(clock.assign(object=name, x=x, y=y) for name, (x, y) in places.items())
+def _single(sheet: Sheet, found: Found, sides: Sequence[str]) -> Places:
+    """The places of a table with one point to a row. A column may come twice, as pandas writes an index."""
+    for ours in ("scene", "frame", "object", "x", "y"):
+        first, *others = found.get(ours, [0])
+        if any((sheet.cells[k].astype(str) != sheet.cells[first].astype(str)).any() for k in others):
+            raise UserError(f"{sheet.header_place}: there are two columns called {ours}, and they differ")
+    return {ours: places[0] for ours, places in found.items() if ours not in BOX_SIDES or ours in sides}
+
+
+def _box_sides(sheet: Sheet, found: Found, chosen: Mapping[str, str]) -> Sequence[str]:
+    """A width and a height give a size, once it is clear that x and y are the box's centre."""
+    if not all(ours in found for ours in ("x", "y", "width", "height")) or found.keys() & {"radius", "diameter"}:
+        return ()
+    if not all(sheet.is_numeric(found[side][0]) for side in ("width", "height")):
+        return ()
+    x, y = (split_unit(sheet.header[found[axis][0]])[0] for axis in "xy")
+    if "x" not in chosen and "left" not in found and not re.search(r"(?i)cent|^cx$|^xc$", x):
+        remedy = f"pass --columns left={x},top={y} for the top left corner, or --columns x={x},y={y} for the centre"
+        raise UserError(f"{sheet.header_place}: are {x} and {y} a corner of each box, or its centre? {remedy}")
+    return ("width", "height")
+
+
+def _side_by_side(
+    sheet: Sheet, found: Found, chosen: Mapping[str, str], named: Mapping[str, Places], listed: Sequence[str]
+) -> Layout:
+    plain, warnings = repeated_points(found), list[str]()
+    if len(plain) == 1 and named and all(name.isdigit() and name != "1" for name in named):  # Logger Pro's X, X 2
+        names, points = ["1", *named], [plain[0], *named.values()]
+    elif not plain or (len(plain) == 1 and len(named) > 1):
+        names, points = list(named), list(named.values())
+    else:
+        points = plain if len(plain) > 1 else [_single(sheet, found, _box_sides(sheet, found, chosen))]
+        names = names_above(sheet.titles, sheet.header, points)
+        if len(points) == 1 and not _is_a_name(sheet, names, listed):
+            names = []
+        names = names or [str(k + 1) for k in range(len(points))]
+        warnings += [f"the columns of {name!r} are not read, since there is a plain x too" for name in named]
+    if all(name.isdigit() for name in names) and len(listed) == len(names) and not set(names) & set(listed):
+        names = list(listed)
+    objects: dict[str, list[Places]] = {}
+    for k, (name, point) in enumerate(zip(names, points, strict=True)):
+        clock = {ours: found[ours][k if len(found[ours]) == len(points) else 0] for ours in CLOCK if ours in found}
+        own = {ours: place for ours, place in point.items() if ours != "object"}
+        objects.setdefault(name, []).append(own | clock)
+    return Layout(objects, warnings=tuple(warnings))
+
+
+def _is_a_name(sheet: Sheet, names: Sequence[str], listed: Sequence[str]) -> bool:
+    """Whether the title over one object's columns is its name, as in Tracker's files and DeepLabCut's."""
+    known = any(name.lower() in map(str.lower, listed) for name in names)
+    return known or (bool(names) and sheet.header[0].lower() in ("t", "coords") and any(sheet.titles[-1:][0]))
+
+
+def _require_plane(sheet: Sheet, point: Places, layout: Layout, chosen: Mapping[str, str]) -> None:
+    """Tracks have one coordinate only if no other column could be the second."""
+    if "left" in point or not (missing := [axis for axis in "xy" if axis not in point and chosen.get(axis) != ABSENT]):
+        return
+    used = {k for each in layout.points for ours, k in each.items() if ours != "z"}
+    for k, name in enumerate(sheet.header):
+        counter = not name or name.lower().startswith(("unnamed", "index")) or key_of(name) in CLOCK
+        varies = k not in used and sheet.is_numeric(k) and sheet.cells[k].nunique() > 1
+        if (varies and not counter and not is_derived(name)) or k == point.get("z"):
+            axis, other = missing[0], "z" if k == point.get("z") else name[:40]
+            remedy = f"if {other!r} is it, pass --columns {axis}={other}; if the motion is along a line, {axis}=none"
+            raise UserError(f"{sheet.header_place}: no column called {axis}; {remedy}")

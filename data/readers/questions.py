@@ -9,11 +9,14 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 
 from physicsformer.core.errors import UserError, printable
 from physicsformer.core.files import read_json, validate
+from physicsformer.data import units
 from physicsformer.data.limits import MAX_CHOICES, MAX_TEXT
 from physicsformer.data.questions.question import Choice, Label, Question
+from physicsformer.data.readers.sheet import plain_text, plain_word
 
-_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT)]
-_Folded = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_Plain = BeforeValidator(lambda value: plain_text(value, "NFC") if isinstance(value, str) else value)
+_Text = Annotated[str, StringConstraints(min_length=1, max_length=MAX_TEXT), _Plain]
+_Folded = BeforeValidator(lambda value: plain_word(value) if isinstance(value, str) else value)
 _Printable = AfterValidator(lambda value: value and printable(value))
 
 
@@ -29,6 +32,8 @@ class _Question(BaseModel):
     question_type: Annotated[str | None, _Folded, _Printable] = None
     choices: Annotated[list[_Choice], Field(max_length=MAX_CHOICES)] | None = None
     answer: Any = None
+    within: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    unit: str | None = None
 
 
 class _Scene(BaseModel):
@@ -60,25 +65,39 @@ def _question(item: _Question, place: str) -> Question:
         Choice(id=choice.choice_id, text=choice.choice, correct=choice.answer == "correct" if choice.answer else None)
         for choice in item.choices or ()
     )
+    label, within = (None, None) if choices else _label(item, f"{place}, question {item.question_id}")
     return Question(
         id=item.question_id,
         text=item.question,
         choices=choices,
         type=item.question_type,
-        label=None if choices else _label(item.answer, f"{place}, question {item.question_id}"),
+        label=label,
+        within=within,
         unanswerable=not choices and item.answer is None and "answer" in item.model_fields_set,
     )
 
 
-def _label(answer: Any, place: str) -> Label:
-    """People write `true` for "yes" and `2` for "2"."""
-    if isinstance(answer, bool):
-        return "yes" if answer else "no"
-    if isinstance(answer, int | str):
-        return str(answer).strip()
+def _label(item: _Question, place: str) -> tuple[Label, float | None]:
+    """With how near an answer must be. People write `true` for "yes" and `2` for "2"."""
+    answer = item.answer
     if isinstance(answer, dict) or (isinstance(answer, float) and not math.isfinite(answer)):
         raise UserError(f"{place}: `answer` must be a word, a name, a number, a list of names, or null")
-    return answer
+    if answer is not None and (item.within is not None or item.unit):
+        return _measure(item, place)
+    if isinstance(answer, bool):
+        return "yes" if answer else "no", None
+    return plain_text(str(answer)) if isinstance(answer, int | str) else answer, None
+
+
+def _measure(item: _Question, place: str) -> tuple[float, float | None]:
+    """In SI units or degrees, as answers are."""
+    try:
+        value = units.amount(str(item.answer), "")
+    except ValueError as error:
+        raise UserError(f"{place}: an `answer` with `within` or `unit` must be a number: {error}") from error
+    if (factor := units.to_si(item.unit.strip()) if item.unit else 1.0) is None:
+        raise UserError(f"{place}: the `unit` {item.unit[:40]!r} is not known; give one such as cm/s")
+    return value * factor, None if item.within is None else item.within * factor
 
 
 def _require_unique(place: str, name: str, ids: list[int]) -> None:

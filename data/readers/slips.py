@@ -66,7 +66,7 @@ def require_flat(clip: Clip, width: float, place: str) -> None:
     if high.max() - low.min() > width:
         i = known[high.argmax()]
         found = f"{clip.objects[i]} has z = {high.max():g} at {clip.when([int(np.nanargmax(clip.heights[:, i]))])}"
-        remedy = "if the motion is along x and z, pass --columns y=z; to ignore z, delete its column"
+        remedy = "if the motion is along x and z, pass --columns y=z; to ignore z, z=none"
         raise UserError(f"{place}: the scene is not flat: {found}, over a width from the lowest z; {remedy}")
 
 
@@ -90,7 +90,10 @@ def _is_cut_off(steps: Steps, run: slice, real: Steps) -> bool:
     doors = [k for k in (run.start - 1, run.stop - 1) if 0 <= k < len(steps.lengths)]
     if len(real) < 2:  # it rests on a round pair, such as 50,50
         return bool(doors) and steps.points[run.start, 0] <= 0 and bool(steps.jumps[doors].all())
-    pace = np.interp(steps.times[doors], real.times[1:], np.maximum(real.pace, real.lengths / real.durations))
+    first, last = np.searchsorted(real.times, steps.times[[run.start, run.stop - 1]])
+    near = slice(max(first - 3, 0), last + 2)
+    speeds = np.maximum(real.pace[near], real.lengths[near] / real.durations[near])
+    pace = np.interp(steps.times[doors], real.times[1:][near], speeds)
     return bool(doors) and bool((steps.lengths[doors] > SLACK + 1.5 * pace * steps.durations[doors]).all())
 
 

@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from physicsformer.core.errors import UserError
-from physicsformer.data import table, words
-from physicsformer.data.limits import MAX_FRAMES, MAX_IDS, MAX_POSITION, require_within_limits
+from physicsformer.data import words
+from physicsformer.data.limits import MAX_CELLS, MAX_FRAMES, MAX_IDS, MAX_OBJECTS, require_within_limits
 from physicsformer.data.readers.assembly import assemble
 from physicsformer.data.readers.columns import WORDS
 from physicsformer.data.readers.context import Context, Declared
 from physicsformer.data.readers.description import Description
-from physicsformer.data.readers.layouts import Table, read_rows
-from physicsformer.data.readers.problems import Problems
+from physicsformer.data.readers.problems import Checks, Problems
 from physicsformer.data.readers.recording import Recording
 from physicsformer.data.readers.scene_file import SceneFile
 from physicsformer.data.readers.sheet import Sheet
+from physicsformer.data.readers.sources import Table
+from physicsformer.data.readers.table_rows import read_rows
 from physicsformer.data.scene import Scene
 
 LOOKS = ("color", "material", "shape")
@@ -29,34 +30,43 @@ class Tracks(Mapping[int, Scene]):
     """A table's scenes by number; without a `scene` column it holds scene 0. A scene is laid out when it is wanted."""
 
     def __init__(self, source: Table, recording: Recording) -> None:
-        self.recording = recording
-        self.scene_file = None if recording.scene_file is None else SceneFile(recording.scene_file)
-        listed = self._describe(None).objects if isinstance(source, np.ndarray) else []
-        self.sheet = sheet = read_rows(source, recording.columns, [entry.object for entry in listed])
-        self.columns = _parsed(sheet)
-        rows = pd.DataFrame(self.columns, copy=False)
-        self.strange_word = _strange_word(rows) if (spelled := _has_clevrer_columns(sheet, rows)) else None
+        self.recording, self.scene_file = recording, None
+        checks, listed = Checks(), list[str]()
+        with checks.one():
+            self.scene_file = None if recording.scene_file is None else SceneFile(recording.scene_file)
+            if self.scene_file and (len(self.scene_file.entries) == 1 or isinstance(source, np.ndarray)):
+                listed = [entry.object for entry in self._describe(None).objects]
+        with checks.one():
+            self.sheet, self.declared = read_rows(source, recording.columns, listed)
+        checks.require_passed()
+        rows = self.sheet.cells.assign(scene=self.sheet.cells.get("scene", 0))
+        self.strange_word = _strange_word(rows) if (spelled := _has_clevrer_columns(self.sheet, rows)) else None
         self.clevrer_form = spelled and not self.strange_word
         if self.clevrer_form and not self.scene_file:
-            self.columns |= {look: _canonical(self.columns[look], look) for look in LOOKS}
-        _check_rows(sheet, rows := pd.DataFrame(self.columns, copy=False))
+            rows = rows.assign(**{look: _canonical(rows[look].array, look) for look in LOOKS})
+        self._require_within_limits(rows := rows.reset_index(drop=True))
+        _check_rows(self.sheet, rows)
+        self.columns: dict[str, Any] = {name: column.values for name, column in rows.items()}
         self.rows = {int(index): own for index, own in rows.groupby("scene").indices.items()}
-        self._require_within_limits(rows)
 
     def __getitem__(self, index: int) -> Scene:
-        own = self.rows[index]
+        own, checks = self.rows[index], Checks()
         description = self._describe(index if "scene" in self.sheet.cells else None)
-        self._require_objects(description, index)
         context = Context(
             place=self._place(index),
             recording=self.recording,
             description=description,
-            declared=Declared(),
+            declared=self.declared,
             clevrer_form=self.clevrer_form,
             strange_word=self.strange_word,
             described=self.scene_file is not None,
         )
-        return assemble({name: column[own] for name, column in self.columns.items()}, context)
+        with checks.one():
+            self._require_objects(description, index)
+        with checks.one():
+            scene = assemble({name: column[own] for name, column in self.columns.items()}, context)
+        checks.require_passed()
+        return scene
 
     def __iter__(self) -> Iterator[int]:
         return iter(self.rows)
@@ -84,18 +94,15 @@ class Tracks(Mapping[int, Scene]):
     def _require_within_limits(self, rows: pd.DataFrame) -> None:
         clock, scenes = _clock(rows), rows.groupby("scene")
         frames = scenes.frame.max() - scenes.frame.min() + 1 if clock == "frame" else scenes.time.nunique()
-        at_once = (
-            rows.drop_duplicates(["scene", clock, "object"]).groupby(["scene", clock]).size().groupby("scene").max()
-        )
-        ids = scenes.object.nunique()
-        objects = at_once.where(ids <= MAX_IDS, ids)  # an object may have had several ids
+        ids = objects = scenes.object.nunique()
+        if ids.max() > MAX_OBJECTS:  # an object may have had several ids
+            seen = rows[rows.x.notna()].drop_duplicates(["scene", clock, "object"])
+            at_once = seen.groupby(["scene", clock]).size().groupby("scene").max().reindex(ids.index, fill_value=0)
+            objects = at_once.where((ids <= MAX_IDS) & (ids * frames.clip(upper=MAX_FRAMES) <= MAX_CELLS), ids)
         for index in {frames.idxmax(), objects.idxmax()}:
             require_within_limits(self._place(index), objects[index], frames[index])
         if (unseen := scenes.x.count() == 0).any():
             raise UserError(f"{self._place(unseen.idxmax())}: no row has a position")
-        lasts, longest = frames.max() * (self.recording.frame_time or 0), MAX_FRAMES * table.FRAME_TIME
-        if self.clevrer_form and not self.scene_file and lasts > longest:
-            raise UserError(f"{self._place(frames.idxmax())}: lasts {lasts:.0f} s, over the limit of {longest:.0f} s")
 
 
 def film_scene(
@@ -117,27 +124,6 @@ def film_scene(
     return assemble(columns, context)
 
 
-def _parsed(sheet: Sheet) -> dict[str, Any]:
-    has = sheet.cells.columns
-    sheet.refuse(sheet.is_empty("object"), "object", "but every row must say which object it is about")
-    columns: dict[str, Any] = {
-        "scene": sheet.integers("scene") if "scene" in has else np.zeros(len(sheet.cells), np.int8),
-        "object": sheet.names("object"),
-        **{axis: sheet.numbers(axis, MAX_POSITION) for axis in "xy"},
-        **{word: sheet.words(word) for word in WORDS if word in has and not sheet.is_numeric(word)},
-    }
-    if "frame" in has:
-        columns["frame"] = sheet.integers("frame")
-    if "time" in has and ("frame" not in has or (sheet.is_numeric("time") and not sheet.is_empty("time").any())):
-        columns["time"] = sheet.seconds("time")
-    for name in ("z", "angle", "diameter", "radius", "mass"):
-        if name in has and (name == "radius" or sheet.is_numeric(name)):
-            columns[name] = sheet.numbers(name, MAX_POSITION)
-    if "diameter" in columns:
-        columns.setdefault("radius", columns.pop("diameter") / 2)
-    return columns
-
-
 def _has_clevrer_columns(sheet: Sheet, rows: pd.DataFrame) -> bool:
     spelled = {name.lower().replace("colour", "color") for name in sheet.header}
     return spelled & set(rows.columns) >= CLEVRER_COLUMNS
@@ -145,11 +131,13 @@ def _has_clevrer_columns(sheet: Sheet, rows: pd.DataFrame) -> bool:
 
 def _strange_word(rows: pd.DataFrame) -> str | None:
     """With CLEVRER's columns and no such word, tracks are taken to be of CLEVRER's table."""
-    found = ((look, word) for look in LOOKS for word in rows[look].cat.categories if word not in words.MEANINGS[look])
+    found = (
+        (look, word) for look in LOOKS for word in rows[look].dropna().unique() if word not in words.MEANINGS[look]
+    )
     return next((f"the {look} {word!r}" for look, word in found), None)
 
 
-def _canonical(column: pd.Categorical, look: str) -> pd.Categorical:
+def _canonical(column: Any, look: str) -> pd.Categorical:
     meanings = pd.Categorical(column.categories.map(words.MEANINGS[look]))
     return meanings.take(column.codes, allow_fill=True)
 
@@ -159,13 +147,14 @@ def _clock(rows: pd.DataFrame) -> str:
 
 
 def _check_rows(sheet: Sheet, rows: pd.DataFrame) -> None:
-    for axis, other in ("xy", "yx"):
-        sheet.refuse((rows[axis].isna() & rows[other].notna()).to_numpy(), axis, f"though {other} is given")
-    key, seen = ["scene", _clock(rows), "object"], rows[rows.x.notna()]
+    checks, key, seen = Checks(), ["scene", _clock(rows), "object"], rows[rows.x.notna()]
     repeated = seen[seen.duplicated(key, keep=False)]
     clash = repeated.duplicated(key) & ~repeated.duplicated([*key, "x", "y"])
-    sheet.refuse(rows.index.isin(clash.index[clash]), "object", "which already has another row in this frame")
+    with checks.one():
+        sheet.refuse(rows.index.isin(clash.index[clash]), "object", "which already has another row in this frame")
     objects = rows.groupby(["scene", "object"])
     for word in rows.columns.intersection(WORDS):
         unlike = rows[word].notna() & (rows[word] != objects[word].transform("first"))
-        sheet.refuse(unlike.to_numpy(), word, "unlike this object's earlier rows")
+        with checks.one():
+            sheet.refuse(unlike.to_numpy(), word, "unlike this object's earlier rows")
+    checks.require_passed()

@@ -1,0 +1,98 @@
+"""Whatever holds a table, as a sheet: text, Parquet, HDF5, an array or a DataFrame."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from physicsformer.core.errors import UserError, first_line
+from physicsformer.core.files import MAX_FILE_BYTES, read_bytes
+from physicsformer.data.readers.delimited import Lacks, read_delimited
+from physicsformer.data.readers.hdf import read_hdf
+from physicsformer.data.readers.sheet import Sheet
+
+Table: TypeAlias = Path | pd.DataFrame | np.ndarray
+
+PICKLED = "holds pickled Python objects, which could run code when loaded; save an array of numbers, or a CSV"
+MISTAKEN = {  # by their first bytes, files that people give in place of a table
+    rb"....ftyp|\x1aE\xdf\xa3|RIFF....AVI ": "a video, not a table of tracks; `physicsformer track` makes one from it",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture, not a table of tracks",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a workbook or an archive; save the table as UTF-8 CSV",
+    rb"\x80[\x02-\x05]": PICKLED,
+}
+
+
+def open_table(table: Table, lacks: Lacks, names: Sequence[str]) -> Sheet:
+    """`names` are for an array's objects."""
+    if not isinstance(table, Path):
+        return _in_memory("the array" if isinstance(table, np.ndarray) else "the table", table, names)
+    content, suffix = _unzipped(table), table.suffix.lower()
+    if not content:
+        raise UserError(f"{table}: the file is empty")
+    if cause := next((cause for start, cause in MISTAKEN.items() if re.match(start, content, re.DOTALL)), None):
+        raise UserError(f"{table}: {cause}")
+    if suffix in (".h5", ".hdf5", ".hdf", ".slp"):
+        return _in_memory(str(table), read_hdf(table, content), names)
+    if suffix not in (".parquet", ".npy"):
+        return read_delimited(table, content, lacks)
+    try:
+        read = np.lib.format.read_array if suffix == ".npy" else pd.read_parquet
+        return _in_memory(str(table), read(io.BytesIO(content)), names)
+    except (ValueError, OSError, EOFError, MemoryError) as error:
+        broken = f"not a whole {suffix} file ({first_line(error)})"
+        raise UserError(f"{table}: {PICKLED if 'allow_pickle' in str(error) else broken}") from error
+
+
+def _unzipped(path: Path) -> bytes:
+    content = read_bytes(path)
+    if path.suffix.lower() != ".gz":
+        return content
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UserError(f"{path}: not a whole gzip file ({first_line(error)})") from error
+    if len(content) > MAX_FILE_BYTES:
+        raise UserError(f"{path}: unzipped, the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return content
+
+
+def _in_memory(source: str, table: pd.DataFrame | np.ndarray, names: Sequence[str]) -> Sheet:
+    rows = table if isinstance(table, pd.DataFrame) else _from_array(source, np.asarray(table), names)
+    if rows.empty:
+        raise UserError(f"{source}: has no rows")
+    levels = [[str(name), *map(str, rows.columns.get_level_values(k))] for k, name in enumerate(rows.columns.names)]
+    if rows.columns.nlevels > 1:  # DeepLabCut's, as its files have it
+        cells, header, titles = [rows.index], levels[-1], levels[:-1]
+    else:
+        indices = [name for name in rows.index.names if name is not None and name not in rows.columns]
+        cells, header, titles = list(map(rows.index.get_level_values, indices)), [*indices, *levels[0][1:]], []
+    columns = [pd.Series(column.array) for column in (*cells, *(rows.iloc[:, k] for k in range(rows.shape[1])))]
+    plain = pd.DataFrame(dict(enumerate(map(_in_seconds, columns))))
+    units = ["(s)" * (column.dtype.kind in "mM") for column in columns]
+    return Sheet(source, plain, [str(name).strip() for name in header], titles, [units], unit="row")
+
+
+def _in_seconds(column: pd.Series) -> pd.Series:
+    return (column - column.min()).dt.total_seconds() if column.dtype.kind in "mM" else column
+
+
+def _from_array(source: str, array: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
+    if array.dtype.names:
+        return pd.DataFrame(array)
+    if array.ndim == 2 and array.shape[1] == 4:
+        whole = not (pd.to_numeric(array[:, 0], errors="coerce") % 1).any()
+        return pd.DataFrame(array, columns=["frame" if whole else "time", "object", "x", "y"])
+    if array.ndim not in (2, 3) or array.shape[-1] != 2:
+        wanted = "[frames, objects, 2], or rows of frame, object, x and y"
+        raise UserError(f"{source}: its shape is {list(array.shape)}, not {wanted}")
+    array = array if array.ndim == 3 else array[:, None]
+    frames, objects = np.indices(array.shape[:2]).reshape(2, -1)
+    named = len(names) == array.shape[1] and set(names) != set(map(str, range(len(names))))
+    x, y = array.reshape(-1, 2).T
+    return pd.DataFrame({"frame": frames, "object": np.array(names)[objects] if named else objects, "x": x, "y": y})
