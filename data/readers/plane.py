@@ -15,7 +15,7 @@ from physicsformer.data.scene import Point
 
 P = TypeVar("P", bound=PlaceEntry)
 
-UNDERFOOT = {"floor", "ground", "table", "track", "ramp", "slope", "incline", "shelf", "bench", "desk"}
+UNDERFOOT = {"floor", "ground", "table", "track", "ramp", "slope", "incline"}
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,11 @@ def y_grows_downward(clip: Clip, context: Context, plane: Plane) -> bool | None:
     if description.video:
         return True
     if context.view == "side" and context.declared.axes != "x":
-        middle = np.nanmedian(clip.positions.reshape(-1, 2), axis=0)
-        floors = [each for each in description.fixed if UNDERFOOT & set(each.name.lower().split()[-1:])]
-        votes = [_height_at(each.points, middle[0]) - middle[1] for each in floors if not each.center]
-        votes += [middle[1] - link.to[1] for link in description.links if link.to and link.kind == "string"]
+        points = clip.sample[~np.isnan(clip.sample[..., 0])]
+        floors = [each for each in description.fixed if each.name.lower() in UNDERFOOT]
+        votes = [_side(each.points, points) for each in floors]
+        anchors = [link.to for link in description.links if link.to and link.kind == "string"]
+        votes += [np.median(points[:, 1]) - anchor[1] for anchor in anchors]
         if len(signs := set(np.sign(votes)) - {0}) == 1:
             return bool(signs.pop() > 0)
     if context.declared.of_picture or plane.unit == units.PIXELS or plane.homography is not None:
@@ -57,8 +58,11 @@ def y_grows_downward(clip: Clip, context: Context, plane: Plane) -> bool | None:
     return False if plane.metres else None
 
 
-def _height_at(line: np.ndarray, x: float) -> float:
-    return float(np.interp(x, *line[np.argsort(line[:, 0])].T))
+def _side(floor: np.ndarray, points: np.ndarray) -> float:
+    """The sign of y from `points` to a `floor`, if nearly all that are level with it in x lie on one side; else 0."""
+    x, y = points[(floor[:, 0].min() <= points[:, 0]) & (points[:, 0] <= floor[:, 0].max())].T
+    mean = np.sign(np.interp(x, *floor[np.argsort(floor[:, 0])].T) - y).sum() / max(len(x), 1)
+    return float(np.trunc(mean / 0.9))
 
 
 def rectified(rows: Mapping[str, Any], context: Context, homography: np.ndarray) -> tuple[dict[str, Any], Description]:

@@ -89,7 +89,10 @@ def test_gaps_stay_unknown_and_units_are_converted(tmp_path):
             "the size of the object 'a' is not known .* the color 'pink'.; give --object-size",
         ),
         (HEADER + "0,a,red,metal,cube,320,240\n", "frame 0: x is 320, which looks like pixels.*--object-size"),
-        (HEADER + '0,a,red,metal,cube,"1,234",1\n', "line 2: x is '1,234', whose mark may be that of decimals or of thousands"),
+        (
+            HEADER + '0,a,red,metal,cube,"1,234",1\n',
+            "line 2: x is '1,234', whose mark may be that of decimals or of thousands",
+        ),
         (HEADER + ROW + "99999999999,a,red,metal,cube,1,1\n", "frames, over the limit of 200000"),
         (HEADER + "".join(f"0,{i},red,metal,cube,1,{i}\n" for i in range(21)), "21 objects, over the limit of 20"),
         (f"scene,{HEADER}1,{ROW}2,{ROW}", "holds scenes 1, 2; choose one with --scene-index"),
