@@ -39,14 +39,15 @@ def ask(
     from physicsformer.report.answers import answer_record, answer_text
 
     loaded, warned = Model.from_pretrained(model, device, route=route), set[str]()
-    last = None
+    last = None  # which the next question may follow up
 
     def answer(question: str) -> None:
         nonlocal last
         found = last = loaded.ask(scene, question, choice or (), after=last)
-        for warning in (warning for warning in found.warnings if warning not in warned):
-            log.warning("warning: %s", printable(warning))
-        warned.update(found.warnings)
+        for warning in (warning for each in (found, *found.also) for warning in each.warnings):
+            if warning not in warned:
+                log.warning("warning: %s", printable(warning))
+                warned.add(warning)
         print(json.dumps(answer_record(found), indent=1) if as_json else answer_text(found), flush=True)
 
     if question is None:

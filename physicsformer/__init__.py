@@ -1,4 +1,4 @@
-"""PhysicsFormer: a small language model that answers causal questions about physical scenes.
+"""PhysicsFormer: causal questions about physical scenes, answered from a learned prefix or by a fitted engine.
 
 The names here are the public API. They load on first use, so that `physicsformer --help` does not wait for torch.
 """
@@ -11,18 +11,31 @@ if TYPE_CHECKING:
     from physicsformer.data.scene import Scene
     from physicsformer.data.schemas.layout import Layout
     from physicsformer.eval.results import Results
-    from physicsformer.mechanics.worlds.edits import Edit
+    from physicsformer.mechanics.worlds.edits import Edit, Laws
     from physicsformer.mechanics.worlds.trajectories import Trajectories
     from physicsformer.pipeline.api import Model
     from physicsformer.pipeline.scenes import read_scene
     from physicsformer.query.explain.answer import Answer
     from physicsformer.query.language.syntax import Query
 
-__all__ = ["Answer", "Edit", "Layout", "Model", "Query", "Results", "Scene", "Trajectories", "UserError", "read_scene"]
+__all__ = [
+    "Answer",
+    "Edit",
+    "Laws",
+    "Layout",
+    "Model",
+    "Query",
+    "Results",
+    "Scene",
+    "Trajectories",
+    "UserError",
+    "read_scene",
+]
 
 _HOMES = {
     "Answer": "query.explain.answer",
     "Edit": "mechanics.worlds.edits",
+    "Laws": "mechanics.worlds.edits",
     "Layout": "data.schemas.layout",
     "Model": "pipeline.api",
     "Query": "query.language.syntax",

@@ -16,7 +16,7 @@ from physicsformer.data.scene import Scene
 from physicsformer.eval.results import Results
 from physicsformer.inference import embeddings
 from physicsformer.mechanics.identify.estimates import Estimate
-from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.edits import Edit, Laws
 from physicsformer.mechanics.worlds.trajectories import Trajectories
 from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.pipeline import scoring
@@ -90,14 +90,14 @@ class Model:
         seconds: float | None = None,
         *,
         without: str | Sequence[str] | None = None,
-        edits: Edit | Sequence[Edit] = (),
+        edits: Edit | Laws | Sequence[Edit | Laws] = (),
     ) -> Trajectories:
         """The likeliest world, from the clip's start to `seconds` after its end; by default, to the scene's `future`.
 
-        The objects named `without` were never there.
+        The objects named `without` were never there. An `Edit` changes one object, and `Laws` the whole world.
         """
         removed = [Edit(name, remove=True) for name in ([without] if isinstance(without, str) else without or ())]
-        changes = [*removed, *([edits] if isinstance(edits, Edit) else edits)]
+        changes = [*removed, *([edits] if isinstance(edits, Edit | Laws) else edits)]
         return choose_rollout_route(self._parts, self._chosen).roll_out(scene, changes, seconds)
 
     def plan(

@@ -1,25 +1,29 @@
 """An answer as text, and as a record for JSON."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from physicsformer.core.errors import printable
 from physicsformer.core.files import Format
 from physicsformer.query.explain.answer import Answer, Evidence, Verdict
 
-ANSWER = Format("physicsformer-answer", 2)
+ANSWER = Format("physicsformer-answer", 3)
 
 
 def answer_record(answer: Answer) -> dict[str, Any]:
-    content = asdict(answer) | {"query": answer.query and str(answer.query)}
-    return ANSWER.stamp({"yes": answer.yes, "correct": answer.correct, **content})
+    return ANSWER.stamp(_record(answer))
+
+
+def _record(answer: Answer) -> dict[str, Any]:
+    content = asdict(replace(answer, also=())) | {"query": answer.query and str(answer.query)}
+    return {"yes": answer.yes, "correct": answer.correct, **content, "also": list(map(_record, answer.also))}
 
 
 def answer_text(answer: Answer) -> str:
     lines = _verdicts(answer) if answer.form == "choices" or not answer.query else [answer.text]
     if answer.query:
         lines += [f"  read as: {answer.reading}", f"  query:   {answer.query}"]
-    return "\n".join(map(printable, lines))
+    return "\n".join([*map(printable, lines), *map(answer_text, answer.also)])
 
 
 def _verdicts(answer: Answer) -> list[str]:

@@ -13,7 +13,7 @@ from physicsformer.data.questions.question import Quiz
 from physicsformer.data.scene import Scene
 from physicsformer.eval.results import JudgedScene
 from physicsformer.inference.observation import Protocol
-from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.edits import Edit, Laws
 from physicsformer.mechanics.worlds.trajectories import Trajectories
 from physicsformer.pipeline.routes.parts import Parts
 from physicsformer.query.explain.answer import Answer
@@ -74,7 +74,7 @@ class Route(ABC):
         """
 
     @abstractmethod
-    def roll_out(self, scene: Scene, edits: Sequence[Edit], seconds: float | None) -> Trajectories:
+    def roll_out(self, scene: Scene, edits: Sequence[Edit | Laws], seconds: float | None) -> Trajectories:
         """The likeliest world, with its picture."""
 
     def prepare(self, texts: Sequence[tuple[Scene, str | Query]]) -> None:  # noqa: B027

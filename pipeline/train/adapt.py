@@ -23,6 +23,7 @@ from physicsformer.eval import forecasts
 from physicsformer.mechanics.identify.adaptation import Fitted, fitted, pooled
 from physicsformer.mechanics.identify.physics import Physics, has_physics, load_physics
 from physicsformer.mechanics.worlds.world_model import WorldModel
+from physicsformer.pipeline.films import read_film
 
 ROUNDS = 3
 FIRST_CLIPS = 24  # the first round tries every kind of world, and is slow
@@ -84,7 +85,7 @@ def _tuned(before: Physics, data: Path, recording: Recording, work: Path) -> tup
 
 
 def _clips(data: Path, recording: Recording) -> list[Scene]:
-    folder = DataFolder(data, recording)
+    folder = DataFolder(data, recording, read_film)
     indices = folder.scene_indices()
     scenes = [folder.scene(i) for i in indices[:: math.ceil(len(indices) / MOST_SCENES) or 1]]
     if any(scene.view not in ("overhead", "side") for scene in scenes):
@@ -98,7 +99,7 @@ def _clips(data: Path, recording: Recording) -> list[Scene]:
 
 def _fit(physics: Physics, clip: Scene, work: Path) -> Fitted:
     """Kept under a name that changes with all that it depends on."""
-    about = repr((physics.priors, clip.bodies, clip.fixed, clip.view)).encode()
+    about = repr((physics.priors, clip.bodies, clip.fixed, clip.links, clip.view, clip.metres, clip.gravity)).encode()
     arrays = (clip.motion, clip.frame_times)
     path = work / f"{hashlib.sha256(about + b''.join(array.tobytes() for array in arrays)).hexdigest()[:24]}.json"
     if not path.exists():

@@ -96,7 +96,7 @@ def test_json_holds_what_the_text_shows(cli):
     ]
     text, answer = cli(*arguments), json.loads(cli(*arguments, "--json"))
     [verdict] = answer["verdicts"]
-    assert (answer["version"], answer["kind"], answer["correct"]) == (2, "counterfactual", [arguments[-1]])
+    assert (answer["version"], answer["kind"], answer["correct"]) == (3, "counterfactual", [arguments[-1]])
     assert f"correct  {verdict['probability']:.2f}" in text
     assert f"world: without the brown rubber cylinder; contact at frame {verdict['evidence']['frame']}" in text
 
