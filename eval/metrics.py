@@ -51,7 +51,7 @@ class MarkedQuestion:
     @classmethod
     def of(cls, scene_index: int, question: Question, choices: tuple[MarkedChoice, ...], **given: Any) -> Self:
         about = scene_index, question.id, question.type or "untyped", question.text
-        return cls(*about, choices, label=question.label, within=getattr(question, "within", None), **given)
+        return cls(*about, choices, label=question.label, within=question.within, **given)
 
     @property
     def right(self) -> bool:

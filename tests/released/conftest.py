@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from physicsformer.data.clevrer.export import write_folder
@@ -61,8 +62,8 @@ def stopping(owner, name, when):
 
 checkpoints = module("training.checkpoint", "checkpoint").Checkpoint
 stopping(checkpoints, "add", lambda self, _: self.folder.name == stop and self.step == 1)  # the next step is saved
-stopping(JudgedScene, "submission", lambda self: stop == "predict" and self.scene_index == 2)
 if adapting := module("pipeline.adapting"):
+    stopping(JudgedScene, "submission", lambda self: stop == "predict" and self.scene_index == 2)
     stopping(adapting, "pooled", lambda *_: stop == "adapt")
 module("pipeline.study.reporting", "pipeline.reporting").MOST_WRONG = 1
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -88,6 +89,16 @@ def install(release, home):
     for marker in list(source.glob("*/__init__.py")):
         marker.parent.rename(package / marker.parent.name)
     return package
+
+
+def write_pool_shots(package, folder):
+    """Five copies of the example, which is the least that `adapt` takes whole, with questions on the first."""
+    shutil.copytree(package / "data" / "examples" / "pool", folder)
+    tracks = pd.read_csv(folder / "tracks.csv")
+    pd.concat(tracks.assign(scene=k) for k in range(5)).to_csv(folder / "tracks.csv", index=False)
+    asked = enumerate(ON_THE_POOL_TABLE.items())
+    questions = [{"question_id": k, "question": text, "answer": label} for k, (text, label) in asked]
+    (folder / "questions.json").write_text(json.dumps([{"scene_index": 0, "questions": questions}]))
 
 
 def commands(release, home):
@@ -125,10 +136,7 @@ def stored_by(request, tmp_path_factory):
             shutil.copytree(request.getfixturevalue("tiny_lm"), home / "lm")
             write_folder(home / "tracks", request.getfixturevalue("quizzes")[:4])
             if release != FIRST:
-                shutil.copytree(package / "data" / "examples" / "pool", home / "pool")
-                asked = enumerate(ON_THE_POOL_TABLE.items())
-                questions = [{"question_id": k, "question": text, "answer": label} for k, (text, label) in asked]
-                (home / "pool" / "questions.json").write_text(json.dumps([{"scene_index": 0, "questions": questions}]))
+                write_pool_shots(package, home / "pool")
             done = subprocess.run(
                 [sys.executable, "-P", "-c", AS_A_USER, json.dumps(list(commands(release, home)))],
                 cwd=home,
