@@ -6,7 +6,9 @@ from typing import NamedTuple
 from physicsformer.data.scene import Scene
 from physicsformer.mechanics.measures.motion import Unmeasurable
 
-NO_SCALE = "the scene has no scale; give one in a scene file, as in `scale: cm`, or as two points and the metres between"
+NO_SCALE = (
+    "the scene has no scale; give one in a scene file, as in `scale: cm`, or as two points and the metres between"
+)
 NO_MASS = "no object's mass is known; give one in a scene file, as in `mass: 0.25` (kg), or ask for a ratio of two"
 NO_CLOCK = "the tracks have no times; give `--frame-time`, or ask in frames"
 

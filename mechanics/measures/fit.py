@@ -41,7 +41,12 @@ class Fit:
     """Of `points` [R, 2] at `times` [R], over `span`. `hits` are the times at which the object is known to be hit."""
 
     def __init__(
-        self, times: np.ndarray, points: np.ndarray, span: tuple[float, float], least_noise: float, hits: Sequence[float]
+        self,
+        times: np.ndarray,
+        points: np.ndarray,
+        span: tuple[float, float],
+        least_noise: float,
+        hits: Sequence[float],
     ) -> None:
         noise = max(noise_of(times, points), least_noise)
         edges, cost = partition(times, points, noise)

@@ -83,7 +83,9 @@ def _is_lone(motion: Motion, hit: Event) -> bool:
 
 def _log_ratio(motion: Motion, hit: Event) -> float:
     """Of the object's mass to the other's; NaN unless they push each other apart."""
-    own, other = (b.velocity - a.velocity for a, b in (motion.path(i).across(hit.time) for i in (hit.object, hit.other)))
+    own, other = (
+        b.velocity - a.velocity for a, b in (motion.path(i).across(hit.time) for i in (hit.object, hit.other))
+    )
     if not own @ other < -0.9 * np.linalg.norm(own) * np.linalg.norm(other):
         return np.nan
     return float(np.log(-(other @ (own - other)) / (own @ (own - other))))

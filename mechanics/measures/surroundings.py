@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from scipy.special import ellipk
 
-from physicsformer.data.scene import Place
+from physicsformer.data.scene import Place, Scene
 from physicsformer.mechanics.measures import swings
 from physicsformer.mechanics.measures.motion import Motion, Unmeasurable
 from physicsformer.mechanics.measures.path import hits_of, typical
@@ -69,19 +69,23 @@ def _of_flight(motion: Motion, body: int) -> float | None:
     return usual if drops and not motion.tie(body) and weights @ steady > 0.6 * weights.sum() else None
 
 
-def floor_of(motion: Motion) -> Place | None:
+def floor_of(scene: Scene) -> Place | None:
     """The fixed body of that name, or else the one that reaches lowest."""
-    fixed = motion.scene.fixed if motion.scene.view == "side" else ()
+    fixed = scene.fixed if scene.view == "side" else ()
     named = [place for place in fixed if FLOORS & {place.name.casefold(), *place.aliases}]
-    return min(named or fixed, key=lambda place: min(motion.up * y for _, y in place.points), default=None)
+    return min(
+        named or fixed, key=lambda place: min((-y if scene.y_down else y) for _, y in place.points), default=None
+    )
 
 
 def levels(motion: Motion, positions: np.ndarray, place: Place | None = None) -> np.ndarray:
     """How high the floor is under `positions` [..., 2]. With no floor, it is as low as anything gets in the clip."""
-    scene, place = motion.scene, place or floor_of(motion)
+    scene, place = motion.scene, place or floor_of(motion.scene)
     if place is None:
         centres = motion.up * scene.in_source_units(scene.tracks)[..., 1]
-        fitted = [motion.up * motion.path(i).state.position[:, 1] for i in scene.movable] if motion.fitted else centres.T
+        fitted = (
+            [motion.up * motion.path(i).state.position[:, 1] for i in scene.movable] if motion.fitted else centres.T
+        )
         lows = [np.fmin.reduce(own, initial=np.inf) - motion.depth(i, np.zeros(())) for i, own in enumerate(fitted)]
         return np.full(positions.shape[:-1], min(lows))
     x, y = scene.in_source_units(np.array(place.points)).T
@@ -120,7 +124,7 @@ def friction(motion: Motion, body: int) -> float:
 
 def first_flight(motion: Motion, body: int) -> tuple[float, float] | None:
     """When it is launched, let go or leaves what bore it, and when it first lands. None if it does not."""
-    if floor_of(motion) is None:
+    if floor_of(motion.scene) is None:
         raise Unmeasurable("nothing lands here: that takes a side view, with a floor among the scene file's `fixed`")
     path, near = motion.path(body), 0.2 * motion.radius(body)
     gaps = np.min([motion.distance(path.state.position, place) for place in motion.scene.fixed], axis=0)

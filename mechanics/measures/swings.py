@@ -17,7 +17,6 @@ class Swing(NamedTuple):
     amplitude: float  # the greatest distance from where it would rest, along `axis`
     rest: np.ndarray  # [2]
     axis: np.ndarray  # [2]
-    count: float  # of whole swings
 
 
 def main_axis(path: Path) -> np.ndarray:
@@ -59,8 +58,7 @@ def swing(motion: Motion, body: int) -> Swing:
     if np.ptp(lengths) > IRREGULAR * lengths.mean() or (len(marks) < 4 and hits_of(motion.world, body)):
         raise Unmeasurable(steady)
     period, rest = float(lengths.mean()), path.state.position[np.abs(offsets).argmin()]
-    count = np.floor(np.ptp(path.times[free]) / period + 0.02)
-    return Swing(period, float(np.abs(offsets[free]).max()), rest, axis, float(count))
+    return Swing(period, float(np.abs(offsets[free]).max()), rest, axis)
 
 
 def hanging_angles(motion: Motion, body: int, positions: np.ndarray) -> np.ndarray:

@@ -23,13 +23,17 @@ class Probe:
     axis: str
     bodies: Sequence[int]
     other: int | Place | None = None
+    since: float = 0.0  # from when a displacement, or a distance along the path, counts
 
     @property
     def times(self) -> np.ndarray:
         return self.motion.path(self.bodies[0]).times
 
     def at(self, times: float | np.ndarray) -> np.ndarray:
-        return self.size(self.read(lambda body: self.motion.path(body).at(times), np.asarray(times)))
+        return self.size(self.raw(times))
+
+    def raw(self, times: float | np.ndarray) -> np.ndarray:
+        return self.read(lambda body: self.motion.path(body).at(times), np.asarray(times))
 
     def across(self, time: float) -> tuple[np.ndarray, np.ndarray]:
         """Just before a hit and just after it, as `read` gives them."""
@@ -55,7 +59,9 @@ class Probe:
             return np.tensordot(self._masses[list(self.bodies)], own, axes=1)
         state, other = states[0], state_of(self.other) if isinstance(self.other, int) else None
         if self.measure == "distance":
-            return self._gap(state, other)
+            return self._travelled(times) if self.other is None else self._gap(state, other)
+        if self.measure == "displacement":
+            return _complex(state.position - self.motion.path(self.bodies[0]).at(self._first).position)
         if self.measure == "direction":
             return self._direction(state, other)
         if self.measure == "height" and not other:
@@ -70,6 +76,17 @@ class Probe:
     @cached_property
     def _masses(self) -> np.ndarray:
         return hits.masses(self.motion)
+
+    @property
+    def _first(self) -> float:
+        return max(self.since, self.times[0]) if len(self.times) else self.since
+
+    def _travelled(self, times: np.ndarray) -> np.ndarray:
+        if not len(self.times):
+            return np.nan * times
+        rates = self.size(_complex(self.motion.path(self.bodies[0]).state.velocity))
+        covered = np.r_[0, np.cumsum(np.diff(self.times) * (rates[1:] + rates[:-1]) / 2)]
+        return np.asarray(np.interp(times, self.times, covered) - np.interp(self._first, self.times, covered))
 
     def _per_mass(self, state: State, body: int, times: np.ndarray) -> np.ndarray:
         if self.measure in ("momentum", "force"):
@@ -90,7 +107,7 @@ class Probe:
     def _height(self, state: State, body: int, times: np.ndarray) -> np.ndarray:
         levels = surroundings.levels(self.motion, state.position, self.other if isinstance(self.other, Place) else None)
         heights = self.motion.up * state.position[..., 1] - self.motion.depth(body, times) - levels
-        return heights if self.other else np.maximum(heights, 0)
+        return heights if self.other is not None else np.maximum(heights, 0)
 
     def _gap(self, state: State, other: State | None) -> np.ndarray:
         """Between their edges, with each object taken as a disc. Along an axis, it is between their centres."""

@@ -3,44 +3,43 @@
 import math
 from collections.abc import Hashable
 
-from physicsformer.query.execute import causes, facts
-from physicsformer.query.execute.facts import FalsePremise
+from physicsformer.query.execute import causes, facts, happenings
+from physicsformer.query.execute.derived import story
 from physicsformer.query.execute.groups import ANY, OBJECTS, members, others_of
+from physicsformer.query.execute.happenings import FalsePremise
 from physicsformer.query.execute.history import History, Occurrence
 from physicsformer.query.execute.scenario import Scenario
 from physicsformer.query.language.syntax import Fact, Topic
-from physicsformer.query.language.words import ORDINALS
 
-ACCOUNTS = ("why", "effects", "events", "changes", "describe")
 FEW = 6  # events
 
 
 def account(scenario: Scenario, sample: int) -> list[Occurrence]:
     ask, about, history = scenario.query.ask, scenario.query.about, scenario.history(sample)
     if ask == "changes":
-        before, after = (list(filter(each.counts, each.everything)) for each in (scenario.unedited(sample), history))
-        return sorted(_missing(before, after) + _missing(after, before), key=lambda each: each.time)
+        return changes(scenario, sample)
     if ask == "why" and isinstance(about, Fact):
         return _reasons(about, history)
     if ask == "effects" and isinstance(about, Fact | Topic):
         cause = causes.as_presence(about) if isinstance(about, Fact) else about.subject or ANY
         if isinstance(cause, Fact):
-            event = facts.event_of(cause, history)
+            event = happenings.event_of(cause, history)
             return causes.descendants(event.objects, event.time, history)
         sources = frozenset(members(cause, OBJECTS, history))
         return [each for each in causes.descendants(sources, -math.inf, history) if each.objects != sources]
     topic = about if isinstance(about, Topic) else Topic()
     subjects = members(topic.subject or ANY, OBJECTS, history)
-    found = [each for each in history.everything if history.counts(each) and each.objects.intersection(subjects)]
-    if topic.moment:
-        time = facts.time_of(topic.moment, history)
-        found = [
-            each for each in found if (each.time < time if topic.moment.relation == "before" else each.time > time)
-        ]
-    if topic.ordinal:
-        found = [each for each in found if each.is_collision] or found
-        return found[-1:] if topic.ordinal == "last" else found[ORDINALS.index(topic.ordinal) :][:1]
-    return found
+    found = [each for each in story(history) if history.counts(each) and each.objects.intersection(subjects)]
+    found = happenings.in_time(topic.moment, found, history)
+    collisions = [each for each in found if each.is_collision]
+    return happenings.nth(topic.ordinal, collisions if ask == "collisions" or (topic.ordinal and collisions) else found)
+
+
+def changes(scenario: Scenario, sample: int) -> list[Occurrence]:
+    """What is lost in the query's world, and what is new there."""
+    worlds = scenario.unedited(sample), scenario.history(sample)
+    before, after = (list(filter(each.counts, story(each))) for each in worlds)
+    return sorted(_missing(before, after) + _missing(after, before), key=lambda each: each.time)
 
 
 def _reasons(effect: Fact, history: History) -> list[Occurrence]:
@@ -48,7 +47,7 @@ def _reasons(effect: Fact, history: History) -> list[Occurrence]:
     if effect.never or effect.verb in ("moving", "still"):
         if not facts.is_true(effect, history):
             raise FalsePremise(effect)
-        if effect.never or not facts.occurrences(
+        if effect.never or not happenings.occurrences(
             Fact(effect.subject, "start" if effect.verb == "moving" else "stop"), history
         ):
             involved = {*members(effect.subject, OBJECTS, history), *others_of(effect, history)}
@@ -69,7 +68,7 @@ def salient(found: list[Occurrence]) -> list[Occurrence]:
 
 
 def outline_of(occurrence: Occurrence) -> Hashable:
-    """What sampled worlds must agree on: who collides, enters and leaves, but not when, nor each bounce off a wall."""
+    """What sampled worlds must agree on: who collides, enters, leaves and topples, but not when, nor each bounce."""
     if occurrence.is_collision:
         return occurrence.objects
-    return occurrence[1:] if occurrence.verb in ("enter", "leave") else None
+    return occurrence[1:] if occurrence.verb in ("enter", "leave", "topple") else None

@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from physicsformer.query.execute import facts, values
+from physicsformer.query.execute import happenings, values
 from physicsformer.query.execute.groups import OBJECTS, others_of
 from physicsformer.query.execute.history import History
 from physicsformer.query.execute.votes import Finding
 from physicsformer.query.language.syntax import Fact
 from physicsformer.query.language.words import ATTRIBUTES, ORDINALS
 from physicsformer.query.names.matcher import VIEW, Thing
-
-GUESSED = 0.4  # about how often a guess is right
 
 
 def guessed(finding: Finding) -> Finding:
@@ -31,13 +29,13 @@ def guessed(finding: Finding) -> Finding:
     if fact.ordinal and fact.ordinal != "last" and fact.verb == "enter":
         ranked = ranked[: ORDINALS.index(fact.ordinal) + 1][::-1]
     best: Any = ranked[0] if ask == "who" else getattr(scenario.scene.bodies[ranked[0].number], ask)
-    return replace(finding, value=(best,), probability=GUESSED)
+    return replace(finding, value=(best,), probability=scenario.scene.conventions.guess_accuracy or 0.0)
 
 
 def _fit(fact: Fact, thing: Thing, history: History) -> float:
     in_view = history.world.in_view[:, thing.number]
     if fact.verb in ("moving", "still"):
-        steps = [facts.step_of(fact.moment, history)] if fact.moment else history.steps
+        steps = happenings.steps_of(fact.moment, history)
         speed = float(np.nan_to_num(history.speeds[steps, thing.number]).max())
         return (speed if fact.verb == "moving" else -speed) - 100 * (not in_view[steps].any())
     others = [other for other in others_of(fact, history) if other != thing]

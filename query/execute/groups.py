@@ -3,6 +3,8 @@
 `asked` is the thing that stands, for the moment, in the place of a query's `?`.
 """
 
+from dataclasses import replace
+
 from physicsformer.query.execute.history import History
 from physicsformer.query.language.refusal import Refusal
 from physicsformer.query.language.syntax import Fact, Things
@@ -15,6 +17,8 @@ KINDS = {
     "hit": ("object", "fixed", "region"),
     "enter": ("region", "fixed", "object"),
     "leave": ("region", "fixed"),
+    "stick": ("object", "fixed"),
+    "touching": ("object", "fixed", "region"),
     "inside": ("region",),
     "closest": ("object", "region", "fixed"),
 }
@@ -34,6 +38,7 @@ def clauses(
     """Groups, of each of which some member must do: "A or B" is one group, and "A and B" two."""
     names = history.names
     groups: list[tuple[Thing, ...]]
+    things = replace(things, quantifier="") if things.quantifier == "only" else things
     if things.quantifier == "?" and asked:
         return [(asked,)]
     if things.quantifier == "scene":

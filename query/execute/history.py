@@ -4,17 +4,19 @@ Shapes: S steps, N objects.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from physicsformer.data.scene import Place
+from physicsformer.mechanics.engine.geometry import signed_distance
+from physicsformer.mechanics.measures.motion import Motion
 from physicsformer.mechanics.worlds.world import Event, World
-from physicsformer.query.execute.distances import distances
+from physicsformer.query.execute.witness import Witness
+from physicsformer.query.language.syntax import Fact
 from physicsformer.query.language.words import Happening
 from physicsformer.query.names.matcher import VIEW, Names, Thing
 
@@ -26,6 +28,7 @@ class Occurrence(NamedTuple):
     verb: Happening
     subject: Thing
     other: Thing | None
+    reached: Fact | None = None  # which says what was
 
     @property
     def objects(self) -> frozenset[Thing]:
@@ -66,14 +69,21 @@ class Occurrence(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class History:
     names: Names
-    world: World
+    motion: Motion
     since: float = -math.inf  # only what happens after this counts
+    witness: Witness = Witness()
+    derived: dict[Hashable, list[Occurrence]] = field(default_factory=dict, init=False)  # what has been worked out
+    compared: dict[Hashable, float] = field(default_factory=dict, init=False)
+
+    @property
+    def world(self) -> World:
+        return self.motion.world
 
     @cached_property
     def everything(self) -> list[Occurrence]:
-        """In order of time, whether or not it counts. Under `clevrer` a pair meets once."""
+        """In order of time, whether or not it counts."""
         occurrences = [self.oriented(Occurrence.of(event)) for event in self.world.events]
-        if self.names.scene.conventions != "clevrer":
+        if not self.names.scene.conventions.pair_meets_once:
             return occurrences
         firsts = {each.objects: each for each in reversed(occurrences) if each.is_collision}
         return [each for each in occurrences if not each.is_collision or firsts[each.objects] is each]
@@ -82,47 +92,12 @@ class History:
         """A collision, with the faster object as the one that hits."""
         if not each.is_collision:
             return each
-        speeds = self.speeds[self.step(each.time - self.just)]
+        speeds = self.speeds[self.step(self.before(each))]
         return each.turned() if speeds[each.turned().subject.number] > speeds[each.subject.number] else each
-
-    @cached_property
-    def departures(self) -> list[Occurrence]:
-        """When an object parts for good from a fixed body that it hit or started on, as on falling off a shelf."""
-        found, hits = [], {(each.subject, each.other) for each in self.everything if each.verb == "hit"}
-        for thing, number in product(self.present, range(len(self.names.scene.fixed))):
-            fixed = Thing("fixed", number)
-            near = np.flatnonzero(self.gaps(thing, fixed) < self.radius(thing))
-            if len(near) and (near[0] == 0 or (thing, fixed) in hits) and near[-1] + 1 < len(self.world.times):
-                found.append(Occurrence(float(self.world.times[near[-1] + 1]), "leave", thing, fixed))
-        return sorted(found)
-
-    @cached_property
-    def crossings(self) -> list[Occurrence]:
-        """Of CLEVRER's edge, in a scene that only borrows it. The world has no such events."""
-        found = []
-        for thing in self.present:
-            inside = self._outside_view(thing) <= 0
-            for step in np.flatnonzero(inside[1:] != inside[:-1]) + 1:
-                found.append(
-                    Occurrence(float(self.world.times[step]), "enter" if inside[step] else "leave", thing, VIEW)
-                )
-        return sorted(found)
 
     @cached_property
     def collisions(self) -> list[Occurrence]:
         return [each for each in self.everything if each.is_collision]
-
-    @cached_property
-    def pushes(self) -> list[Occurrence]:
-        """The hits on an object at rest. Of several in quick succession, the first is the one that set it moving."""
-        pushes, last_hit = [], dict[Thing, float]()
-        for collision in self.collisions:
-            for each in (collision, collision.turned()):
-                struck, before = each.turned().subject, each.time - self.just
-                if last_hit.get(struck, -math.inf) < before and self.is_still(struck, self.step(before)):
-                    pushes.append(each._replace(verb="push"))
-            last_hit |= dict.fromkeys(collision.objects, collision.time)
-        return pushes
 
     @cached_property
     def present(self) -> tuple[Thing, ...]:
@@ -147,14 +122,30 @@ class History:
     def is_future(self) -> bool:
         return self.since > -math.inf
 
-    def candidates(self, verb: str, others: Sequence[Thing]) -> list[Occurrence]:
-        """Where to look for a happening: some are derived, and are not among the world's own events."""
-        if verb == "push":
-            return self.pushes
-        if VIEW in others and self.names.borrows_bounds:
-            return self.crossings
-        parts = verb == "leave" and any(other.kind == "fixed" for other in others)
-        return self.departures if parts else self.everything
+    @property
+    def is_edited(self) -> bool:
+        return bool(self.witness.edits or self.witness.laws)
+
+    @property
+    def end(self) -> float:
+        return float(self.world.times[-1])
+
+    @cached_property
+    def whole(self) -> "History":
+        """The same world, in which the clip counts too."""
+        return History(self.names, self.motion, witness=self.witness)
+
+    def lasting(self, occurrence: Occurrence) -> float:
+        """For how long a soft hit goes on."""
+        return max((event.duration for event in self.world.events if event.time == occurrence.time), default=0.0)
+
+    def before(self, occurrence: Occurrence) -> float:
+        return occurrence.time - self.lasting(occurrence) / 2 - self.just
+
+    def clip_distance(self, body: int) -> float:
+        """How far apart the ends of its track are."""
+        track = self.names.scene.tracks[:, body]
+        return float(np.linalg.norm(np.nanmax(track, axis=0) - np.nanmin(track, axis=0))) * self.names.scene.scale
 
     def counts(self, occurrence: Occurrence) -> bool:
         return occurrence.time > self.since + 1e-9
@@ -168,8 +159,7 @@ class History:
         return self.is_there(thing, step) and not self.world.moving[step, thing.number]
 
     def is_there(self, thing: Thing, step: int) -> bool:
-        """Under `clevrer`, only what is in view is spoken of."""
-        if self.names.scene.conventions == "clevrer":
+        if self.names.scene.conventions.only_in_view:
             return bool(self.world.in_view[step, thing.number])
         return not math.isnan(self.world.positions[step, thing.number, 0])
 
@@ -188,18 +178,37 @@ class History:
             apart = np.linalg.norm(path - self.world.positions[:, other.number], axis=-1)
             return apart - self.radius(thing) - self.radius(other)
         if other == VIEW:
-            return np.abs(self._outside_view(thing))
+            return np.abs(self.motion.distance(path, Place(name="view", points=self.names.bounds, closed=True)))
         place = (scene.fixed if other.kind == "fixed" else scene.regions)[other.number]
-        return distances((path - scene.origin) / scene.scale, place) * scene.scale - self.radius(thing)
+        return self.motion.distance(path, place) - self.radius(thing)
 
     def nearest(self, thing: Thing, other: Thing) -> tuple[float, float]:
         """The least gap while it counts, and its time. The gap is infinite if either is absent."""
         gaps = np.nan_to_num(self.gaps(thing, other)[self.steps], nan=math.inf, posinf=math.inf)
         return max(float(gaps.min()), 0.0), float(self.world.times[self.steps][gaps.argmin()])
 
-    def _outside_view(self, thing: Thing) -> np.ndarray:
-        scene, view = self.names.scene, Place(name="view", points=self.names.bounds, closed=True)
-        return distances((self.world.positions[:, thing.number] - scene.origin) / scene.scale, view) * scene.scale
+    def touches(self, thing: Thing, other: Thing, step: int, slack: float) -> bool:
+        """By their outlines, to within `slack` of the first one's radius."""
+        own, theirs = self._outline(thing, step), self._outline(other, step)
+        if not (own and theirs):
+            return False
+        gaps = (signed_distance(np.array(a.points), b) - a.radius for a, b in ((own, theirs), (theirs, own)))
+        return bool(min(map(np.min, gaps)) < slack * self.names.scene.bodies[thing.number].extents[0])
+
+    def _outline(self, thing: Thing, step: int) -> Place | None:
+        scene = self.names.scene
+        if thing.kind != "object":
+            return (scene.fixed if thing.kind == "fixed" else scene.regions)[thing.number]
+        body, centre = (
+            scene.bodies[thing.number],
+            (self.world.positions[step, thing.number] - scene.origin) / scene.scale,
+        )
+        turn = np.exp(1j * np.nan_to_num(self.world.angles[step, thing.number]))
+        corners = complex(*centre) + turn * (np.array(body.outline or [(0, 0)]) @ [1, 1j])
+        points, radius = tuple(zip(corners.real, corners.imag, strict=True)), body.extents[0] * (not body.outline)
+        return (
+            None if np.isnan(centre).any() else Place(name="", points=points, closed=bool(body.outline), radius=radius)
+        )
 
     def radius(self, thing: Thing) -> float:
         return self.names.scene.bodies[thing.number].extents[0] * self.names.scene.scale

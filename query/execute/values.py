@@ -1,37 +1,39 @@
 """What a query comes to in one sampled world. None is the value of a question whose premise is false there."""
 
+import cmath
 from collections.abc import Hashable
 from dataclasses import replace
 
-import numpy as np
-
-from physicsformer.query.execute import causes, facts
-from physicsformer.query.execute.accounts import ACCOUNTS, account, outline_of
-from physicsformer.query.execute.facts import FalsePremise
+from physicsformer.mechanics.measures.surroundings import floor_of
+from physicsformer.query.execute import causes, contrasts, facts, happenings
+from physicsformer.query.execute.accounts import account, outline_of
 from physicsformer.query.execute.groups import KINDS, OBJECTS, members
+from physicsformer.query.execute.happenings import FalsePremise
 from physicsformer.query.execute.history import History
 from physicsformer.query.execute.scenario import Scenario
 from physicsformer.query.language.refusal import Refusal
-from physicsformer.query.language.syntax import Causation, Fact, Moment, Quantity, Things, parts_of
-from physicsformer.query.language.words import ATTRIBUTES
+from physicsformer.query.language.syntax import Causation, Contrast, Fact, Quantity, Things, parts_of
+from physicsformer.query.language.words import ACCOUNTS, ATTRIBUTES
 from physicsformer.query.names.matcher import Thing
 
 
 def value_in(scenario: Scenario, sample: int) -> Hashable:
     ask, about = scenario.query.ask, scenario.query.about
-    if scenario.has_variants and ask not in ("whether", "which", "count"):
+    if scenario.has_variants and (ask not in ("whether", "which", "count") or isinstance(about, Contrast)):
         raise Refusal("each removal has its own answer to that; name one object, or ask a yes/no question")
     try:
-        if isinstance(about, Quantity):
-            return measure(about.gauge.measure, about, scenario.history(sample))
+        if isinstance(about, Contrast):
+            return contrasts.value_in(about, scenario, sample)
+        if ask == "measure" and isinstance(about, Quantity):
+            _check_floor(about, scenario)
+        if ask in ("measure", "when", "times"):
+            number = contrasts.number_in(scenario.query, scenario.history(sample))
+            return None if cmath.isnan(number) else number
         if ask in ACCOUNTS:
             return frozenset(map(outline_of, account(scenario, sample))) - {None}
         assert isinstance(about, Fact | Causation)
         if ask == "whether":
             return is_so(about, scenario, sample)
-        if ask in ("times", "when") and isinstance(about, Fact):
-            history = scenario.history(sample)
-            return len(facts.occurrences(about, history)) if ask == "times" else round(time_when(about, history), 3)
         found = selected(about, scenario, sample)
     except FalsePremise:
         return False if ask == "whether" else None
@@ -41,6 +43,16 @@ def value_in(scenario: Scenario, sample: int) -> Hashable:
         return _the_one(found, about, scenario.history(sample))
     assert ask in ATTRIBUTES
     return tuple(dict.fromkeys(_word(thing, ask, scenario) for thing in found)) or None
+
+
+def _check_floor(quantity: Quantity, scenario: Scenario) -> None:
+    """Heights can be compared without a floor, and a pendulum's is from its lowest point."""
+    scene = scenario.scene
+    if quantity.gauge.measure == "height" and quantity.gauge.summary not in ("gain", "loss") and not quantity.other:
+        if scene.view != "side":
+            raise Refusal("a height shows only from the side, and the scene's `view` is from above")
+        if not (floor_of(scene) or scene.links):
+            raise Refusal("the scene has no floor to take a height from; give one among the scene file's `fixed`")
 
 
 def is_so(statement: Fact | Causation, scenario: Scenario, sample: int, asked: Thing | None = None) -> bool:
@@ -85,7 +97,7 @@ def candidates(statement: Fact | Causation, scenario: Scenario, sample: int) -> 
 def _the_one(found: tuple[Thing, ...], statement: Fact | Causation, history: History) -> tuple[Thing, ...] | None:
     """Of several that hit or pushed it, the first; of several causes, the nearest. Others are all given."""
     if len(found) > 1 and isinstance(statement, Fact) and statement.verb == "push" and not statement.never:
-        return (min(found, key=lambda thing: facts.occurrences(statement, history, thing)[0].time),)
+        return (min(found, key=lambda thing: happenings.occurrences(statement, history, thing)[0].time),)
     if len(found) > 1 and isinstance(statement, Causation) and statement.effect.verb in ("start", "moving"):
         chain = causes.ancestors(causes.effect_of(causes.as_happening(statement.effect), history), history)
         return tuple(thing for link in reversed(chain) for thing in link.objects if thing in found)[:1] or found
@@ -97,51 +109,3 @@ def _word(thing: Thing, attribute: str, scenario: Scenario) -> str:
     if not word:
         raise Refusal(f"the scene does not give the {attribute} of {scenario.names.name(thing)!r}")
     return word
-
-
-def time_when(fact: Fact, history: History) -> float:
-    if fact.again and not fact.ordinal:
-        fact = replace(fact, ordinal="second")
-    if found := facts.occurrences(fact, history):
-        return found[0].time
-    raise FalsePremise(fact)
-
-
-def measure(ask: str, topic: Quantity, history: History) -> float | tuple[float, ...] | None:
-    """With no moment it is taken at the end, but a speed in the clip is then the top speed."""
-    subject, other = measured(topic, history)
-    world, step = history.world, measured_step(ask, topic, history)
-    if ask == "mass":
-        value = world.masses[subject.number] / (world.masses[other.number] if other else 1)
-    elif ask == "speed":
-        value = history.speeds[step, subject.number] * (not history.is_still(subject, step))
-    elif ask == "where":
-        value = world.positions[step, subject.number]
-    elif other:
-        value = np.maximum(history.gaps(subject, other)[step], 0)
-    else:
-        after = topic.moment and topic.moment.relation == "after"
-        steps = slice(step, history.steps.stop) if after else slice(history.steps.start, step + 1)
-        value = np.nansum(np.linalg.norm(np.diff(world.positions[steps, subject.number], axis=0), axis=-1))
-    if np.isnan(value).any():
-        return None
-    return tuple(value.tolist()) if ask == "where" else float(value)
-
-
-def measured(topic: Quantity, history: History) -> tuple[Thing, Thing | None]:
-    if not topic.subject or len(topic.subject.phrases) != 1 or (topic.other and not topic.other.phrases):
-        raise Refusal("a speed, a place, a distance or a mass is of one object; name it")
-    [subject] = history.names.find(topic.subject.phrases[0], OBJECTS, one=True)
-    others = members(topic.other, KINDS["closest"], history) if topic.other else ()
-    return subject, min(others, key=lambda other: history.nearest(subject, other)[0], default=None)
-
-
-def is_top_speed(ask: str, topic: Quantity, history: History) -> bool:
-    return ask == "speed" and topic.moment is None and not history.is_future
-
-
-def measured_step(ask: str, topic: Quantity, history: History) -> int:
-    if is_top_speed(ask, topic, history):
-        speeds = np.nan_to_num(history.speeds[:, measured(topic, history)[0].number])
-        return int(speeds.argmax())
-    return facts.step_of(topic.moment or Moment("at", "end"), history, of_motion=ask == "speed")

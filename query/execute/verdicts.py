@@ -7,20 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from physicsformer.data.questions.question import Kind
-from physicsformer.query.execute import causes, facts
-from physicsformer.query.execute.accounts import ACCOUNTS
-from physicsformer.query.execute.facts import FalsePremise
+from physicsformer.query.execute import causes, happenings
 from physicsformer.query.execute.groups import ANY, KINDS, OBJECTS, members, others_of
+from physicsformer.query.execute.happenings import FalsePremise
 from physicsformer.query.execute.history import History
 from physicsformer.query.execute.votes import Finding
 from physicsformer.query.explain.answer import Evidence, Moment, World
 from physicsformer.query.language.refusal import Refusal
-from physicsformer.query.language.syntax import Causation, Fact, Query, Things, Topic
-from physicsformer.query.language.words import HAPPENINGS
+from physicsformer.query.language.syntax import Causation, Contrast, Fact, Quantity, Query, Things, Topic
+from physicsformer.query.language.words import ACCOUNTS, HAPPENINGS
 from physicsformer.query.names.matcher import VIEW, Names, Thing
 
 MOMENTS: dict[str, Moment] = {"hit": "contact", "push": "contact", "enter": "entry", "leave": "exit"}
-MOMENTS |= {"start": "start", "stop": "stop"}
+MOMENTS |= {"start": "start", "stop": "stop", "bounce": "contact", "land": "contact", "stick": "contact"}
 
 
 def kind_of(query: Query) -> Kind:
@@ -97,12 +96,13 @@ def evidence_for(finding: Finding) -> Evidence:
     scenario, statement = finding.scenario, finding.scenario.query.about
     names, history, setting = scenario.names, scenario.history(finding.sample), scenario.query.setting
     event = causes.as_presence(statement.cause) if isinstance(statement, Causation) else statement
+    event = event.number.about if isinstance(event, Contrast) else event
     objects = _objects(event, history)
     world: World = "counterfactual" if setting.edited else "future" if setting.next else "clip"
     moment, time = _moment(event, objects, history)
-    if moment == "closest approach" and world == "future" and scenario.scene.conventions == "clevrer":
+    if moment == "closest approach" and world == "future" and scenario.scene.conventions.pair_meets_once:
         # A pair collides only once, so a contact in the clip is the evidence that it will not collide next.
-        earlier = _moment(event, objects, History(names, history.world))
+        earlier = _moment(event, objects, history.whole)
         if earlier[0] == "contact":
             world, (moment, time) = "clip", earlier
     removed = [edit.object for edit in scenario.edits.values() if edit.remove]
@@ -117,7 +117,7 @@ def evidence_for(finding: Finding) -> Evidence:
 
 
 def _objects(event: object, history: History) -> tuple[Thing, ...]:
-    sides = (event.subject, getattr(event, "other", None)) if isinstance(event, Fact | Topic) else (event,)
+    sides = (event.subject, getattr(event, "other", None)) if isinstance(event, Fact | Quantity | Topic) else (event,)
     named = [side for side in sides if isinstance(side, Things) and side.phrases]
     things = (thing for side in named for thing in members(replace(side, quantifier="any"), KINDS["hit"], history))
     return tuple(dict.fromkeys(thing for thing in things if thing.kind == "object"))
@@ -128,12 +128,12 @@ def _moment(event: object, objects: tuple[Thing, ...], history: History) -> tupl
         return "first seen", _first_seen(objects[0], history.names) if objects else math.nan
     if event.verb not in HAPPENINGS:
         try:
-            return "state", facts.time_of(event.moment, history) if event.moment else history.names.scene.duration
+            return "state", happenings.time_of(event.moment, history) if event.moment else history.names.scene.duration
         except FalsePremise:
             return "state", math.nan
     plain = replace(event, ordinal=None, moment=None)
-    if found := facts.occurrences(plain, history):
-        return MOMENTS[event.verb], found[0].time
+    if found := happenings.occurrences(plain, history):
+        return MOMENTS.get(event.verb, "state"), found[0].time
     subjects, others = members(event.subject, OBJECTS, history), others_of(event, history)
     nearest = [history.nearest(subject, other) for subject in subjects for other in others if subject != other]
     gap, time = min(nearest, default=(math.inf, math.nan))

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from physicsformer.core.pictured import Pictured
 from physicsformer.data.questions.question import Kind
 from physicsformer.mechanics.worlds.trajectories import Event
+from physicsformer.query.execute.witness import Witness
 from physicsformer.query.language.syntax import Query
 
 World = Literal["clip", "future", "counterfactual"]
@@ -42,11 +43,14 @@ class Answer(Pictured):
     verdicts: tuple[Verdict, ...]  # one for each choice or candidate event, and one for a yes/no question
     warnings: tuple[str, ...]
     value: Any = None  # a bool, a number, a name or word, a list of them, or a place; None if the premise is false
+    unit: str | None = None  # of a measure or a time: SI or degrees, or with no scale the tracks' own; "" for a ratio
+    interval: tuple[Any, Any] | None = None  # that holds the true value four times in five; of a place, two corners
     probability: float = 0.0  # that `value` is right
     text: str = ""
     query: Query | None = None  # None on the prefix route
     reading: str = ""  # the query in plain words
     events: tuple[Event, ...] = ()  # those that decide it
+    witness: Witness | None = None  # the sampled world that the text tells of
     also: tuple["Answer", ...] = ()  # to the later questions of the same line
 
     @property

@@ -4,25 +4,31 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from physicsformer.query.execute import causes, facts, values
-from physicsformer.query.execute.accounts import ACCOUNTS, account, salient
-from physicsformer.query.execute.facts import FalsePremise
+from physicsformer.query.execute import accounts, causes, facts, happenings, values
+from physicsformer.query.execute.accounts import account, salient
+from physicsformer.query.execute.derived import story
 from physicsformer.query.execute.groups import ANY, OBJECTS, members
+from physicsformer.query.execute.happenings import FalsePremise
 from physicsformer.query.execute.history import Occurrence
-from physicsformer.query.execute.votes import Finding
+from physicsformer.query.execute.votes import NUMBERS, Finding
+from physicsformer.query.explain import measures
+from physicsformer.query.explain.figures import figure_of
 from physicsformer.query.explain.sentences import Narrator
 from physicsformer.query.language.paraphrase import listed
-from physicsformer.query.language.syntax import Causation, Fact, Moment, Quantity, parts_of
-from physicsformer.query.language.words import ATTRIBUTES, EXTREMES, HAPPENINGS
+from physicsformer.query.language.syntax import Causation, Contrast, Fact, Moment, Quantity, Things, Topic, parts_of
+from physicsformer.query.language.words import ACCOUNTS, ATTRIBUTES, EXTREMES, HAPPENINGS, TRANSITIVE
 from physicsformer.query.names.matcher import Thing
+
+UNAIDED = {"stop": " as it loses its speed", "land": " under gravity", "fall": " under gravity"}
 
 
 def plain_value(finding: Finding) -> Any:
-    """The value in Python's own types, with things by their names."""
+    """The value in Python's own types, with things by their names and measures in SI units."""
     value, scenario = finding.value, finding.scenario
     ask, about = scenario.query.ask, scenario.query.about
     if value is None or ask not in ("which", "who", *ATTRIBUTES, *ACCOUNTS):
-        return value
+        figure = figure_of(finding)
+        return figure.value if figure else value
     if ask in ACCOUNTS:
         found, narrator = account(scenario, finding.sample), Narrator(scenario.scene, scenario.names)
         return [narrator.event(each, timed=False) for each in salient(found)]
@@ -40,29 +46,33 @@ class Explanation(Narrator):
         self.finding, self.scenario, self.query = finding, finding.scenario, finding.scenario.query
         super().__init__(self.scenario.scene, self.scenario.names)
         self.history = self.scenario.history(finding.sample)
+        self.shown = self.history  # the world that the words end on, for a picture
         self.supposed: list[str] = []  # warnings of events that were taken on trust
 
     def text(self, probability: float, headline: str = "") -> str:
-        """As in "No (0.94). Without the cue ball, the red ball stops 0.12 short of the goal." """
+        """As in "No (0.94). Without the cue ball, the red ball stops 0.12 m short of the goal." """
         headline, reasons = headline or self.headline(), self.reasons()
-        if not headline:
-            return sentence(f"{reasons} ({probability:.2f})")
-        return f"{sentence(f'{headline} ({probability:.2f})')} {sentence(reasons)}"
+        first = f"{sentence(f'{headline} ({probability:.2f})')} {sentence(reasons)}"
+        figure = figure_of(self.finding, as_asked=True)
+        is_plain = self.query.ask == "when" and len(self.finding.votes) == 1
+        interval = figure.told_interval() if figure and not is_plain else ""
+        more = [f"the 80% interval is {interval}"] * bool(interval) + self._how_far()
+        more += ["with no scale, lengths are in the tracks' own units"] * bool(figure and "units" in figure.unit)
+        return " ".join([first if headline else sentence(f"{reasons} ({probability:.2f})"), *map(sentence, more)])
 
     def headline(self) -> str:
-        ask, about, value = self.query.ask, self.query.about, self.finding.value
+        ask, value = self.query.ask, self.finding.value
         if value is None or ask in ACCOUNTS:
-            return "there is none" * (value is None and ask in ("who", *ATTRIBUTES)) + "at no time" * (ask == "when")
+            is_none = value is None and ask in ("who", *ATTRIBUTES, *NUMBERS)
+            return "at no time" if ask == "when" else "there is none" * is_none
         if ask in ("which", "who", *ATTRIBUTES):
             return listed([each if isinstance(each, str) else self.words.thing(each) for each in value]) or "none"
-        ask = about.gauge.measure if isinstance(about, Quantity) else ask
         if ask == "whether":
             return "yes" if value else "no"
-        if ask == "when" and isinstance(about, Fact):
-            return self.time(values.time_when(about, self.history))  # unrounded, to fall in its event's frame
-        return (
-            "at ({:.4g}, {:.4g})".format(*value) if ask == "where" else f"{value:.3g}" + " a second" * (ask == "speed")
-        )
+        if ask == "when" and not self.query.unit:
+            return self.time(value)
+        figure = figure_of(self.finding, as_asked=True)
+        return "at " * isinstance(value, complex) + figure.told() if figure else str(value)
 
     def reasons(self) -> str:
         try:
@@ -70,18 +80,32 @@ class Explanation(Narrator):
         except FalsePremise as premise:
             reasons = self.case(premise.fact, self.history)
         setting = "" if self.scenario.has_variants else self.words.setting(self.query.setting)
-        if self.query.setting.next and not self.query.setting.duration:
-            setting = setting.replace("after the clip", f"in the {self.scenario.seconds:.3g} s after the clip")
+        if self.query.setting.next and not self.query.setting.duration and self.scenario.seconds < math.inf:
+            setting = setting.replace("after the clip", f"in the {self.span(self.scenario.seconds)} after the clip")
         is_miss = not self.told and any(fact.verb in HAPPENINGS for fact in parts_of(self.query.about, Fact))
         setting = setting or "in the clip" * (is_miss and not self.scenario.imagined and self.query.ask != "measure")
         return f"{setting}, {reasons}".removeprefix(", ")
+
+    def _how_far(self) -> list[str]:
+        """How far it looked, where neither the question nor the scene said, and the answer might change later."""
+        is_seen = (
+            bool(self.told) and self.finding.value not in (False, None) and self.query.ask in ("whether", *NUMBERS)
+        )
+        is_timeless = self.query.ask != "whether" and self.scenario.measures and not self.query.setting.next
+        if self.shown.witness.seconds < math.inf or is_seen or (is_timeless and self.finding.value is not None):
+            return []
+        ahead = self.span(self.shown.end - self.scene.duration)
+        ending = "all is at rest or gone" if self.shown.world.settled else "something is still moving"
+        return [f"that looks {ahead} past the clip, when {ending}"]
 
     def _reasons(self) -> str:
         ask, about, sample = self.query.ask, self.query.about, self.finding.sample
         if ask in ACCOUNTS:
             return self._account(account(self.scenario, sample))
+        if isinstance(about, Contrast):
+            return measures.contrasted(about, self.scenario, sample, self)
         if isinstance(about, Quantity):
-            return self._measure(about)
+            return measures.measured(about, self.history, self)
         assert isinstance(about, Fact | Causation)
         if ask in ("times", "when") and isinstance(about, Fact):
             return self.case(replace(about, ordinal=None), self.history)
@@ -95,13 +119,14 @@ class Explanation(Narrator):
                 return "; ".join(each(about, thing) for thing in chosen or (None,))  # type: ignore[arg-type]
             return self._no_cause(about)
         if about.verb in HAPPENINGS and chosen and not (about.never or about.ordinal or about.moment):
-            found = (each for thing in chosen for each in facts.occurrences(about, self.history, thing))
+            found = (each for thing in chosen for each in happenings.occurrences(about, self.history, thing))
             return self.events(sorted(set(map(self.history.oriented, found))))
         return self.case(about, self.history)
 
     def _variants(self, fact: Fact, asked: Thing | None) -> str:
         for removed, history in self.scenario.variants(self.finding.sample, asked):
             if removed and facts.is_true(fact, history, asked):
+                self.shown = history
                 return f"without {self.words.thing(removed)}, {self.case(fact, history, asked)}"
         return f"whichever one other object is removed, it is not so that {self.words.fact(fact)}"
 
@@ -115,7 +140,7 @@ class Explanation(Narrator):
 
     def _cause(self, claim: Causation, asked: Thing | None) -> str:
         history, cause, effect = self.history, causes.as_presence(claim.cause), causes.as_happening(claim.effect)
-        by_chain = isinstance(cause, Fact) or self.scene.conventions == "clevrer"
+        by_chain = isinstance(cause, Fact) or self.scene.conventions.cause_is_chain
         if by_chain and claim.relation != "prevent" and effect.verb in HAPPENINGS and not effect.never:
             return self._chain(causes.effect_of(effect, history, asked))
         told = self.case(effect, history, asked)
@@ -127,17 +152,30 @@ class Explanation(Narrator):
             starts = "moving" if claim.relation == "cause" else "at rest"
             return f"{told}, but it starts {starts}, and then CRAFT does not say '{claim.relation}'"
         for thing in members(cause, OBJECTS, history, asked):
-            without = self.scenario.history(self.finding.sample, thing)
+            self.shown = without = self.scenario.history(self.finding.sample, thing)
             told += f"; without {self.words.thing(thing)}, {self.case(effect, without, asked)}"
         return told
 
     def _chain(self, event: Occurrence) -> str:
-        if not any(each.time == event.time for each in self.history.everything):
+        history = self.history
+        if event.verb in ("hit", "enter", "leave") and all(each.time != event.time for each in history.everything):
             self.supposed = [f"the model did not see that {self.event(event, timed=False)}; the answer supposes it"]
-        if chain := causes.ancestors(event, self.history):
+        event = history.oriented(event)
+        if chain := causes.ancestors(event, history):
             return f"{self.events(chain, 'and then')}, and so {self.event(event)}"
+        if event.is_collision and event.other and history.is_still(event.other, history.step(history.before(event))):
+            return f"{self.event(event)}, as that lies at rest in its way; neither has been hit before"
+        if self.query.setting.edited and not self._happens_anyway(event):
+            return f"{self.event(event)}; it is that change that brings it about"
         untouched = "neither has" if event.is_collision else "it has not"
-        return f"{self.event(event)}, and {untouched} been hit by another object before"
+        return f"{self.event(event)}{UNAIDED.get(event.verb, '')}, and {untouched} been hit by another object before"
+
+    def _happens_anyway(self, event: Occurrence) -> bool:
+        subject, other = (
+            thing and Things((self.scenario.names.name(thing),)) for thing in (event.subject, event.other)
+        )
+        fact = event.reached or Fact(subject, event.verb, other if event.verb in TRANSITIVE else None)  # type: ignore[arg-type]
+        return bool(happenings.occurrences(replace(fact, moment=None), self.scenario.unedited(self.finding.sample)))
 
     def _account(self, found: list[Occurrence]) -> str:
         ask, about = self.query.ask, self.query.about
@@ -148,6 +186,10 @@ class Explanation(Narrator):
             return self._chain(causes.effect_of(effect, self.history))
         if ask == "changes":
             return self._changes(found)
+        if ask == "events" and about == Topic() and self.query.setting.edited and not self.query.negated:
+            if changes := accounts.changes(self.scenario, self.finding.sample):
+                rest = self.events([each for each in salient(found) if each not in changes])
+                return self._changes(changes) + f". Besides, {rest}" * bool(rest)
         if self.query.negated:
             told = self.events([each for each in found if each.is_collision])
             return f"{told}; no other pair collides" if told else "no pair collides"
@@ -155,10 +197,11 @@ class Explanation(Narrator):
         if ask == "describe":
             start = self.case(Fact(ANY, "moving", moment=Moment("at", "start")), self.history)
             return f"{self._inventory()}. {sentence(start)} Then {told or 'nothing happens'}"
-        return told or ("nothing comes of it" if ask == "effects" else "nothing collides, enters or leaves")
+        nothing = {"effects": "nothing comes of it", "collisions": "nothing collides"}
+        return told or nothing.get(ask, "nothing collides, enters or leaves")
 
     def _changes(self, found: list[Occurrence]) -> str:
-        gained = [each for each in found if each in self.history.everything]
+        gained = [each for each in found if each in story(self.history)]
         lost = [f"'{self.event(each, timed=False)}'" for each in found if each not in gained]
         parts = [f"{listed(lost)} no longer {'happens' if len(lost) == 1 else 'happen'}"] * bool(lost)
         return (
@@ -170,26 +213,7 @@ class Explanation(Narrator):
         names = self.scenario.names
         places = list(dict.fromkeys(map(self.words.thing, (*names.fixed, *names.regions))))
         objects = listed([self.words.thing(thing) for thing in names.objects])
-        return f"the clip lasts {self.scene.duration:.3g} s, and shows {objects}" + f", with {listed(places)}" * bool(
-            places
+        return (
+            f"the clip lasts {self.span(self.scene.duration)}, and shows {objects}"
+            + f", with {listed(places)}" * bool(places)
         )
-
-    def _measure(self, topic: Quantity) -> str:
-        ask, history = topic.gauge.measure, self.history
-        subject, other = values.measured(topic, history)
-        name, rival = self.words.thing(subject), other and self.words.thing(other)
-        when = self.time(float(history.world.times[values.measured_step(ask, topic, history)]))
-        if self.finding.value is None:
-            return f"{name} is not there {when}"
-        if ask == "mass":
-            given = any(not math.isnan(body.mass) for body in self.scene.bodies)
-            unit = "in the scene file's unit" if given else "where a typical object's is 1"
-            return f"that is the inferred mass of {name}, {f'as a multiple of that of {rival}' if rival else unit}"
-        if values.is_top_speed(ask, topic, history):
-            last = values.measure(ask, replace(topic, moment=Moment("at", "end")), history) or 0
-            return f"that is the top speed of {name}, {when}, in the tracks' units; at the clip's end it is {last:.3g}"
-        if ask == "distance" and not rival:
-            span = "from" if topic.moment and topic.moment.relation == "after" else "up to"
-            return f"that is how far {name} travels {when.replace('at', span, 1)}, in the tracks' units"
-        what = f"gap between {name} and {rival}" if rival else f"{'speed' if ask == 'speed' else 'centre'} of {name}"
-        return f"that is the {what} {when}, in the tracks' units"

@@ -6,20 +6,26 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
+from physicsformer.data.descriptions import synonyms
 from physicsformer.data.questions.generate import YES
 from physicsformer.mechanics.worlds.trajectories import Event, named
 from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.query.execute import verdicts
-from physicsformer.query.execute.scenario import Imagination, Scenario
-from physicsformer.query.execute.votes import CEILING, Finding, run
+from physicsformer.query.execute.binding import Binding
+from physicsformer.query.execute.scenario import Imagination
+from physicsformer.query.execute.votes import CEILING, NUMBERS, Finding, run
 from physicsformer.query.explain.answer import Answer, Verdict
 from physicsformer.query.explain.explanation import Explanation, plain_value
+from physicsformer.query.explain.figures import figure_of, units_of
+from physicsformer.query.language.followups import merged
 from physicsformer.query.language.paraphrase import Paraphrase, listed
 from physicsformer.query.language.refusal import Refusal
-from physicsformer.query.language.syntax import ATTRIBUTES, Causation, Goal, Query, Things, parts_of
+from physicsformer.query.language.syntax import Goal, Query, Things, parts_of
+from physicsformer.query.language.words import ATTRIBUTES
 from physicsformer.query.names import vocabulary as v
 from physicsformer.query.names.matcher import Names
-from physicsformer.query.plan import search
+from physicsformer.query.plan.asking import as_search, plan, wanted_of
+from physicsformer.query.plan.search import Plan
 
 YES_NO = (["yes"], ["no"])
 WRONG_EDGE = "the scene has no `bounds`, so its edge is taken to be that of CLEVRER's camera; give a scene file"
@@ -31,6 +37,7 @@ class Read(NamedTuple):
     text: str
     query: Query
     probability: float = 1.0
+    last: Answer | None = None  # that it follows
 
 
 class Decision(NamedTuple):
@@ -40,10 +47,18 @@ class Decision(NamedTuple):
     probability: float
     chances: Sequence[float]  # that each choice is correct
     explain: Callable[[], Answer]
+    unit: str | None = None
+    interval: tuple[Any, Any] | None = None
 
 
 def decide(question: Read, choices: Sequence[Read], model: Imagination, names: Names) -> Decision:
+    names = names if names.scene is model.scene else Names(model.scene, names.guessing)
+    question, *choices = (completed(each, model, names) for each in (question, *choices))
     query = as_search(question.query)
+    if query.ask == "refuse":
+        raise Refusal(f"tracks cannot answer {query.unread or question.text!r}")
+    if query.ask in NUMBERS:
+        units_of(query, model.scene)  # refuses before any world is sampled
     if query.ask in ("whether", "plan") and choices:
         kind = "is a yes/no question" if query.ask == "whether" else "asks for a plan"
         raise Refusal(f"{question.text!r} {kind}, and takes no choices")
@@ -66,65 +81,58 @@ def decide(question: Read, choices: Sequence[Read], model: Imagination, names: N
     value = [text for text, chance, _ in judged() if chance > 0.5] if is_list else plain_value(finding())
     chances = [chance for _, chance, _ in judged()] if choices else []
     probability = math.prod(max(p, 1 - p) for p in chances) if choices else discounted(finding(), question)
+    figure = None if choices else figure_of(finding())
+    unit, interval = (figure.unit, figure.interval) if figure else (None, None)
 
     def explain() -> Answer:
         explanation = Explanation(finding())
         headline = listed([repr(each) for each in value]) or "none of them" if choices else ""
         text = explanation.text(probability, headline)
         claims = [(YES, probability if value else 1 - probability, finding())] if query.ask == "whether" else judged()
+        notes = (*explanation.supposed, *finding().warnings)
         return Answer(
             question=question.text,
             kind=verdicts.kind_of(question.query),
             form="yes/no" if query.ask == "whether" else "choices" if choices else "open",
             verdicts=tuple(_verdict(*claim) for claim in claims),
-            warnings=(*warnings_for([query, *(choice.query for choice in choices)], model), *explanation.supposed),
+            warnings=(*warnings_for([query, *(choice.query for choice in choices)], model), *notes),
             value=value,
+            unit=unit,
+            interval=interval,
             probability=probability,
             text=text,
             query=question.query,
             reading=Paraphrase(names).query(question.query),
             events=_events(explanation),
+            witness=explanation.shown.witness,
         )
 
-    return Decision(value, probability, chances, explain)
+    return Decision(value, probability, chances, explain, unit, interval)
+
+
+def completed(read: Read, model: Imagination, names: Names) -> Read:
+    """With a follow-up merged into the last query, and with names in the place of "it" and the like."""
+    last, value = (read.last.query, read.last.value) if read.last else (None, None)
+    binding = Binding(model, names, last, value)
+    query = binding.bound(merged(read.query, last, value))
+    return Read(read.text, query, read.probability * binding.probability)
 
 
 def answer(question: Read, choices: Sequence[Read], model: Imagination, names: Names) -> Answer:
     return decide(question, choices, model, names).explain()
 
 
-def plan(query: Query, model: WorldModel, names: Names, max_speed: float | None = None) -> search.Plan:
-    """A push comes at the clip's end, so only what follows counts. A change of mass or speed is from the start."""
-    goal, setting = query.about, query.setting
-    assert isinstance(goal, Goal)
-    if setting.edited:
-        raise Refusal("a plan is made for the scene as it is; ask without the other change")
-    subject = names.object(" ".join(goal.subject.phrases)) if goal.subject and goal.means != "remove" else None
-    wanted = _wanted(query, model)
-    seconds = max(Scenario(wanted, model, names).seconds, model.horizon * (not setting.duration))
-    return search.plan(model, wanted, goal.means, subject, seconds, max_speed)
-
-
-def _wanted(query: Query, model: Imagination) -> Query:
-    """A plan's goal. Where neither it nor the scene says how soon, it has as long as the clip lasted."""
-    goal, setting = query.about, query.setting
-    assert isinstance(goal, Goal)
-    is_ahead = setting.next or goal.means == "push"
-    duration = setting.duration or f"{model.scene.duration:f} s" * (is_ahead and not model.horizon)
-    return Query("whether", goal.outcome, replace(setting, next=is_ahead, duration=duration))
-
-
 def _planned(question: Read, model: Imagination, names: Names) -> Answer:
     if not isinstance(model, WorldModel):
         raise Refusal("a plan needs the model's own physics")
-    goal, as_it_is = question.query.about, run(_wanted(question.query, model), model, names)
+    goal, as_it_is = question.query.about, run(wanted_of(question.query, model), model, names)
     assert isinstance(goal, Goal)
     averts = goal.means == "push" and goal.outcome.never and not goal.subject
     if as_it_is.value and averts and not run(Query("whether", goal.outcome), model, names).value:
         # No push can undo what is past, but a removal from the start could have.
         return answer(question._replace(query=Query("plan", replace(goal, means="remove"))), (), model, names)
     if as_it_is.value and as_it_is.probability > 0.9:
-        found = search.Plan(None, as_it_is.probability, Explanation(as_it_is).text(as_it_is.probability, "no need"))
+        found = Plan(None, as_it_is.probability, Explanation(as_it_is).text(as_it_is.probability, "no need"))
     else:
         found = plan(question.query, model, names)
     return Answer(
@@ -139,16 +147,8 @@ def _planned(question: Read, model: Imagination, names: Names) -> Answer:
         query=question.query,
         reading=Paraphrase(names).query(question.query),
         events=tuple(found.events),
+        witness=found.witness,
     )
-
-
-def as_search(query: Query) -> Query:
-    """What could have been removed so that something happens? Each object that prevents it."""
-    goal = query.about
-    if isinstance(goal, Goal) and goal.means == "remove" and not query.setting.next:
-        wanted = replace(goal.subject or Things(), quantifier="?")
-        return Query("which", Causation(wanted, "prevent", goal.outcome), query.setting)
-    return query
 
 
 def discounted(finding: Finding, *read: Read) -> float:
@@ -182,7 +182,7 @@ def _is_value(choice: str, value: object, ask: str, names: Names) -> bool:
     if ask in ("count", "times"):
         return terms[:1] == [str(value)] or (terms, value) == (["none"], 0)
     if ask in ATTRIBUTES:
-        return isinstance(value, tuple) and any(word in {term, *v.synonyms(term)} for term in terms for word in value)
+        return isinstance(value, tuple) and any(word in {term, *synonyms(term)} for term in terms for word in value)
     if ask in ("which", "who") and (match := names.match(choice)):
         return isinstance(value, tuple) and not set(value).isdisjoint(match.things)
     raise Refusal(f"{choice!r} cannot be an answer to that question; ask it without choices")
@@ -198,7 +198,7 @@ def warnings_for(queries: Sequence[Query], model: Imagination) -> tuple[str, ...
 def _events(explanation: Explanation) -> tuple[Event, ...]:
     scenario, events = explanation.scenario, dict[object, Event]()
     for each in explanation.told:
-        event = named(each.event(), scenario.world_with(each), scenario.scene)
+        event = named(each.event(), scenario.world_with(each, explanation.finding.sample), scenario.scene)
         event = replace(event, kind="leave") if each.verb == "leave" else event
         events.setdefault((event.time, event.kind, frozenset((event.object, event.other))), event)
     return tuple(events.values())

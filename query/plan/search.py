@@ -5,23 +5,25 @@ further worlds, which had no part in the choice.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from physicsformer.core.errors import UserError
 from physicsformer.core.pictured import Pictured
-from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.measures.motion import Motion
+from physicsformer.mechanics.worlds.edits import USUAL, Edit, Laws, When
 from physicsformer.mechanics.worlds.trajectories import Event, named
-from physicsformer.mechanics.worlds.world import World
 from physicsformer.mechanics.worlds.world_model import WorldModel
-from physicsformer.query.execute import facts
 from physicsformer.query.execute.history import History
 from physicsformer.query.execute.votes import CEILING
+from physicsformer.query.execute.witness import Witness
+from physicsformer.query.language.refusal import Refusal
 from physicsformer.query.language.syntax import Fact, Query
 from physicsformer.query.language.words import Means
 from physicsformer.query.names.matcher import Names
+from physicsformer.query.plan import goals
 from physicsformer.query.plan.pushes import Push, first_pushes, nearby
 from physicsformer.query.plan.wording import advice, nothing_works
 
@@ -42,6 +44,7 @@ class Plan(Pictured):
     text: str
     events: tuple[Event, ...] = ()  # that follow the edit, in a world where it works
     runners_up: tuple["Plan", ...] = ()
+    witness: Witness | None = None  # that world
 
     @property
     def velocity(self) -> tuple[float, float] | None:
@@ -53,13 +56,24 @@ class Plan(Pictured):
 
 
 def plan(
-    model: WorldModel, goal: Query, means: Means, subject: int | None, seconds: float, max_speed: float | None = None
+    model: WorldModel,
+    goal: Query,
+    means: Means,
+    subject: int | None,
+    seconds: float,
+    max_speed: float | None = None,
+    world: tuple[Mapping[int, Edit], Laws] = ({}, USUAL),
 ) -> Plan:
-    """`subject` is the object to change; None lets it be any."""
+    """`subject` is the object to change; None lets it be any. `world` is how things differ in any case."""
     if max_speed is not None and not 0 < max_speed < math.inf:
         raise UserError(f"max_speed is a speed above 0, not {max_speed}")
-    search = _Search(model, goal, seconds, Names(model.scene))
-    subjects = range(len(model.scene.bodies)) if subject is None else [subject]
+    search = _Search(model, goal, seconds, Names(model.scene), *world)
+    free = [
+        i for i in range(len(model.scene.bodies)) if i not in world[0] or not (world[0][i].remove or world[0][i].fixed)
+    ]
+    subjects = [i for i in free if subject in (None, i)]
+    if not subjects:
+        raise Refusal("in that world there is nothing for the plan to move")
     if means == "push":
         ranked = search.best_pushes(subjects, max_speed or _usual_speed(model, seconds))
     elif means == "remove":
@@ -87,18 +101,23 @@ class _Search:
     goal: Query
     seconds: float
     names: Names
+    edits: Mapping[int, Edit]
+    laws: Laws
     outcomes: dict[Candidate, list[bool]] = field(default_factory=dict)
 
     def edit(self, i: int, **change: object) -> Edit:
-        when = "now" if self.goal.setting.next else "start"
-        return Edit(self.model.scene.bodies[i].name, when=when, **change)  # type: ignore[arg-type]
+        when: When = "now" if self.goal.setting.next else "start"
+        return replace(self.edits.get(i, Edit(self.model.scene.bodies[i].name, when=when)), **change)  # type: ignore[arg-type]
 
-    def world(self, candidate: Candidate, sample: int) -> World:
-        return self.model.imagine(dict([candidate]), self.seconds, sample)
+    def history(self, candidate: Candidate, sample: int) -> History:
+        witness = Witness({**self.edits, candidate[0]: candidate[1]}, self.laws, self.seconds, sample)
+        world = self.model.imagine(witness.edits, self.seconds, sample, self.laws)
+        since = self.model.scene.duration if self.goal.setting.next else -math.inf
+        return History(self.names, Motion(self.model, world, sample, laws=self.laws), since, witness)
 
     def chance(self, candidate: Candidate, worlds: int) -> float:
         seen = self.outcomes.setdefault(candidate, [])
-        seen += [facts.holds(self.goal, self.world(candidate, 1 + k), self.names) for k in range(len(seen), worlds)]
+        seen += [goals.holds(_fact(self.goal), self.history(candidate, 1 + k)) for k in range(len(seen), worlds)]
         return float(np.mean(seen[:worlds]))
 
     def race(self, candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -117,7 +136,7 @@ class _Search:
 
         def try_out(pushes: list[Push]) -> None:
             for push in pushes:
-                misses[push] = facts.shortfall(self.goal, self.world(candidate(push), 0), self.names)
+                misses[push] = goals.shortfall(_fact(self.goal), self.history(candidate(push), 0))
 
         try_out(first_pushes(self.model, subjects))
         for spread, count in ((1.0, 20), (0.4, 12)):
@@ -141,16 +160,16 @@ class _Search:
         return [candidate for chance, _, _, candidate in sorted(found) if chance]
 
     def judge(self, candidate: Candidate) -> Plan | None:
-        scene, worlds = self.model.scene, [self.world(candidate, sample) for sample in FINAL_WORLDS]
-        working = [world for world in worlds if facts.holds(self.goal, world, self.names)]
+        scene, worlds = self.model.scene, [self.history(candidate, sample) for sample in FINAL_WORLDS]
+        working = [world for world in worlds if goals.holds(_fact(self.goal), world)]
         if len(working) < LEAST_CHANCE * len(worlds):
             return None
         chance = min(len(working) / len(worlds), CEILING)
         chance = min(chance, 0.5 + (chance - 0.5) * self.model.trust)
-        since = scene.duration if self.goal.setting.next else -math.inf
-        events = tuple(named(event, working[0], scene) for event in working[0].events if event.time > since)
-        text = advice(*candidate, chance, _fact(self.goal), History(self.names, working[0], since))
-        return Plan(candidate[1], chance, text, events)
+        shown = working[0]
+        events = tuple(named(event, shown.world, scene) for event in shown.world.events if event.time > shown.since)
+        text = advice(*candidate, chance, self.goal, shown)
+        return Plan(candidate[1], chance, text, events, witness=shown.witness)
 
 
 def _fact(goal: Query) -> Fact:
