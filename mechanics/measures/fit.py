@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.interpolate import make_lsq_spline
+from scipy.special import ndtri
 
 from physicsformer.mechanics.measures.partition import PRICE, partition
 from physicsformer.mechanics.measures.path import Path
@@ -17,7 +18,6 @@ from physicsformer.mechanics.measures.pieces import Pieces
 FEWEST_STEPS = 600  # of a path
 DEGREE = 5  # of a spline
 ROWS_A_KNOT = (3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 90, 128, 180)
-MEDIAN_OF_NORMAL = 0.6745  # of its size, in standard deviations
 
 
 class Spline:
@@ -73,5 +73,8 @@ def noise_of(times: np.ndarray, points: np.ndarray) -> float:
     windows, values = sliding_window_view(times, 4), sliding_window_view(points, 4, axis=0)
     weights = 1 / (windows[:, :, None] - windows[:, None, :] + np.eye(4)).prod(axis=2)
     weights /= np.linalg.norm(weights, axis=1, keepdims=True)
-    misses = np.abs(np.einsum("rak,rk->ra", values - values[..., :1], weights))[np.ptp(values, axis=2) > 0]
-    return float(np.median(misses)) / MEDIAN_OF_NORMAL if len(misses) else 0.0
+    misses = np.abs(np.einsum("rak,rk->ra", values - values[..., :1], weights))
+    moves = np.ptp(values, axis=2) > 0
+    # Where rows repeat, they are exact or rounded. Only motion then shows the noise, and much of it may be hits.
+    share = 0.5 if moves[:, moves.any(axis=0)].all() else 0.3
+    return float(np.quantile(misses[moves], share) / ndtri(0.5 + share / 2)) if moves.any() else 0.0

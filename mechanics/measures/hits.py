@@ -1,4 +1,4 @@
-"""What a hit shows: its restitution, and the ratio of two masses. Both come from the velocities on either side of it."""
+"""What the velocities on either side of a hit show: its restitution, and the ratio of two masses."""
 
 from dataclasses import replace
 

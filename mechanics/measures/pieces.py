@@ -20,7 +20,9 @@ EDGE = 1e-7  # seconds
 class Pieces:
     """Along each axis a piece has three uncorrelated coefficients: its mean place, its mean velocity and its bend."""
 
-    def __init__(self, times: np.ndarray, points: np.ndarray, edges: list[int], noise: float, hits: Sequence[float]):
+    def __init__(
+        self, times: np.ndarray, points: np.ndarray, edges: list[int], noise: float, hits: Sequence[float]
+    ) -> None:
         self.rows, self.frame = np.diff(edges), float(np.median(np.diff(times)))
         self.middles, self.shapes = np.zeros(len(self.rows)), np.zeros((len(self.rows), 2))
         self.values, lengths = np.zeros((len(self.rows), 3, 2)), np.ones((len(self.rows), 3, 1))

@@ -96,7 +96,7 @@ def levels(motion: Motion, positions: np.ndarray, place: Place | None = None) ->
 
 
 def slope(motion: Motion, body: int) -> tuple[float, np.ndarray]:
-    """The angle to the horizontal of the straight stretch that makes most of its path, and the time of each step there."""
+    """The angle of the straight stretch that makes most of its path, and the time that each step spends there."""
     path = motion.path(body)
     if not path.gliding.any():
         raise Unmeasurable(f"{motion.name(body)} does not move, so it shows nothing of the surface under it")

@@ -30,7 +30,7 @@ ADDITIVE = ("momentum", "energy", "mechanical")
 
 
 class Binding:
-    """`last` is the query before, and `value` its answer. `probability` is that the deeds pick out the right objects."""
+    """`last` is the query before, and `value` its answer. `probability` is that the deeds name the right objects."""
 
     def __init__(self, model: Imagination, names: Names, last: Query | None = None, value: Any = None) -> None:
         self.model, self.names, self.probability = model, names, 1.0
@@ -80,7 +80,7 @@ class Binding:
 
     def _things(self, things: Things, query: Query, spoken: list[Thing]) -> Things:
         if things.deed:
-            return self._by_deed(things, query, spoken)
+            things = self._by_deed(things, query, spoken)
         if things.quantifier == "it":
             return self._named(spoken[:1] or [self._only_one(query)])
         if things.quantifier == "they":
@@ -89,7 +89,7 @@ class Binding:
             return Things((), "any") if sum(each == things for each in parts_of(query, Things)) > 1 else ALL
         if things.quantifier != "other":
             return things
-        plain = rewritten(query.about, Things, lambda each: Things() if each.quantifier == "other" else each)
+        plain = rewritten(query.about, Things, lambda each: Things() if _says_other(each) else each)
         plain = rewritten(plain, Things, lambda each: self._things(each, query, spoken))
         taken = self._objects(plain) or self._objects(query.setting) or spoken[:1] or [self._only_one(query)]
         field = [each for phrase in things.phrases for each in self.names.find(phrase, ("object",), any_number=True)]
@@ -138,6 +138,10 @@ class Binding:
     def _is_place(self, things: Things) -> bool:
         matches = [self.names.match(phrase) for phrase in things.phrases]
         return bool(matches) and all(m and m.things and all(t.kind != "object" for t in m.things) for m in matches)
+
+
+def _says_other(things: Things) -> bool:
+    return any(each.quantifier == "other" for each in parts_of(things, Things))
 
 
 def _is_open(query: Query) -> bool:

@@ -71,9 +71,8 @@ def _of_object(change: Change, thing: Thing, subjects: tuple[Thing, ...], clip: 
 
 
 def _factor(change: Change, measure: str, thing: Thing | None, clip: History) -> float:
-    if measure == "speed" and thing and not clip.world.moving[-1 if change.now else slice(None), thing.number].any():
-        if amounts.has_unit(change.amount):
-            raise Refusal(f"{clip.names.name(thing)!r} is at rest then, so a speed alone does not say where it goes")
+    if measure == "speed" and thing and amounts.has_unit(change.amount) and not _state(thing, change, clip)[1]:
+        raise Refusal(f"{clip.names.name(thing)!r} is at rest then, so a speed alone does not say where it goes")
     is_value = measure in amounts.OF_VALUES and amounts.is_bare(change.amount)
     if not (is_value or amounts.has_unit(change.amount)):
         return amounts.factor(change)

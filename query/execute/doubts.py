@@ -30,9 +30,9 @@ def check(scenario: Scenario, sample: int) -> list[str]:
 def _bears_on(doubt: Doubt, query: Query, history: History) -> bool:
     facts, groups = list(parts_of(query.about, Fact)), list(parts_of(query.about, Things))
     measures = {gauge.measure for gauge in parts_of(query.about, Gauge)}
-    if groups and all(fact.verb == "exist" for fact in facts) and query.ask not in ACCOUNTS:
-        if measures <= LOOKS and not history.is_future and not history.is_edited:
-            return False
+    is_of_looks = groups and measures <= LOOKS and all(fact.verb == "exist" for fact in facts)
+    if is_of_looks and query.ask not in ACCOUNTS and not (history.is_future or history.is_edited):
+        return False
     named = [things for things in groups if things.phrases]
     objects = {
         each.number for things in named for each in members(things, KINDS["hit"], history) if each.kind == "object"
@@ -50,9 +50,10 @@ def _settled_at(query: Query, history: History) -> float:
     """By when the answer is known: at the event that bears it out, or at the moment that is asked about."""
     about = query.about
     with suppress(happenings.FalsePremise):
-        if isinstance(about, Fact) and about.verb in HAPPENINGS and query.ask in ("whether", "when", "why"):
-            if about.ordinal != "last" and (found := happenings.occurrences(about, history)[about.again :]):
-                return found[0].time - 1e-6
+        is_event = isinstance(about, Fact) and about.verb in HAPPENINGS and about.ordinal != "last"
+        if isinstance(about, Fact) and is_event and query.ask in ("whether", "when", "why"):
+            for each in happenings.occurrences(about, history)[about.again :]:
+                return each.time - 1e-6
         if isinstance(about, Fact | Quantity) and about.moment and about.moment.relation != "after":
             return happenings.time_of(about.moment, history) - 1e-6
     return history.end

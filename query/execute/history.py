@@ -71,7 +71,7 @@ class History:
     names: Names
     motion: Motion
     since: float = -math.inf  # only what happens after this counts
-    witness: Witness = Witness()
+    witness: Witness = field(default_factory=Witness)
     derived: dict[Hashable, list[Occurrence]] = field(default_factory=dict, init=False)  # what has been worked out
     compared: dict[Hashable, float] = field(default_factory=dict, init=False)
 

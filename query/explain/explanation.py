@@ -57,7 +57,7 @@ class Explanation(Narrator):
         is_plain = self.query.ask == "when" and len(self.finding.votes) == 1
         interval = figure.told_interval() if figure and not is_plain else ""
         more = [f"the 80% interval is {interval}"] * bool(interval) + self._how_far()
-        more += ["with no scale, lengths are in the tracks' own units"] * bool(figure and "units" in figure.unit)
+        more += ["lengths are in the tracks' own units"] * bool(figure and "units" in figure.unit)
         return " ".join([first if headline else sentence(f"{reasons} ({probability:.2f})"), *map(sentence, more)])
 
     def headline(self) -> str:
@@ -186,10 +186,10 @@ class Explanation(Narrator):
             return self._chain(causes.effect_of(effect, self.history))
         if ask == "changes":
             return self._changes(found)
-        if ask == "events" and about == Topic() and self.query.setting.edited and not self.query.negated:
-            if changes := accounts.changes(self.scenario, self.finding.sample):
-                rest = self.events([each for each in salient(found) if each not in changes])
-                return self._changes(changes) + f". Besides, {rest}" * bool(rest)
+        is_what_if = ask == "events" and about == Topic() and self.query.setting.edited and not self.query.negated
+        if is_what_if and (changes := accounts.changes(self.scenario, self.finding.sample)):
+            rest = self.events([each for each in salient(found) if each not in changes])
+            return self._changes(changes) + f". Besides, {rest}" * bool(rest)
         if self.query.negated:
             told = self.events([each for each in found if each.is_collision])
             return f"{told}; no other pair collides" if told else "no pair collides"

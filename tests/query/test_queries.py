@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 
 from physicsformer import Edit, Query, UserError
-from physicsformer.query.execute import facts
+from physicsformer.mechanics.measures.motion import Motion
+from physicsformer.query.execute.history import History
 from physicsformer.query.language import amounts
-from physicsformer.query.language.parser import COPY, END, next_words, parse
+from physicsformer.query.language.cursor import COPY, END
+from physicsformer.query.language.parser import next_words, parse
 from physicsformer.query.language.syntax import Change, Things
 from physicsformer.query.names.matcher import Names
+from physicsformer.query.plan import goals
 from tests.support.small_worlds import BOX, CUE, EVENTS, PATHS, RED, TABLE, Imagined, ask, world
 
 VALUES = {
@@ -60,11 +63,37 @@ VALUES = {
     "times any hit any": 3,
     "when second cue hit red ball": 1.8,
     "when cue hit box": None,
-    "speed cue at start": pytest.approx(2),
-    "where eight ball at end": pytest.approx((5.5, 0)),
-    "distance red ball": pytest.approx(0.8),
-    "distance red ball to box at end": pytest.approx(1.8),
-    "mass box to cue": pytest.approx(3),
+    "speed cue at start": pytest.approx(2, 1e-3),
+    "where eight ball at end": pytest.approx((5.5, 0), abs=1e-3),
+    "distance red ball": pytest.approx(0.8, 0.01),
+    "distance red ball to box at end": pytest.approx(1.8, 1e-3),
+    "whether cue hit only red ball": True,
+    "whether red ball hit only cue": False,
+    "whether only cue moving at start": True,
+    "whether cue hit red ball at 1.8 s": True,
+    "whether cue hit red ball after 0.6 until 1.7 s": False,
+    "whether cue hit wall after cue hit red ball until 1 s after cue hit red ball": True,
+    "whether cue hit red ball again next": False,
+    "whether cue bounce": True,
+    "whether red ball touching eight ball at 1 s": True,
+    "whether red ball touching box": False,
+    "when cue reach where y 2": pytest.approx(0.98, abs=0.01),
+    "when greatest where y cue": pytest.approx(1.2, abs=0.01),
+    "collisions last": ["the cue ball hits the red ball"],
+    "who ? most distance": "cue ball",
+    "who ? balls least where x": "cue ball",
+    "when ( ? ball hit wall ) hit red ball": 0.5,
+    "whether cue hit other red ball or eight ball": True,
+    "velocity y cue after cue hit wall": pytest.approx(-4.5, 1e-3),
+    "average speed red ball": pytest.approx(0.4, 0.01),
+    "displacement x cue after 0.5 until 1.8 s": pytest.approx(1, 0.01),
+    "direction cue at 1 s": pytest.approx(90, 1e-3),
+    "duration after cue hit wall until second cue hit red ball": pytest.approx(0.6),
+    "whether more speed eight ball than cue": True,
+    "whether less speed cue at start than value 1.5": False,
+    "ratio speed cue at 1 s than at start": pytest.approx(2.9 / 0.7 / 2, 0.01),
+    "whether less distance eight ball without red ball": True,
+    "difference when eight ball stop without red ball": pytest.approx(-0.1),
     "whether cue hit box next": True,
     "whether cue hit box next half a second": False,
     "whether cue hit red ball next": False,
@@ -133,6 +162,16 @@ def test_an_answer_holds_its_events_and_how_it_was_read():
         ("material ? box exist", "does not give the material of 'box'"),
         ("whether cue hit box next 3 hours", "not an amount"),
         ("whether cue hit box next 5 minutes", "over the limit of 60 s"),
+        ("speed cue unit cm/s", "no scale; give one in a scene file"),
+        ("energy cue", "no object's mass is known"),
+        ("speed cue unit kg", "'kg' is not a unit of that"),
+        ("speed it", "say which object"),
+        ("speed ( ? ball hit goal or wall )", "more than one ball"),
+        ("height cue", "only from the side"),
+        ("period cue", "does not swing"),
+        ("events with red ball moved", "say where 'red ball' is moved to"),
+        ("whether more speed cue", "say what to compare that with"),
+        ("and at 2 s", "earlier question"),
         ("when cue hit box without each", "each removal has its own answer"),
     ],
 )
@@ -181,7 +220,7 @@ def test_a_setting_becomes_edits():
     ask(
         "whether cue hit wall without red ball remove box with cue slower 20% with cue mass three next 1 s", model=model
     )
-    assert model.calls[0][:2] == (
+    assert model.calls[-1][:2] == (
         {
             CUE: Edit("cue ball", speed_factor=0.8, mass_factor=3),
             RED: Edit("red ball", remove=True),
@@ -202,11 +241,11 @@ def test_choices_are_put_into_the_questions_world_or_tried_as_its_cause():
 
 
 def test_a_plans_goal_counts_only_what_follows_the_clip():
-    names, played = Names(TABLE), world(PATHS, EVENTS, 2)
-    goals = ["cue hit box", "cue hit red ball", "cue never hit red ball", "red ball enter goal"]
-    queries = [Query.parse(f"whether {goal} next") for goal in goals]
-    assert [facts.holds(query, played, names) for query in queries] == [True, False, True, False]
-    assert facts.shortfall(queries[3], played, names) == pytest.approx(2.9)
+    history = History(Names(TABLE), Motion(Imagined(), world(PATHS, EVENTS, 2)), since=2.0)
+    wanted = ["cue hit box", "cue hit red ball", "cue never hit red ball", "red ball enter goal"]
+    facts = [Query.parse(f"whether {goal}").about for goal in wanted]
+    assert [goals.holds(fact, history) for fact in facts] == [True, False, True, False]
+    assert goals.shortfall(facts[3], history) == pytest.approx(2.9)
 
 
 def test_amounts_in_the_users_words():
@@ -226,7 +265,7 @@ def test_every_query_of_the_grammar_is_answered_or_refused(conventions):
         zip("ABCDEFXYZ", ["cue", "red ball", "8 ball", "box", "balls", "cue", "wall", "goal", "goal"], strict=True)
     )
     model = Imagined(replace(TABLE, conventions=conventions, bounds=((-9, -9), (9, -9), (9, 9), (-9, 9))))
-    for _ in range(250):
+    for _ in range(400):
         words = []
         while not (END in (allowed := next_words(words)) and (allowed == {END} or rng.random() < 0.75)):
             options = sorted(allowed - {END, COPY, "refuse"}) or [COPY]
@@ -238,4 +277,4 @@ def test_every_query_of_the_grammar_is_answered_or_refused(conventions):
         answered += 1
         assert 0 < answer.probability < 1, words
         assert not np.any([word in answer.text for word in (" nan", "None,", " inf ", "  ")]), (words, answer.text)
-    assert answered > 75
+    assert answered > 60

@@ -1,6 +1,7 @@
 """A pool table whose worlds are written out by hand, so that queries can be tested without any physics."""
 
 from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 
 import numpy as np
 
@@ -18,17 +19,10 @@ def body(label, color="", shape="", size=""):
     return Body(label=label, color=color, material="", shape=shape, size=size, extents=(0.1, 0.1, 0.1))
 
 
-def scene_of(bodies, **more):
-    motion = motion_from_tracks(np.zeros((21, len(bodies), 2)), bodies)
+def scene_of(bodies, tracks=None, **more):
+    motion = motion_from_tracks(np.zeros((21, len(bodies), 2)) if tracks is None else tracks, bodies)
     settings = {"frame_time": 0.1, "forces": Forces(), "view": "overhead", "conventions": "plain"} | more
     return Scene(bodies=bodies, motion=motion, **settings)
-
-
-TABLE = scene_of(
-    (body("cue ball", "white"), body("red ball", "red"), body("eight ball", "black"), body("box", "red", "cube")),
-    fixed=(Place(name="wall", points=((-1, 3), (9, 3))),),
-    regions=(Place(name="goal", points=((5, -1), (6, -1), (6, 1), (5, 1)), closed=True, aliases=("den",)),),
-)
 
 
 def world(paths, events, seconds, masses=(1, 1, 1, 3)):
@@ -71,6 +65,13 @@ RESTING = {RED: [(0, 1.2, 0)], EIGHT: [(0, 2.2, 0)], BOX: PATHS[BOX]}
 # Without the red ball, the cue ball hits the eight ball softly, and that stops short.
 SOFT = {CUE: [(0, 0, 0), (1, 2, 0)], EIGHT: [(1, 2.2, 0), (1.5, 4.4, 0)], BOX: PATHS[BOX]}
 SOFT_EVENTS = [(1.0, "collision", CUE, EIGHT), (1.0, "start", EIGHT), (1.5, "stop", EIGHT)]
+TABLE = scene_of(
+    (body("cue ball", "white"), body("red ball", "red"), body("eight ball", "black"), body("box", "red", "cube")),
+    tracks=world(PATHS, EVENTS, 0).positions,
+    future=1.5,
+    fixed=(Place(name="wall", points=((-1, 3), (9, 3))),),
+    regions=(Place(name="goal", points=((5, -1), (6, -1), (6, 1), (5, 1)), closed=True, aliases=("den",)),),
+)
 
 
 @dataclass
@@ -82,10 +83,13 @@ class Imagined:
     trust: float = 1.0
     odd: tuple = ()
     warnings: tuple = ()
+    doubts: tuple = ()
+    mass_draws = np.array([[1.0, 1, 1, 3]])
+    gravity, gravity_shown, held = np.zeros(0), False, MappingProxyType({})
     calls: list = field(default_factory=list)
 
-    def sample(self, edits, seconds, samples):
-        self.calls.append((dict(edits), seconds, samples))
+    def sample(self, edits, seconds, samples, laws):
+        self.calls.append((dict(edits), seconds, laws, samples))
         gone = {i for i, edit in edits.items() if edit.remove and edit.when == "start"}
         taken = {i for i, edit in edits.items() if edit.remove}
         paths, events = (RESTING, []) if CUE in gone else (SOFT, SOFT_EVENTS) if RED in gone else (PATHS, EVENTS)
@@ -95,10 +99,11 @@ class Imagined:
             objects = set(event[2:] if event[1] == "collision" else event[2:3])
             return not objects & (taken if event[0] > 2 else gone) and not (event[0] == 3 and sample in self.odd)
 
-        return [world(paths, [event for event in events if stands(event, k)], seconds) for k in range(samples)]
+        worlds = (world(paths, [event for event in events if stands(event, k)], seconds) for k in range(samples))
+        return [replace(each, doubts=self.doubts, settled=seconds > 1) for each in worlds]
 
 
-def ask(text, choices=(), model=None, **changes):
+def ask(text, choices=(), model=None, after=None, **changes):
     model = model or Imagined(replace(TABLE, **changes))
-    question, *stated = (response.Read(each, Query.parse(each)) for each in (text, *choices))
+    question, *stated = (response.Read(each, Query.parse(each), last=after) for each in (text, *choices))
     return response.answer(question, stated, model, Names(model.scene))
