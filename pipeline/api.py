@@ -16,6 +16,7 @@ from physicsformer.data.scene import Scene
 from physicsformer.eval.results import Results
 from physicsformer.inference import embeddings
 from physicsformer.mechanics.identify.estimates import Estimate
+from physicsformer.mechanics.measures.summary import measures_of
 from physicsformer.mechanics.worlds.edits import Edit, Laws
 from physicsformer.mechanics.worlds.trajectories import Trajectories
 from physicsformer.mechanics.worlds.world_model import WorldModel
@@ -117,8 +118,9 @@ class Model:
         return self._route.plan(scene, goal, "remove" if remove else "push", push, max_speed, seconds)
 
     def properties(self, scene: Scene) -> dict[str, Estimate]:
-        """What the clip shows of masses, drag, bounce, friction and gravity, each with an interval."""
-        return dict(self.world_model(scene).properties)
+        """What the clip shows of masses, drag, bounce, friction and gravity, and the measures that suit the scene."""
+        worlds = self.world_model(scene)
+        return worlds.properties | measures_of(worlds)
 
     def world_model(self, scene: Scene) -> WorldModel:
         """Not public: the engine as `ask` fits it to the scene, for the pictures of `show` and the page."""

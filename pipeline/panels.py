@@ -9,7 +9,7 @@ from physicsformer.mechanics.worlds.edits import Edit
 from physicsformer.mechanics.worlds.trajectories import Event, Trajectories, named, trajectories_of
 from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.pipeline.rollouts import by_index
-from physicsformer.query.execute.facts import occurrences
+from physicsformer.query.execute.happenings import occurrences
 from physicsformer.query.execute.history import History
 from physicsformer.query.execute.scenario import Scenario
 from physicsformer.query.explain.answer import Answer

@@ -15,7 +15,8 @@ def answer_record(answer: Answer) -> dict[str, Any]:
 
 
 def _record(answer: Answer) -> dict[str, Any]:
-    content = asdict(replace(answer, also=())) | {"query": answer.query and str(answer.query)}
+    content = asdict(replace(answer, also=(), witness=None)) | {"query": answer.query and str(answer.query)}
+    del content["witness"]  # it names a world of this process's model
     return {"yes": answer.yes, "correct": answer.correct, **content, "also": list(map(_record, answer.also))}
 
 

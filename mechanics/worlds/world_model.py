@@ -171,7 +171,7 @@ class WorldModel:
         return masses * np.exp(np.nanmean(np.log(ratios)))
 
     def _times(self, seconds: float) -> np.ndarray:
-        if not 0 <= seconds < math.inf:
+        if (seconds := self.horizon if seconds == math.inf else seconds) < 0:
             raise UserError(f"a world runs on for 0 seconds or more, not {seconds}")
         seen = self.observed.tracks.times
         later = subdivide(np.array([0, seconds / self.observed.units.time]))[0][1:] if seconds else np.empty(0)

@@ -35,7 +35,8 @@ def answer_or_guess(
             raise Refusal(decision.explain().text)
         if guesses and question.query.ask in ("who", *ATTRIBUTES) and isinstance(decision.value, list):
             raise Refusal("several objects fit a question on one")
-        return [], Reply(query, _submitted(decision.value), decision.probability)
+        answer = _submitted(decision.value)
+        return [], Reply(query, answer, decision.probability, unit=decision.unit, interval=decision.interval)
     except Refusal as refusal:
         lenient = Names(names.scene, guessing=guesses)
         if choices:
