@@ -1,3 +1,6 @@
+"""Fixtures that several folders share. Only those that need torch import it, so that other tests start at once."""
+
+import gc
 import json
 import os
 import re
@@ -8,30 +11,19 @@ import hypothesis
 import numpy as np
 import pandas as pd
 import pytest
-import tokenizers
-import torch
-import transformers
 
-from physicsformer.adapter import saving
-from physicsformer.adapter.folders import find_model
-from physicsformer.adapter.grounded.model import GroundedLM
-from physicsformer.adapter.language.loading import LanguageConfig
-from physicsformer.adapter.language.model import LanguageModel
-from physicsformer.adapter.pooled.model import PooledLM
-from physicsformer.adapter.prefix_lm import AdapterConfig
 from physicsformer.cli.app import log, main
 from physicsformer.core.files import validate
 from physicsformer.data import camera
 from physicsformer.data.clevrer.export import question_entries, track_rows
 from physicsformer.data.questions.generate import QuestionGenerator, heldout_quiz
 from physicsformer.data.simulation import make_episode
-from physicsformer.eval.analysis.findings import ANALYSIS, Log
-from physicsformer.pipeline.train.presets import smoke
 
 ROOT = Path(__file__).parents[1]
 CARD = "checkpoints/base/README.md"
 COMMAND = [sys.executable, "-m", "physicsformer.cli"]
 
+gc.set_threshold(100_000)  # as the command does: collecting takes a quarter of the time of large imports
 hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
@@ -81,12 +73,18 @@ def quizzes(episodes):
 @pytest.fixture(scope="session")
 def encoder():
     """The shipped one, which is trained."""
-    return saving.load_encoder(find_model(None))
+    from physicsformer.adapter import folders, saving
+
+    return saving.load_encoder(folders.find_model(None))
 
 
 @pytest.fixture(scope="session")
 def tiny_lm(tmp_path_factory, episodes):
     """The folder of a random two-layer GPT-2, with a tokenizer fitted to our questions."""
+    import tokenizers
+    import torch
+    import transformers
+
     rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("tiny-lm")
     questions = [QuestionGenerator(episode).practice(rng, 2, 0.5) for episode in episodes * 10]
     pieces = tokenizers.ByteLevelBPETokenizer()
@@ -106,29 +104,45 @@ def tiny_lm(tmp_path_factory, episodes):
     return folder
 
 
+def untrained(encoder, language_model, **adapter):
+    import torch
+
+    from physicsformer.adapter.language.loading import LanguageConfig
+    from physicsformer.adapter.language.model import LanguageModel
+    from physicsformer.adapter.prefix_lm import AdapterConfig
+    from physicsformer.adapter.saving import build_model
+
+    torch.manual_seed(0)
+    language = LanguageModel(LanguageConfig(name=str(language_model)))
+    return build_model(encoder, AdapterConfig(**adapter), language).eval()
+
+
+def saved(model, folder):
+    from physicsformer.adapter.saving import save_model
+    from physicsformer.pipeline.train.presets import smoke
+
+    save_model(model, folder, smoke(model.config.kind))
+    return folder
+
+
 @pytest.fixture
 def tiny_model(tiny_lm, encoder):
-    torch.manual_seed(0)
-    return GroundedLM(encoder, AdapterConfig(), LanguageModel(LanguageConfig(name=str(tiny_lm)))).eval()
+    return untrained(encoder, tiny_lm, kind="grounded")
 
 
 @pytest.fixture
 def tiny_pooled(tiny_lm, encoder):
-    torch.manual_seed(0)
-    config = AdapterConfig(kind="pooled", pooled_width=16)
-    return PooledLM(encoder, config, LanguageModel(LanguageConfig(name=str(tiny_lm)))).eval()
+    return untrained(encoder, tiny_lm, kind="pooled", pooled_width=16)
 
 
 @pytest.fixture
 def pooled_saved(tiny_pooled, tmp_path):
-    saving.save_model(tiny_pooled, tmp_path / "pooled-model", smoke("pooled"))
-    return tmp_path / "pooled-model"
+    return saved(tiny_pooled, tmp_path / "pooled-model")
 
 
 @pytest.fixture
 def tiny_saved(tiny_model, tmp_path):
-    saving.save_model(tiny_model, tmp_path / "tiny-model", smoke())
-    return tmp_path / "tiny-model"
+    return saved(tiny_model, tmp_path / "tiny-model")
 
 
 def tracks_table(scenes):
@@ -229,4 +243,6 @@ def blocks(language):
 
 def stored_log(folder, name):
     """One of `ablate`'s per-question logs."""
+    from physicsformer.eval.analysis.findings import ANALYSIS, Log
+
     return validate(folder, ANALYSIS.read(folder / f"{name}.json")["found"], Log)
