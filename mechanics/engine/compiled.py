@@ -22,22 +22,29 @@ MECHANICS = Path(__file__).parents[1]
 
 
 def compiled(function: F) -> F:
-    """For a function that makes no array. It need not count references, which would take most of its time."""
-    return _compile(function, counts_references=False)
+    """For a function that makes no array, and that only compiled functions call.
+
+    It need not count references, which would take most of its time, and it has no entry from Python to compile.
+    """
+    return _compile(function, _nrt=False, no_cpython_wrapper=True)
 
 
 def compiled_with_arrays(function: F) -> F:
-    return _compile(function, counts_references=True)
+    return _compile(function)
 
 
-def _compile(function: F, counts_references: bool) -> F:
+def _compile(function: F, **options: bool) -> F:
     """Where the cache cannot be written, each process compiles for itself."""
     can_keep = BySource.from_function(function, inspect.getfile(function)) is not None
     usual, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, f"{__name__}.{BySource.__name__}"
     try:
-        return cast(F, numba.njit(function, cache=can_keep, _nrt=counts_references, **OPTIONS))
+        dispatcher = numba.njit(function, cache=can_keep, no_cfunc_wrapper=True, **options, **OPTIONS)
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = usual
+    # Or it would be compiled once more for each constant that a caller passes.
+    typed = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda types, named: typed(tuple(map(numba.types.unliteral, types)), named)
+    return cast(F, dispatcher)
 
 
 class BySource(UserWideCacheLocator):

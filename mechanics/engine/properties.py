@@ -49,10 +49,6 @@ OF_OBJECT = (
 )
 LOG_DENSITY, OWN_BRAKING, OWN_BOUNCE, FIRST_SPIN = range(4)
 
-# The dynamics take an object's row with its mass in place of its density.
-INVERSE_MASS, INVERSE_INERTIA, INVERSE_ROLL = LOG_DENSITY, FIRST_SPIN, len(OF_OBJECT)
-ROLLING_INERTIA = 0.4  # a solid ball's, over its mass and squared radius
-
 NAMES = [each.name for each in OF_WORLD + OF_OBJECT]
 
 
@@ -88,10 +84,13 @@ class Prior(Config):
             raise ValueError(f"centre and spread must each give {', '.join(NAMES)}")
         return self
 
-    def vectors(self, shapes: Sequence[str], unit_time: float) -> tuple[np.ndarray, np.ndarray]:
-        """The centre and the spread for objects of these shapes, where one unit of time lasts `unit_time` seconds."""
+    def vectors(self, shapes: Sequence[str], unit_time: float, pace: float) -> tuple[np.ndarray, np.ndarray]:
+        """The centre and the spread for objects of these shapes, in a clip's units.
+
+        One unit of time lasts `unit_time` seconds, and the top speed is `pace`.
+        """
         properties = layout(len(shapes))
-        factors = np.array([unit_time**each.rates if self.per_second else 1 for each in properties])
+        factors = np.array([(unit_time if self.per_second else pace) ** each.rates for each in properties])
         centre, spread = (np.array([part[each.name] for each in properties]) for part in (self.centre, self.spread))
         split(centre)[1][:, OWN_BRAKING] += [self.own_braking.get(shape, 0) for shape in shapes]
         return centre * factors, spread * factors

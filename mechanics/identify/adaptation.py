@@ -12,7 +12,7 @@ import numpy as np
 
 from physicsformer.core.config import Config
 from physicsformer.mechanics.engine import properties as p
-from physicsformer.mechanics.identify.identification import belief
+from physicsformer.mechanics.identify.belief import belief
 from physicsformer.mechanics.worlds.world_model import WorldModel
 
 USUAL_SHARE = 0.2  # of the clips, that a kind of world must explain best to be kept
@@ -31,11 +31,14 @@ class Fitted(Config):
 
 
 def fitted(model: WorldModel) -> Fitted:
-    clip, best = model.observed, model.posteriors[0]
+    clip, best = model.observed, model.identification.posteriors[0]
     prior = next(prior for prior in model.physics.priors if prior.name == best.kind)
+    properties = best.likeliest.properties
     to_seconds = np.array([clip.units.time**-each.rates for each in p.layout(len(clip.scene.bodies))])
-    values, spread, centre, width = (np.array([best.values, best.spread, *belief(clip, prior)]) * to_seconds).tolist()
-    if not prior.per_second:  # its gravity was found by a scan, which the prior did not pull
+    values, spread, centre, width = (
+        np.array([properties, best.spread[: len(properties)], *belief(clip, prior)]) * to_seconds
+    ).tolist()
+    if not prior.per_second:  # its gravity was found by the survey, which the prior did not pull
         centre[p.GRAVITY], width[p.GRAVITY] = values[p.GRAVITY], 0.2 * abs(values[p.GRAVITY])
     return Fitted(kind=best.kind, values=values, spread=spread, prior_centre=centre, prior_spread=width)
 

@@ -1,46 +1,30 @@
-"""A scene with its units taken out: lengths in object widths, and time such that the top speed is one.
+"""A scene with its units taken out: lengths in object widths, and time such that the top speed is one at most.
 
-Shapes: T frames, S steps, N objects.
+Shapes: T frames, S steps, N objects, K = N + the fixed bodies.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from physicsformer.core.errors import UserError
 from physicsformer.data import table
-from physicsformer.data.scene import Body, Place, Scene
-from physicsformer.mechanics.engine.dynamics import STEP
-from physicsformer.mechanics.engine.geometry import Shapes, pack_shapes
-from physicsformer.mechanics.identify import segments
+from physicsformer.data.scene import Place, Scene
+from physicsformer.mechanics.engine.geometry import Shapes
+from physicsformer.mechanics.engine.state import ANGLE, GHOST, REACH, SPIN, STEP, STICKY, SURFACE
+from physicsformer.mechanics.identify.findings import Findings
+from physicsformer.mechanics.identify.outlines import Units, inertia_of, outline_of, shapes_of
+from physicsformer.mechanics.identify.segments import UNSURE, Pieces
+from physicsformer.mechanics.identify.survey.exceptions import LOST_AFTER
+from physicsformer.mechanics.identify.survey.paths import Paths
+from physicsformer.mechanics.identify.survey.survey import survey
+from physicsformer.mechanics.identify.tracks import Tracks
 
-LEAST_NOISE = 0.002  # even exact tracks are no parabolas
-MOST_STEPS = 200_000
-LOST_AFTER = 12  # of its usual intervals between rows
-
-
-@dataclass(frozen=True)
-class Units:
-    centre: np.ndarray  # in the scene's own units, as is `width`
-    width: float
-    time: float  # seconds
-
-    def place(self, place: Place) -> Place:
-        points = (np.array(place.points) - self.centre) / self.width
-        return replace(place, points=tuple(map(tuple, points)), radius=place.radius / self.width)
-
-
-class Tracks(NamedTuple):
-    times: np.ndarray  # [S], every frame's time, and others between them
-    rows: np.ndarray  # [S, N, 3], as tracked; NaN where there is no row, or no angle
-    states: np.ndarray  # [S, N, 6], from the smooth pieces
-    variance: np.ndarray  # [S, N]
-    kinks: np.ndarray  # [S, N, 3]
-    spans: np.ndarray  # [N, 2], the step at which each object appears, and the one at which it is gone
-    noise: float
+MOST_STEPS = 2_000_000
+STRONGEST = 0.25  # gravity, or a spring's stiffness, in a clip's units
+SOFT_MARGIN = {True: 0.6, False: 1.0}  # of a soft hit's duration, on each side of its middle; by whether they touch
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +34,13 @@ class Clip:
     tracks: Tracks
     contacts: np.ndarray | None = None  # [S, N, N], where a detector has the last word on them
     skin: float = 0.0  # by how much objects are thicker in samples, where they were aimed at one another
+    findings: Findings = field(default_factory=Findings)
+    pace: float = 1.0  # the top speed; less than one where gravity or a spring calls for shorter steps
 
     @property
     def view(self) -> str:
         """Which kinds of world it may be of."""
-        return "clevrer" if self.contacts is not None else "side" if self.scene.view == "side" else "overhead"
+        return "clevrer" if self.contacts is not None else "side" if self.findings.gravity else "overhead"
 
     @property
     def horizon(self) -> float:
@@ -62,29 +48,78 @@ class Clip:
             return self.scene.future
         return self.scene.conventions.future or self.scene.duration / 2
 
-    @cached_property
-    def hidden_angles(self) -> np.ndarray:
-        """[N]: which objects have an outline, and no angle in the tracks."""
-        return np.isnan(self.tracks.rows[..., 2]).all(axis=0) & [bool(body.outline) for body in self.scene.bodies]
+    def step_at(self, seconds: float) -> int:
+        """The first that is not before that time."""
+        return int(np.searchsorted(self.tracks.times, seconds / self.units.time - 1e-6))
 
     @cached_property
-    def outlines(self) -> list[Place]:
-        """An outline whose angle is hidden stands as the disc of its area."""
-        return [self._outline(*pair) for pair in zip(self.scene.bodies, self.hidden_angles, strict=True)]
+    def free(self) -> np.ndarray:
+        """[N]: the step from which each object is left to the laws of mechanics; S if it never is."""
+        free, held = self.tracks.spans[:, 0].copy(), self.findings.held | dict.fromkeys(self.findings.glimpsed, np.inf)
+        free[list(held)] = [self.step_at(until) for until in held.values()]
+        return free
+
+    @cached_property
+    def soft_steps(self) -> list[tuple[list[int], slice, int]]:
+        """Of each soft hit: its objects, its steps, and the one that follows its middle."""
+        found = []
+        for own in (own for own in self.findings.meetings if own.duration):
+            half, objects = own.duration * SOFT_MARGIN[own.touching], [k for k in own[:2] if k < len(self.free)]
+            middle = int(np.clip(self.step_at(own.time), 1, len(self.tracks.times) - 1))
+            found.append((objects, slice(self.step_at(own.time - half), self.step_at(own.time + half)), middle))
+        return found
+
+    @cached_property
+    def replayed(self) -> Tracks:
+        """What the engine has to explain. In it a soft hit is over at once, so the rows during one are left out."""
+        tracks = self.tracks._replace(spans=np.c_[self.free, self.tracks.spans[:, 1]])
+        if not self.soft_steps:
+            return tracks
+        rows, kinks, variance = tracks.rows.copy(), tracks.kinks.copy(), tracks.variance.copy()
+        for objects, steps, middle in self.soft_steps:
+            ends = tracks.states[[max(steps.start - 1, 0), min(steps.stop, len(rows) - 1)]][:, objects, 3:]
+            rows[steps, objects], kinks[max(steps.start - 1, 0) : steps.stop, objects] = np.nan, 0
+            kinks[middle - 1, objects] = ends[1] - ends[0]
+            variance[steps, objects] = variance[steps, objects].clip(min=1e-9)
+        return tracks._replace(rows=rows, kinks=kinks, variance=variance)
+
+    @cached_property
+    def angled(self) -> np.ndarray:
+        """[N]: which objects have an angle in the tracks."""
+        return ~np.isnan(self.tracks.rows[..., ANGLE]).all(axis=0)
+
+    @cached_property
+    def hidden_angles(self) -> np.ndarray:
+        """[N]: which have an outline, and none."""
+        return ~self.angled & [bool(body.outline) for body in self.scene.bodies]
 
     @cached_property
     def shapes(self) -> Shapes:
-        return pack_shapes(self.outlines, [self.units.place(place) for place in self.scene.fixed])
+        return shapes_of(self.scene, self.units, self.hidden_angles, self.findings.endless)
 
     @cached_property
-    def true_shapes(self) -> dict[bool, Shapes]:
-        """For samples, which draw the hidden angles; by whether the world is edited, which spoils the aim."""
-        outlines = [self._outline(body, as_disc=False) for body in self.scene.bodies]
-        fixed = [self.units.place(place) for place in self.scene.fixed]
-        return {
-            edited: pack_shapes([replace(outline, radius=outline.radius + skin) for outline in outlines], fixed)
-            for edited, skin in ((False, self.skin), (True, self.skin / 2))
-        }
+    def true_shapes(self) -> Shapes:
+        """For samples, which draw the hidden angles."""
+        as_they_are = np.zeros(len(self.free), bool)
+        return (
+            shapes_of(self.scene, self.units, as_they_are, self.findings.endless)
+            if self.hidden_angles.any()
+            else self.shapes
+        )
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """[N, K, 4], with what the survey found of each pair."""
+        objects, findings = len(self.scene.bodies), self.findings
+        pairs = np.zeros((objects, objects + len(self.scene.fixed), 4))
+        for (i, k), reach in findings.reaches.items():
+            pairs[i, k, REACH] = reach
+        for i, k in (sorted(own[:2]) for own in findings.meetings if own.sticks):
+            pairs[i, k, SURFACE] = STICKY
+        for i, k in findings.overlapping:
+            pairs[i, k, SURFACE] = GHOST
+        pairs[:, :objects] += pairs[:, :objects].swapaxes(0, 1).copy()
+        return pairs
 
     @cached_property
     def regions(self) -> list[Place]:
@@ -97,60 +132,35 @@ class Clip:
 
     @cached_property
     def inertia(self) -> np.ndarray:
-        """[N, 3]: each object's area, and its squared radius of gyration or, for a disc, its squared radius."""
-        found = np.zeros((len(self.outlines), 3))
-        for row, outline in zip(found, self.outlines, strict=True):
-            a = np.array(outline.points) @ [1, 1j]
-            b = np.roll(a, -1)
-            slices = (a.conj() * b).imag / 2
-            moment = slices @ (abs(a) ** 2 + (a.conj() * b).real + abs(b) ** 2) / 6
-            row[:] = (
-                (slices.sum(), moment / slices.sum(), 0)
-                if len(a) > 1
-                else np.multiply([np.pi, 0, 1], outline.radius**2)
-            )
-        return found
-
-    def _outline(self, body: Body, as_disc: bool) -> Place:
-        if as_disc or not body.outline:
-            return Place(name=body.name, points=((0.0, 0.0),), radius=body.extents[0] / self.units.width)
-        return Place(name=body.name, points=tuple(map(tuple, np.divide(body.outline, self.units.width))), closed=True)
-
-
-def mean_width(scene: Scene) -> float:
-    return 2 * float(np.mean([body.extents[0] for body in scene.bodies]))
+        """[N, 3], as `inertia_of` gives it."""
+        bodies = zip(self.scene.bodies, self.hidden_angles, strict=True)
+        return np.array([inertia_of(outline_of(body, self.units.width, hidden)) for body, hidden in bodies])
 
 
 def read_clip(scene: Scene) -> Clip:
-    width, centre = mean_width(scene), np.nanmean(scene.tracks.astype(np.float64), axis=(0, 1))
-    angles = np.full(scene.tracks.shape[:2], np.nan) if scene.angles is None else scene.angles
-    rows, seen = np.dstack([(scene.tracks - centre) / width, angles]), ~np.isnan(scene.tracks[..., 0])
-    for track in rows.swapaxes(0, 1):
-        if (known := ~np.isnan(track[:, 2])).any():
-            track[:, 2] = np.interp(scene.frame_times, scene.frame_times[known], np.unwrap(track[known, 2]))
-    rows[~seen] = np.nan
-    timed = [(scene.frame_times[own], np.nan_to_num(rows[own, i]) * [1, 1, 0.5]) for i, own in enumerate(seen.T)]
-    noise = max(segments.track_noise(timed), LEAST_NOISE)
-    units = Units(centre, width, 1 / (segments.top_speed(timed, noise) or 1 / (scene.duration or scene.frame_time)))
-
-    times, frames = subdivide(scene.frame_times / units.time)
-    shape = len(times), len(scene.bodies)
+    paths, findings, stretches = survey(scene)
+    pulls = [own.stiffness for own in findings.tethers.values() if own.kind == "spring" and own.stiffness > 0]
+    pulls += [findings.gravity.size] if findings.gravity else []
+    speed = max([paths.top, *(math.sqrt(pull / STRONGEST) for pull in pulls)])
+    units = replace(paths.units, time=1 / speed)
+    times, frames = subdivide(paths.scene.frame_times * speed)
+    shape = len(times), paths.objects
     tracks = Tracks(
         times=times,
         rows=np.full((*shape, 3), np.nan),
         states=np.zeros((*shape, 6)),
         variance=np.zeros(shape),
         kinks=np.zeros((*shape, 3)),
-        spans=np.zeros((shape[1], 2), np.int64),
-        noise=noise,
+        spans=np.zeros((paths.objects, 2), np.int64),
+        riding=np.zeros(shape, bool),
+        noise=paths.noise,
+        arm=paths.arm,
     )
-    tracks.rows[frames] = rows
-    for i, (when, own) in enumerate(timed):
-        if len(when):
-            smooth = segments.smooth_track(when / units.time, own, noise, times)
-            tracks.states[:, i], tracks.variance[:, i] = smooth.states * [1, 1, 2, 1, 1, 2], smooth.variance
-            tracks.kinks[:, i], tracks.spans[i] = smooth.kinks, _span(frames[seen[:, i]], smooth, times)
-    return Clip(scene, units, tracks)
+    for i, own in paths.pieces.items():
+        _fill(tracks, i, paths, findings, speed, frames[np.searchsorted(paths.scene.frame_times, own.times)])
+        along = np.isin(np.arange(len(own)), [stretch.piece for stretch in stretches if stretch.object == i])
+        tracks.riding[:, i] = along[np.searchsorted(own.cuts, times / speed)]
+    return Clip(paths.scene, units, tracks, findings=findings, pace=paths.top / speed if paths.moves else 1.0)
 
 
 def subdivide(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -163,10 +173,27 @@ def subdivide(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.interp(np.arange(places[-1] + 1), places, frames), places
 
 
-def _span(seen: np.ndarray, smooth: segments.SmoothTrack, times: np.ndarray) -> tuple[int, int]:
+def _fill(tracks: Tracks, i: int, paths: Paths, findings: Findings, speed: float, seen: np.ndarray) -> None:
+    """Object i's part of `tracks`. It has rows at the steps `seen`."""
+    own, seconds = paths.pieces[i], tracks.times / speed
+    states, variance = own.at(seconds)
+    kinks, variance = own.kinks / speed, variance / speed**2
+    if i in findings.tethers and not paths.is_still(i):  # pieces are no good at a swing's ends
+        swinging = seconds >= findings.held.get(i, 0.0)
+        variance[swinging & (variance == 0)] = UNSURE * (paths.top / speed) ** 2
+        kinks[np.linalg.norm(kinks, axis=1) < 0.3 * paths.top / speed] = 0
+    tracks.rows[seen, i] = own.rows / [1, 1, paths.arm if paths.angled[i] else np.nan]
+    tracks.states[:, i], tracks.variance[:, i] = paths.unarmed(states) / [1, 1, 1, speed, speed, speed], variance
+    tracks.kinks[np.searchsorted(seconds, own.cuts, side="right") - 1, i] = kinks
+    tracks.spans[i] = _span(own, seen, seconds)
+    tracks.states[tracks.spans[i, 0], i, SPIN] += findings.spins.get(i, 0.0) / speed
+    if i in findings.swallowed:
+        tracks.spans[i, 1] = min(np.searchsorted(seconds, findings.swallowed[i][0]) + 1, len(seconds))
+
+
+def _span(pieces: Pieces, seen: np.ndarray, seconds: np.ndarray) -> tuple[int, int]:
     """An object that is first or last seen at rest, or nearly at the clip's ends, is taken to be there throughout."""
-    patience = LOST_AFTER * np.median(np.diff(times[seen])) if len(seen) > 1 else np.inf
-    first, last = seen[0], seen[-1]
-    arrives = smooth.variance[first] > 0 and times[first] > patience / 4
-    vanishes = smooth.variance[last] > 0 and times[-1] - times[last] > patience
-    return first if arrives else 0, last + 1 if vanishes else len(times)
+    patience = LOST_AFTER * np.median(np.diff(pieces.times)) if len(seen) > 1 else np.inf
+    arrives = not pieces.still[0] and pieces.times[0] > patience / 4
+    vanishes = not pieces.still[-1] and seconds[-1] - pieces.times[-1] > patience
+    return seen[0] if arrives else 0, seen[-1] + 1 if vanishes else len(seconds)

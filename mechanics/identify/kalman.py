@@ -12,23 +12,27 @@ from typing import NamedTuple
 import numpy as np
 
 from physicsformer.mechanics.engine.compiled import compiled, compiled_with_arrays
-from physicsformer.mechanics.engine.dynamics import (
+from physicsformer.mechanics.engine.dynamics import REST_STEPS, RESTING, keep_resting_contacts, new_scratch, step
+from physicsformer.mechanics.engine.state import (
     ABSENT,
+    ANGLE,
     DRIVEN,
-    REST_STEPS,
-    RESTING,
+    FALL,
+    ROLL_X,
+    ROLL_Y,
+    ROLLING_INERTIA,
+    SKID,
+    SPIN,
+    STATE_SIZE,
     STEP,
+    VX,
+    VY,
     Dynamics,
-    keep_resting_contacts,
-    new_scratch,
-    step,
 )
-from physicsformer.mechanics.engine.forces import ANGLE, ROLL_X, ROLL_Y, SPIN, STATE_SIZE, VX, VY
-from physicsformer.mechanics.engine.properties import GRAVITY, GRIP, ROLLING_INERTIA
-from physicsformer.mechanics.identify.clip import Tracks
+from physicsformer.mechanics.identify.tracks import Tracks
 
-TAILS = 4.0  # the degrees of freedom of Student's t, which a row's miss follows
-SURPRISE = 16.0  # past this squared miss, in its own spreads, the filter stops trusting its state
+TAILS = 4.0  # the degrees of freedom of Student's t, which a row's residual follows
+SURPRISE = 16.0  # past this squared residual, in its own spreads, the filter stops trusting its state
 LONG_STILL = 12  # steps, after which an object that rests on something has shown that it can
 FIRST_ROLL, FIRST_ROLL_SPREAD = 0.5, 0.4  # of a ball that moves when it is first seen, as shares of its velocity
 ROLL_DOUBT = 1.0  # what a hit adds to the variance of a ball's roll, for each unit that it adds to that of its rate
@@ -46,18 +50,19 @@ class Replay(NamedTuple):
     states: np.ndarray  # [S, N, 8]
     variance: np.ndarray  # [S, N, 2], of the velocities and of the slips
     touching: np.ndarray  # [S, N, K], on the way to each step
-    misses: np.ndarray  # [R, 3], in their spreads and with large ones shrunk: half their squares add up to the cost
-    vagueness: float  # the rest of the negative log likelihood: what wide spreads cost
+    residuals: np.ndarray  # [R, 3], in their spreads and with large ones shrunk: half their squares add up to the cost
+    log_spreads: float  # the rest of the negative log likelihood: what wide spreads cost
 
 
 @compiled_with_arrays
-def replay(tracks: Tracks, dynamics: Dynamics, spins: np.ndarray, error: ModelError) -> Replay:
-    """`spins` [N] is each object's first spin, where the tracks have no angle."""
-    times, rows, smooth, smooth_variance, kinks, spans, noise = tracks
+def replay(tracks: Tracks, dynamics: Dynamics, spins: np.ndarray, error: ModelError, keep: bool) -> Replay:
+    """`spins` [N] is added to each object's first. States and contacts are recorded only if it is to `keep` them."""
+    times, rows, smooth, smooth_variance, kinks, spans, riding, noise, arm = tracks
     steps, objects = smooth_variance.shape
-    states, variance = np.full((steps, objects, STATE_SIZE), np.nan), np.zeros((steps, objects, 2))
-    touching = np.zeros((steps, objects, dynamics.shapes.owners[-1] + 1), np.uint8)
-    misses, count, vagueness = np.zeros((steps * objects, 3)), 0, 0.0
+    kept = steps if keep else 1
+    states, variance = np.full((kept, objects, STATE_SIZE), np.nan), np.zeros((kept, objects, 2))
+    touching = np.zeros((kept, objects, dynamics.pairs.shape[1]), np.uint8)
+    residuals, count, log_spreads = np.zeros((steps * objects, 3)), 0, 0.0
     state, scratch = np.zeros((objects, STATE_SIZE)), new_scratch(dynamics.shapes, objects)
     modes, calm, pressed, law = scratch.modes, scratch.calm, scratch.pressed, dynamics.law
     covariance, last_seen, still = np.zeros((objects, 6)), np.zeros(objects), np.zeros(objects, np.int64)
@@ -65,37 +70,39 @@ def replay(tracks: Tracks, dynamics: Dynamics, spins: np.ndarray, error: ModelEr
     for s in range(steps):
         time = times[s] - times[s - 1] if s else 0.0
         if s:
-            step(state, dynamics, scratch, time, touching[s])
-            keep_resting_contacts(scratch, touching[s - 1], touching[s])
+            step(state, dynamics, scratch, time, touching[s * keep])
+            if keep:
+                keep_resting_contacts(scratch, touching[s - 1], touching[s])
         for i in range(objects):
             if not spans[i, 0] <= s < spans[i, 1]:
                 modes[i] = ABSENT
                 continue
             if s == spans[i, 0]:
                 _begin(state, covariance, i, smooth[s, i], smooth_variance[s, i], noise)
-                state[i, SPIN] += 2 * spins[i] * np.isnan(rows[:, i, ANGLE]).all()
+                state[i, SPIN] += spins[i]
                 modes[i], last_seen[i] = DRIVEN, times[s] - 1
             else:
                 if smooth_variance[s, i] > 0:
-                    covariance[i, RATE] += time * (error.flight**2 + pressed[i] * (2 * error.hit * law[GRAVITY]) ** 2)
+                    jostled = pressed[i] and not riding[s, i]
+                    covariance[i, RATE] += time * (error.flight**2 + jostled * (2 * error.hit * law[FALL]) ** 2)
                 kink = kinks[s - 1, i, 0] ** 2 + kinks[s - 1, i, 1] ** 2 + kinks[s - 1, i, 2] ** 2
                 if kink:  # an error of place also turns the normal of the contact
                     _doubt(covariance, i, kink * (error.hit**2 + 3 * covariance[i, PLACE] + 2 * noise**2), 0.05)
-                _predict(state, covariance, i, time, law[GRIP])
+                _predict(state, covariance, i, time, law[SKID])
 
             still[i] = still[i] + 1 if smooth_variance[s, i] == 0 else 0
-            slow = math.hypot(state[i, VX], state[i, VY]) < 2 * STEP * abs(law[GRAVITY])
+            slow = math.hypot(state[i, VX], state[i, VY]) < 2 * STEP * abs(law[FALL])
             if not math.isnan(rows[s, i, 0]):
                 coordinates, squared = 2 if math.isnan(rows[s, i, ANGLE]) else 3, 0.0
                 for d in range(coordinates):
-                    misses[count, d] = (rows[s, i, d] - state[i, d]) * (0.5 if d == ANGLE else 1.0)
-                    squared += misses[count, d] ** 2
+                    residuals[count, d] = (rows[s, i, d] - state[i, d]) * (arm if d == ANGLE else 1.0)
+                    squared += residuals[count, d] ** 2
                 spread = covariance[i, PLACE] + noise**2
                 surprise = squared / spread + 1e-12
                 shrink = math.sqrt((TAILS + coordinates) * math.log1p(surprise / TAILS) / surprise / spread)
-                vagueness += coordinates / 2 * math.log(spread)
+                log_spreads += coordinates / 2 * math.log(spread)
                 for d in range(coordinates):
-                    misses[count, d] *= shrink
+                    residuals[count, d] *= shrink
                 if surprise > SURPRISE:
                     elapsed = times[s] - last_seen[i]
                     _doubt(covariance, i, squared * (1 - SURPRISE / surprise) / elapsed**2, elapsed**2)
@@ -105,11 +112,12 @@ def replay(tracks: Tracks, dynamics: Dynamics, spins: np.ndarray, error: ModelEr
                 count, last_seen[i] = count + 1, times[s]
             if still[i] > LONG_STILL and slow:  # or its weight and its rows would tug at it for ever
                 calm[i], state[i, VX:] = REST_STEPS, 0.0
-            variance[s, i, 0] = covariance[i, RATE]
-            variance[s, i, 1] = covariance[i, RATE] + covariance[i, ROLL] - 2 * covariance[i, RATE_ROLL]
-            for d in range(STATE_SIZE):
-                states[s, i, d] = state[i, d]
-    return Replay(states, variance, touching, misses[:count], vagueness)
+            if keep:
+                variance[s, i, 0] = covariance[i, RATE]
+                variance[s, i, 1] = covariance[i, RATE] + covariance[i, ROLL] - 2 * covariance[i, RATE_ROLL]
+                for d in range(STATE_SIZE):
+                    states[s, i, d] = state[i, d]
+    return Replay(states, variance, touching, residuals[:count], log_spreads)
 
 
 @compiled
@@ -156,11 +164,11 @@ def _correct(
     spread = c[i, PLACE] + noise**2
     place_gain, rate_gain, roll_gain = c[i, PLACE] / spread, c[i, PLACE_RATE] / spread, c[i, PLACE_ROLL] / spread
     for d in range(coordinates):
-        miss = rows[s, i, d] - state[i, d]
-        state[i, d] += place_gain * miss
-        state[i, VX + d] += rate_gain * miss
+        residual = rows[s, i, d] - state[i, d]
+        state[i, d] += place_gain * residual
+        state[i, VX + d] += rate_gain * residual
         if d < ANGLE:
-            state[i, ROLL_X + d] += roll_gain * miss
+            state[i, ROLL_X + d] += roll_gain * residual
     c[i, RATE] -= rate_gain * c[i, PLACE_RATE]
     c[i, RATE_ROLL] -= rate_gain * c[i, PLACE_ROLL]
     c[i, ROLL] -= roll_gain * c[i, PLACE_ROLL]

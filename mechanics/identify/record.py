@@ -4,99 +4,127 @@ Shapes: S steps, N objects, K = N + the fixed bodies.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
-from physicsformer.mechanics.engine.compiled import compiled_with_arrays
-from physicsformer.mechanics.engine.dynamics import HITTING, STEP
-from physicsformer.mechanics.engine.forces import ANGLE, ROLL_X, SPIN, VX, VY, X, Y
-from physicsformer.mechanics.engine.geometry import (
-    CONTACT_SIZE,
-    GAP,
-    NORMAL_X,
-    NORMAL_Y,
-    Shapes,
-    place_corners,
-    touch_points,
+from physicsformer.mechanics.engine.geometry import GAP, NORMAL_X, NORMAL_Y, SECOND
+from physicsformer.mechanics.engine.probes import contacts_of, near_pairs
+from physicsformer.mechanics.engine.state import (
+    ANGLE,
+    GHOST,
+    HITTING,
+    ROLL_X,
+    SPIN,
+    STEP,
+    SURFACE,
+    TOUCHING,
+    VX,
+    VY,
+    X,
+    Y,
 )
-from physicsformer.mechanics.identify.clip import Clip, Tracks
+from physicsformer.mechanics.identify.clip import Clip
 from physicsformer.mechanics.identify.kalman import Replay
+from physicsformer.mechanics.identify.survey.meetings import SLACK
+from physicsformer.mechanics.identify.tracks import Contacts, Record
 
-PLAIN_KINK = 0.03  # a change of velocity that something must have caused
-SLACK = 0.04  # by how many widths a hit may seem to miss, besides the tracks' noise
-
-
-class Contacts(NamedTuple):
-    touching: np.ndarray  # [S, N, K], on the way to each step
-    soon: np.ndarray  # [S, N, N], whether a pair's contact may already show in its states at the next step
+PLAIN_KINK = 0.03  # a change of velocity that something must have caused, as a share of the top speed
 
 
-class Record(NamedTuple):
-    states: np.ndarray  # [S, N, 8]; NaN while an object is not there
-    spread: np.ndarray  # [S, N, 2], of the velocities and of the slips
-    spans: np.ndarray  # [N, 2]
-
-
-def record_states(tracks: Tracks, replayed: Replay, gravity: float) -> Record:
+def record_states(clip: Clip, replayed: Replay, gravity: float) -> Record:
     """The filter knows the physics but only the past, and the smooth pieces the reverse. The surer of them counts."""
-    states, smooth = (
-        replayed.states.copy(),
-        (tracks.variance < replayed.variance[..., 0]) & ~np.isnan(replayed.states[..., X]),
-    )
+    tracks, states, steps = clip.tracks, replayed.states, np.arange(len(clip.tracks.times))[:, None]
+    smooth = (tracks.variance < replayed.variance[..., 0]) & ~np.isnan(states[..., X])
     smooth[-1] &= tracks.variance[-1] == 0  # at the end, the filter has seen all that the pieces have
-    turning = ~np.isnan(tracks.rows[..., ANGLE]).all(axis=0)
+    held = (steps >= tracks.spans[:, 0]) & (steps < np.minimum(clip.free, tracks.spans[:, 1]))
+    states[held], smooth = 0, smooth | held
+    for objects, during, _ in clip.soft_steps:
+        smooth[during, objects] = True
     for d in range(SPIN + 1):
-        np.copyto(states[..., d], tracks.states[..., d], where=smooth & turning if d in (ANGLE, SPIN) else smooth)
+        np.copyto(states[..., d], tracks.states[..., d], where=smooth & clip.angled if d in (ANGLE, SPIN) else smooth)
     states[smooth & (tracks.variance == 0), ROLL_X:] = 0
     variance = replayed.variance.clip(min=0)
     variance[smooth, 0] = tracks.variance[smooth]
 
     # What is dropped, or hit at once, shows too few rows at rest for a piece of their own.
-    first_rows = tracks.times[~np.isnan(tracks.rows[..., X]).all(axis=1)][:2]
-    doubt = np.maximum(2.5 * np.sqrt(variance[0, :, 0]), 0.75 * abs(gravity) * np.ptp(first_rows))
+    first_rows = clip.scene.frame_times[:2] / clip.units.time
+    falling = ~tracks.riding[0] & ~np.isin(np.arange(len(clip.free)), list(clip.findings.tethers))
+    doubt = np.maximum(2.5 * np.sqrt(variance[0, :, 0]), 0.75 * abs(gravity) * np.ptp(first_rows) * falling)
     resting = np.hypot(states[0, :, VX], states[0, :, VY]) < doubt
     states[0, resting, VX:], variance[0, resting] = 0, 0
-    return Record(states, np.sqrt(variance), tracks.spans)
+    pockets = np.array([clip.findings.swallowed.get(i, (0, -1))[1] for i in range(len(clip.free))])
+    return Record(states, np.sqrt(variance), tracks.spans, clip.free, pockets)
 
 
 def record_contacts(clip: Clip, replayed: Replay) -> Contacts:
-    tracks, touching, objects = clip.tracks, replayed.touching.copy(), len(clip.scene.bodies)
-    seen = tracks.times[~np.isnan(tracks.rows[..., X]).all(axis=1)]
-    steps = max(len(tracks.times) - 1, 1) / max(len(seen) - 1, 1)
-    doubt = math.ceil(min(steps, 1 / STEP)) + 1  # in steps: a hit lies somewhere between two rows
+    tracks, touching, objects = clip.tracks, replayed.touching, len(clip.scene.bodies)
+    doubt = doubt_in_steps(clip)
     if clip.contacts is None:
-        _explain_kinks(tracks, clip.shapes, touching, doubt)
+        _add_soft_hits(clip, touching)
+        _explain_kinks(clip, touching, doubt)
     else:
         touching[..., :objects] = HITTING * clip.contacts
-    return Contacts(touching, maximum_filter1d(touching[..., :objects] > 0, 2 * doubt + 1, axis=0))
+    near = touching[..., :objects] > 0
+    for pair, during, _ in (own for own in clip.soft_steps if len(own[0]) > 1):
+        near[during, pair[0], pair[1]] = near[during, pair[1], pair[0]] = True
+    if clip.findings.gravity:
+        _drop_hops(clip, touching, doubt)
+        near |= near_pairs(clip.shapes, _present_states(clip), 0.01 + 3 * tracks.noise) & (
+            clip.pairs[:, :objects, SURFACE] != GHOST
+        )
+    return Contacts(touching, maximum_filter1d(near, 2 * doubt + 1, axis=0))
 
 
-@compiled_with_arrays
-def _explain_kinks(tracks: Tracks, shapes: Shapes, touching: np.ndarray, doubt: int) -> None:
+def doubt_in_steps(clip: Clip) -> int:
+    """A hit lies somewhere between two rows."""
+    frames = (~np.isnan(clip.tracks.rows[..., X]).all(axis=1)).sum()
+    return math.ceil(min(max(len(clip.tracks.times) - 1, 1) / max(frames - 1, 1), 1 / STEP / clip.pace)) + 1
+
+
+def _present_states(clip: Clip) -> np.ndarray:
+    steps, (first, last) = np.arange(len(clip.tracks.times))[:, None], clip.tracks.spans.T
+    return np.where(((steps >= first) & (steps < last))[..., None], clip.tracks.states, np.nan)
+
+
+def _add_soft_hits(clip: Clip, touching: np.ndarray) -> None:
+    soft = [own for own in clip.findings.meetings if own.duration]
+    for (i, k, *_), (_, during, middle) in zip(soft, clip.soft_steps, strict=True):
+        for pair in [(i, k), (k, i)] if k < len(clip.free) else [(i, k)]:
+            touching[during.start : middle, *pair], touching[middle, *pair] = 0, HITTING
+
+
+def _drop_hops(clip: Clip, touching: np.ndarray, doubt: int) -> None:
+    """Noise makes the replay hop on its supports. Only what bends a track is a hit."""
+    bent = np.linalg.norm(clip.replayed.kinks, axis=-1) > PLAIN_KINK * clip.pace / 2
+    bent = maximum_filter1d(bent, 4 * doubt + 1, axis=0)
+    bent[-doubt:] |= ~clip.tracks.riding[-doubt:] & (clip.tracks.variance[-doubt:] > 0)
+    either = np.repeat(bent[..., None], touching.shape[2], axis=2)
+    either[..., : bent.shape[1]] |= bent[:, None]
+    either[..., bent.shape[1] :] &= ~(
+        minimum_filter1d(clip.tracks.riding, 2 * doubt + 1, axis=0)[..., None]
+        & _supports(touching, bent.shape[1], doubt)
+    )
+    touching[(touching == HITTING) & ~either] = TOUCHING
+
+
+def _supports(touching: np.ndarray, objects: int, doubt: int) -> np.ndarray:
+    """[S, N, fixed bodies]: those that an object touches for most of the time about each step."""
+    return uniform_filter1d((touching[..., objects:] > 0).astype(np.float32), 6 * doubt + 1, axis=0) > 0.6
+
+
+def _explain_kinks(clip: Clip, touching: np.ndarray, doubt: int) -> None:
     """Where a track bends and the replay saw no contact, mark the nearest shape that could have pushed it that way."""
-    corners, counts, radii, owners, _ = shapes
-    placed, found, (steps, objects, _) = corners.copy(), np.zeros((16, CONTACT_SIZE)), tracks.kinks.shape
-    for s in range(steps - 1):
-        for i in range(objects):
-            kink_x, kink_y = tracks.kinks[s, i, X], tracks.kinks[s, i, Y]
-            size, first, last = math.hypot(kink_x, kink_y), max(s - doubt, 0), min(s + doubt + 2, steps)
-            if size < PLAIN_KINK or (touching[first:last, i] == HITTING).any():
-                continue
-            closing = math.hypot(tracks.states[s, i, VX], tracks.states[s, i, VY]) + size
-            nearest, partner = SLACK + 4 * tracks.noise + closing * STEP / 2, -1
-            for t in range(first, last):
-                for j in range(objects):
-                    state = tracks.states[t, j]
-                    place_corners(placed, corners, counts[j], j, state[X], state[Y], state[ANGLE])
-                for j in range(len(counts)):
-                    if j == i or (j < objects and not tracks.spans[j, 0] <= t < tracks.spans[j, 1]):
-                        continue
-                    for c in range(touch_points(placed, counts, radii, i, j, (math.nan, math.nan), nearest, found, 0)):
-                        if found[c, NORMAL_X] * kink_x + found[c, NORMAL_Y] * kink_y > 0.6 * size:
-                            nearest, partner = min(found[c, GAP], nearest), owners[j]
-            if partner >= 0 and not touching[first:last, i, partner].any():
-                touching[s + 1, i, partner] = HITTING
-                if partner < objects:
-                    touching[s + 1, partner, i] = HITTING
+    tracks, objects, kinks = clip.tracks, len(clip.free), clip.replayed.kinks[:-1, :, X : Y + 1]
+    sizes, states = np.linalg.norm(kinks, axis=-1), _present_states(clip)
+    for s, i in np.argwhere((sizes > PLAIN_KINK * clip.pace) & (np.arange(len(kinks))[:, None] >= clip.free)).tolist():
+        window = slice(max(s - doubt, 0), s + doubt + 2)
+        if (touching[window, i] == HITTING).any():
+            continue
+        margin = SLACK + 4 * tracks.noise + (math.hypot(*tracks.states[s, i, VX : VY + 1]) + sizes[s, i]) * STEP / 2
+        found = np.vstack([contacts_of(clip.shapes, own, i, margin) for own in states[window]])
+        found = found[found[:, NORMAL_X : NORMAL_Y + 1] @ kinks[s, i] > 0.6 * sizes[s, i]]
+        if len(found):
+            k = clip.shapes.owners[int(found[found[:, GAP].argmin(), SECOND])]
+            if not touching[window, i, k].any() and clip.pairs[i, k, SURFACE] != GHOST:
+                touching[s + 1, i, k] = touching[(s + 1, k, i) if k < objects else (s + 1, i, k)] = HITTING

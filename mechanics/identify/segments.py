@@ -1,50 +1,45 @@
 """A track as smooth pieces, with a kink wherever it was hit. This knows no physics: each piece is a parabola, or still.
 
-Units are the clip's own, in which its fastest object moves one width in a unit of time.
+Lengths are in object widths, and times in seconds.
 
-Shapes: R rows, S steps, D = 3 coordinates (x, y, and the angle times half a width).
+Shapes: R rows, P pieces, S moments, D = 3 coordinates (x, y, and the angle times an arm).
 """
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from physicsformer.mechanics.engine.compiled import compiled_with_arrays
+from physicsformer.mechanics.identify.cuts import best_cuts
 
-SPREADS = np.array([0.3, 0.5, 0.025])  # expected of a piece's place, its velocity and half its acceleration
-LONGEST_PIECE = 64  # rows
-KINK_COST = 3.0  # in nats
 FEWEST_ROWS = 3  # any two rows fit a line, whatever happened between them
-UNSURE = 0.1**2
+UNSURE = 0.1**2  # the variance of a velocity that no rows show, over the squared top speed
+MEDIAN_ERRORS = {1: 0.6745, 2: math.sqrt(2 * math.log(2))}  # in spreads, by the number of coordinates
+
+Timed = tuple[np.ndarray, np.ndarray]  # times [R], and rows
 
 
-class SmoothTrack(NamedTuple):
-    states: np.ndarray  # [S, 6], coordinates and their rates
-    variance: np.ndarray  # [S], of those rates; 0 at rest
-    kinks: np.ndarray  # [S, D], the change of velocity on the way to the next step
-
-
-def track_noise(tracks: list[tuple[np.ndarray, np.ndarray]]) -> float:
-    """The spread of a position's error, from what a parabola leaves of each four rows. A repeated row tells nothing."""
-    misses = [np.zeros(0)]
+def track_noise(tracks: list[Timed]) -> float:
+    """The spread of a coordinate's error, from what a parabola leaves of each four rows that are not all alike."""
+    errors = [np.zeros(0)]
     for times, rows in (track for track in tracks if len(track[0]) >= 4):
         windows = np.lib.stride_tricks.sliding_window_view(np.arange(len(times)), 4)
         apart = times[windows][:, :, None] - times[windows][:, None] + np.eye(4)
         weights = 1 / apart.prod(axis=-1)
         weights /= np.linalg.norm(weights, axis=-1, keepdims=True)
-        miss = np.linalg.norm(np.einsum("wk,wkd->wd", weights, rows[windows, :2]), axis=-1)
-        misses.append(miss[np.ptp(rows[windows, :2], axis=1).any(axis=-1)])
-    pooled = np.concatenate(misses)
-    return float(np.median(pooled)) / math.sqrt(2 * math.log(2)) if len(pooled) else 0.0
+        error = np.linalg.norm(np.einsum("wk,wkd->wd", weights, rows[windows]), axis=-1)
+        errors.append(error[np.ptp(rows[windows], axis=1).any(axis=-1)] / MEDIAN_ERRORS[rows.shape[1]])
+    pooled = np.concatenate(errors)
+    return float(np.median(pooled)) if len(pooled) else 0.0
 
 
-def top_speed(tracks: list[tuple[np.ndarray, np.ndarray]], noise: float) -> float:
+def top_speed(tracks: list[Timed], noise: float) -> float:
     """Over enough rows to stand clear of the noise. A single leap, which is a tracker's slip, does not count."""
-    for lag in (2**power for power in range(12)):
+    for lag in (2**power for power in range(17)):
         best = 0.0, 0.0
         for times, rows in (track for track in tracks if len(track[0]) > lag):
-            distances = np.linalg.norm(rows[lag:, :2] - rows[:-lag, :2], axis=-1)
+            distances = np.linalg.norm(rows[lag:] - rows[:-lag], axis=-1)
             speeds = distances / (times[lag:] - times[:-lag])
             k = np.argsort(speeds)[-min(2 * lag + 1, (len(speeds) + 1) // 2)]
             best = max(best, (speeds[k], distances[k]))
@@ -53,91 +48,96 @@ def top_speed(tracks: list[tuple[np.ndarray, np.ndarray]], noise: float) -> floa
     return 0.0
 
 
-def smooth_track(times: np.ndarray, rows: np.ndarray, noise: float, steps: np.ndarray) -> SmoothTrack:
-    """From `rows` [R, D] at `times` [R], at each of the times `steps` [S]."""
-    pieces = [_Piece(times, rows, noise, *span) for span in _spans(times, rows, noise, 3 if rows[:, 2].any() else 2)]
-    track = SmoothTrack(np.zeros((len(steps), 6)), np.zeros(len(steps)), np.zeros((len(steps), 3)))
-    start = 0
-    for piece, following in zip(pieces, [*pieces[1:], None], strict=True):
-        stop = len(steps)
-        if following:
-            middle = np.array([(piece.last + following.first) / 2])
-            jump, change = np.split((following.at(middle)[0] - piece.at(middle)[0])[0], 2)
-            moment = middle[0] - jump[:2] @ change[:2] / (change[:2] @ change[:2] + 1e-6)  # where the two pieces cross
-            stop = int(
-                np.clip(
-                    np.searchsorted(steps, moment),
-                    *np.searchsorted(steps, [piece.last, following.first]) + np.array([1, 0]),
-                )
-            )
-            track.kinks[stop - 1] = change
-        track.states[start:stop], track.variance[start:stop] = piece.at(steps[start:stop])
-        start = stop
-    return track
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    times: np.ndarray  # [R]
+    rows: np.ndarray  # [R, D]
+    noise: float
+    top: float  # the clip's top speed
+    bend: float  # what is expected of half an acceleration, over the square of that
+    starts: np.ndarray  # [P], each piece's first row
+    still: np.ndarray  # [P]
 
+    @classmethod
+    def of(cls, times: np.ndarray, rows: np.ndarray, noise: float, top: float, bend: float) -> "Pieces":
+        spans = np.array(best_cuts(times * top, np.ascontiguousarray(rows), noise, bend, 3 if rows[:, 2].any() else 2))
+        return cls(times, rows, noise, top, bend, spans[:, 0], spans[:, 2] > 0)
 
-class _Piece:
-    def __init__(self, times: np.ndarray, rows: np.ndarray, noise: float, start: int, stop: int, still: int) -> None:
-        self.first, self.last, self.rows = times[start], times[stop - 1], stop - start
-        self.terms, self.covariance = np.zeros((3, 3)), np.zeros((3, 3))
-        self.terms[0] = rows[start:stop].mean(axis=0)
-        if still:
-            return
-        if self.rows == 1:
-            before, after = max(start - 1, 0), min(start + 1, len(times) - 1)
-            self.terms[1] = (rows[after] - rows[before]) / max(times[after] - times[before], 1e-9)
-        else:
-            design = (times[start:stop, None] - self.first) ** np.arange(3)
-            self.covariance = np.linalg.inv(design.T @ design / noise**2 + np.diag([0, 1e-2, SPREADS[2] ** -2]))
-            self.terms = self.covariance @ design.T @ rows[start:stop] / noise**2
-        self.covariance[1, 1] += UNSURE * (self.rows < FEWEST_ROWS)
+    def with_rows(self, rows: np.ndarray) -> "Pieces":
+        return replace(self, rows=rows)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.diff(self.starts, append=len(self.times))
+
+    @cached_property
+    def first(self) -> np.ndarray:
+        return self.times[self.starts]
+
+    @cached_property
+    def last(self) -> np.ndarray:
+        return self.times[self.starts + self.counts - 1]
+
+    @cached_property
+    def cuts(self) -> np.ndarray:
+        """[P - 1]: when each piece gives way to the next, which is where the two cross."""
+        ends, begins, each = self.last[:-1], self.first[1:], np.arange(len(self) - 1)
+        middle, margin = (ends + begins) / 2, 1e-4 * (begins - ends)
+        apart = self.within(each + 1, middle)[0] - self.within(each, middle)[0]
+        jump, change = apart[:, :2], apart[:, 3:5]
+        moment = middle - (jump * change).sum(axis=1) / ((change**2).sum(axis=1) + 1e-6 * self.top**2)
+        return moment.clip(ends + margin, begins - margin)
+
+    @cached_property
+    def kinks(self) -> np.ndarray:
+        """[P - 1, D]: the change of velocity at each cut."""
+        each = np.arange(len(self) - 1)
+        return (self.within(each + 1, self.cuts)[0] - self.within(each, self.cuts)[0])[:, 3:]
+
+    @cached_property
+    def accelerations(self) -> tuple[np.ndarray, np.ndarray]:
+        """[P, 2], with nothing expected of them, and their spreads [P]. Those are infinite where rows are too few."""
+        terms, covariance = self._solve(1e3)
+        errors = np.where(self.counts > FEWEST_ROWS, 2 * np.sqrt(abs(covariance[:, 2, 2])), np.inf)
+        return 2 * terms[:, 2, :2] * self.top**2 * ~self.still[:, None], errors * self.top**2
 
     def at(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        elapsed = times[:, None] - self.first
-        slopes = np.c_[0 * elapsed, elapsed**0, 2 * elapsed]
-        beyond = (times < self.first - 1e-9) | (times > self.last + 1e-9)  # the kink may lie anywhere out there
-        variance = ((slopes @ self.covariance) * slopes).sum(axis=-1) + UNSURE * beyond * self.covariance.any()
-        return np.c_[elapsed ** np.arange(3) @ self.terms, slopes @ self.terms], variance
+        """The coordinates and their rates [S, 2 D], and the variance of those rates [S], which is 0 at rest."""
+        return self.within(np.searchsorted(self.cuts, times), times)
 
+    def within(self, pieces: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `at`, with each moment's piece given."""
+        terms, covariance = (own[pieces] for own in self._fit)
+        elapsed = (times - self.first[pieces]) * self.top
+        rates = terms[:, 1] + 2 * elapsed[:, None] * terms[:, 2]
+        places = terms[:, 0] + elapsed[:, None] * (terms[:, 1] + rates) / 2
+        beyond = (elapsed < -1e-6) | ((times - self.last[pieces]) * self.top > 1e-6)  # the kink may lie anywhere there
+        variance = covariance[:, 1, 1] + 4 * elapsed * (covariance[:, 1, 2] + elapsed * covariance[:, 2, 2])
+        variance = (variance + UNSURE * beyond) * ~self.still[pieces]
+        return np.concatenate([places, rates * self.top], axis=1), variance * self.top**2
 
-@compiled_with_arrays
-def _spans(times: np.ndarray, rows: np.ndarray, noise: float, coordinates: int) -> list[tuple[int, int, int]]:
-    """The likeliest cuts, by dynamic programming: each piece's start, its stop, and whether it is still."""
-    count = len(times)
-    best, starts, stills = np.full(count + 1, np.inf), np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
-    best[0] = 0.0
-    p0, p1, p2 = (noise / SPREADS[0]) ** 2, (noise / SPREADS[1]) ** 2, (noise / SPREADS[2]) ** 2
-    moments, sums = np.zeros(5), np.zeros((3, 3))
-    for start in range(count):
-        moments[:] = sums[:] = squares = 0.0
-        for stop in range(start + 1, min(start + LONGEST_PIECE, count) + 1):
-            t, power = times[stop - 1] - times[start], 1.0
-            for k in range(5):
-                moments[k] += power
-                power *= t
-            for d in range(3):
-                y = rows[stop - 1, d] - rows[start, d]
-                squares += y * y
-                sums[0, d], sums[1, d], sums[2, d] = sums[0, d] + y, sums[1, d] + y * t, sums[2, d] + y * t * t
-            # The marginal likelihood of a linear model, by the LDL factors of its 3 x 3 normal equations.
-            d0 = moments[0] + p0
-            l1, l2 = moments[1] / d0, moments[2] / d0
-            d1 = moments[2] + p1 - l1 * moments[1]
-            l3 = (moments[3] - l1 * moments[2]) / d1
-            d2 = moments[4] + p2 - l2 * moments[2] - l3 * l3 * d1
-            level = bent = 0.0
-            for d in range(3):
-                second = sums[1, d] - l1 * sums[0, d]
-                level += sums[0, d] ** 2 / d0
-                bent += second**2 / d1 + (sums[2, d] - l2 * sums[0, d] - l3 * second) ** 2 / d2
-            still = (squares - level) / (2 * noise**2) + coordinates / 2 * math.log(d0 / p0)
-            moving = still - bent / (2 * noise**2) + coordinates / 2 * math.log(d1 * d2 / (p1 * p2))
-            is_still = still < moving and (stop - start > 1 or count == 1)
-            cost = best[start] + KINK_COST + (still if is_still else moving)
-            if cost < best[stop]:
-                best[stop], starts[stop], stills[stop] = cost, start, is_still
-    spans, end = [], count
-    while end > 0:
-        spans.append((starts[end], end, stills[end]))
-        end = starts[end]
-    return spans[::-1]
+    @cached_property
+    def _fit(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each piece's terms [P, 3, D] and their covariance, in a unit of time that makes the top speed one."""
+        terms, covariance = self._solve(self.bend)
+        terms[self.still] = 0
+        terms[self.still, 0] = (np.add.reduceat(self.rows, self.starts) / self.counts[:, None])[self.still]
+        for k in np.flatnonzero((self.counts == 1) & ~self.still):
+            before, after = max(self.starts[k] - 1, 0), min(self.starts[k] + 1, len(self.times) - 1)
+            elapsed = max((self.times[after] - self.times[before]) * self.top, 1e-9)
+            terms[k, 1], covariance[k] = (self.rows[after] - self.rows[before]) / elapsed, 0
+        covariance[:, 1, 1] += UNSURE * (self.counts < FEWEST_ROWS)
+        return terms, covariance
+
+    def _solve(self, bend: float) -> tuple[np.ndarray, np.ndarray]:
+        powers = ((self.times - np.repeat(self.first, self.counts)) * self.top)[:, None] ** np.arange(5)
+        normal = np.add.reduceat(powers, self.starts)[:, [[0, 1, 2], [1, 2, 3], [2, 3, 4]]] / self.noise**2
+        covariance = np.linalg.inv(normal + np.diag([0, 1e-2, bend**-2]) + 1e-12 * normal * np.eye(3))
+        origins = self.rows[self.starts]
+        offsets = self.rows - np.repeat(origins, self.counts, axis=0)
+        terms = covariance @ np.add.reduceat(powers[:, :3, None] * offsets[:, None], self.starts) / self.noise**2
+        terms[:, 0] += origins
+        return terms, covariance

@@ -1,4 +1,4 @@
-"""Whether the learned dynamics can reproduce a clip, and so how far to believe the worlds that they imagine.
+"""Whether the engine can reproduce a clip, and so how far to believe the worlds that it imagines.
 
 Shapes: S steps, N objects, K = N + the fixed bodies.
 """
@@ -8,19 +8,28 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from physicsformer.mechanics.engine.dynamics import STEP
+from physicsformer.mechanics.engine.state import STEP
 from physicsformer.mechanics.identify.clip import Clip
 from physicsformer.mechanics.identify.kalman import ModelError
+from physicsformer.mechanics.identify.survey.survey import moment
 
 USUAL_FLIGHT_ERROR = 0.004  # the most that ordinary clips need
 USUAL_SURPRISES = 1.5  # one may be a cue or a hand
 SHARP_TURN = 0.25  # a change of velocity, as a share of the top speed
-LEEWAY = 2.0  # in the clip's unit of time, between a turn and the contact that explains it
+LEEWAY = 2.0  # in the time that the fastest object takes for a width, between a turn and the contact that explains it
+HOPELESS = 2.5  # a misfit under which imagined worlds are not worth a guess
+
+
+class Surprise(NamedTuple):
+    object: int
+    step: int
+    cause: str
 
 
 class Misfit(NamedTuple):
     size: float  # 1 is as much as an ordinary clip leaves unexplained, at the most
     cause: str
+    surprises: tuple[Surprise, ...] = ()
 
     @property
     def warning(self) -> str:
@@ -29,15 +38,17 @@ class Misfit(NamedTuple):
 
 def misfit(clip: Clip, error: ModelError, touching: np.ndarray) -> Misfit:
     """`touching` [S, N, K] is what was found to touch."""
-    cause = "objects curve or change speed as no force that it knows would make them (a slope? magnets? a side view?)"
-    found = [Misfit(error.flight / USUAL_FLIGHT_ERROR, cause)]
-    explained = maximum_filter1d(touching.any(axis=-1), 2 * round(LEEWAY / STEP) + 1, axis=0)
-    sharp = np.linalg.norm(clip.tracks.kinks[..., :2], axis=-1) > SHARP_TURN
-    if len(surprises := np.argwhere(sharp & ~explained)):
-        step, i = surprises[-1]
-        name, seconds = clip.scene.bodies[i].name, clip.tracks.times[step] * clip.units.time
-        cause = (
-            f"{name} turns at {seconds:.2f} s with nothing there (a wall that is not in the scene file? a wrong size?)"
-        )
-        found.append(Misfit(len(surprises) / USUAL_SURPRISES, cause))
-    return max(found)
+    explained = maximum_filter1d(touching.any(axis=-1), 2 * round(LEEWAY / STEP / clip.pace) + 1, axis=0)
+    sharp = np.linalg.norm(clip.replayed.kinks[..., :2], axis=-1) > SHARP_TURN * clip.pace
+    steps = np.arange(len(sharp))[:, None]
+    sharp &= (steps >= clip.free) & (steps < clip.tracks.spans[:, 1] - 1)
+    surprises = []
+    for step, i in np.argwhere(sharp & ~explained).tolist():
+        name, when = clip.scene.bodies[i].name, moment(clip.scene, clip.tracks.times[step] * clip.units.time)
+        cause = f"{name} turns at {when} with nothing there (a wall that is not in the scene file? a hand?)"
+        surprises.append(Surprise(i, step, cause))
+    cause = "objects curve or change speed as no force that it knows would make them (magnets? a side view?)"
+    found = [(error.flight / USUAL_FLIGHT_ERROR, cause)] + [
+        (len(surprises) / USUAL_SURPRISES, own.cause) for own in surprises[-1:]
+    ]
+    return Misfit(*max(found), tuple(surprises))

@@ -14,8 +14,10 @@ from physicsformer.data.flight import glide
 from physicsformer.data.scene import Body, Scene
 from physicsformer.inference.observation import DetectedContacts, estimate
 from physicsformer.inference.state_estimation import resample
-from physicsformer.mechanics.identify.clip import Clip, Tracks, Units, mean_width, subdivide
+from physicsformer.mechanics.identify.clip import Clip, subdivide
+from physicsformer.mechanics.identify.outlines import Units, mean_width
 from physicsformer.mechanics.identify.physics import Physics
+from physicsformer.mechanics.identify.tracks import Tracks
 from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.model.encoder import PhysicsFormer
 
@@ -63,7 +65,9 @@ def detected_clip(encoder: PhysicsFormer, scene: Scene) -> Clip:
         variance=SPEED_ERROR**2 * (np.linalg.norm(velocities, axis=-1) > 0.01),
         kinks=np.nan_to_num(changes) * np.roll(contacts.any(axis=-1), -1, axis=0)[..., None],
         spans=np.outer(present, [0, len(times)]),
+        riding=np.zeros(rows.shape[:2], bool),
         noise=NOISE,
+        arm=0.5,
     )
     outlined = replace(scene, bodies=tuple(map(_with_outline, scene.bodies)))
     return Clip(outlined, units, tracks, contacts, scene.conventions.skins.get(scene.view, 0.0))

@@ -169,9 +169,9 @@ def test_no_event_depends_on_the_frame_of_reference_the_units_or_the_names(turn,
         assert [found[key] / time for key in expected] == pytest.approx(list(expected.values()), abs=0.03)
 
 
-def test_a_tilted_table_and_a_missing_wall_draw_the_warning_and_an_ordinary_clip_does_not():
-    tilted, plain = (WorldModel(PHYSICS, played("rough_table", 0, law).scene) for law in ("tilt", ""))
-    assert "a slope" in tilted.warnings[0] and tilted.trust < 0.8
+def test_magnets_and_a_missing_wall_draw_the_warning_and_an_ordinary_clip_does_not():
+    drawn, plain = (WorldModel(PHYSICS, played("smooth_table", 0, law).scene) for law in ("magnets", ""))
+    assert drawn.warnings and drawn.trust < 0.8
     assert not plain.warnings and plain.trust == 1
     bouncing = sketch({"A": (0.5, 0, 0, 20, 3)}, TABLE, 2.0, fixed=(WALLS,))
     assert "A turns at" in WorldModel(PHYSICS, replace(bouncing, fixed=())).warnings[0]
