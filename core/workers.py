@@ -17,20 +17,24 @@ def in_workers(jobs: Sequence[Callable[[], object]], workers: int) -> Iterator[i
     """Yields each job's index as it ends. None waits in the pool's queue, so none starts after a failure or Ctrl-C."""
     waiting = enumerate(jobs)
     running: dict[Future[object], int] = {}
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start) as pool:
         while running := running | {pool.submit(job): k for k, job in islice(waiting, workers - len(running))}:
             for done in wait(running, return_when=FIRST_COMPLETED).done:
                 done.result()
                 yield running.pop(done)
 
 
-def _follow_parent() -> None:
-    """A worker ends quietly on Ctrl-C, and does not outlive a parent that was killed."""
+def _start() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # so that Ctrl-C ends a worker quietly
+    end_with_parent()
+
+
+def end_with_parent() -> None:
+    """A worker does not outlive a parent that was killed."""
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=watch, daemon=True).start()

@@ -21,6 +21,7 @@ from physicsformer.eval.question_log import SUMMARY, write_results
 from physicsformer.eval.results import Results
 from physicsformer.inference.observation import Protocol
 from physicsformer.pipeline import predictions
+from physicsformer.pipeline.forks import usable_forks
 from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, heldout_episodes, simulated_questions
 from physicsformer.pipeline.routes.choice import choose_route
 from physicsformer.pipeline.routes.parts import Parts
@@ -74,6 +75,11 @@ class Subject:
     @property
     def route(self) -> RouteName:
         return self.answerer.name
+
+    @property
+    def forks(self) -> int:
+        """The engine uses one core for a scene, whereas a language model's threads use them all."""
+        return usable_forks(self.parts.device) if self.route == "query" else 1
 
     @property
     def judging(self) -> Judging:
@@ -132,14 +138,14 @@ def predict(subject: Subject, data: Path, recording: Recording, out: Path, split
         predictions.require_harmless(out, data, question_set.inputs, subject.folder)
         files = [*question_set.inputs, *subject.folder.glob("[!.]*.*")]
         key = predictions.fingerprint(files, route.name, subject.scoring, recording, list(question_set.indices))
-        predictions.write_predictions(out, key, lambda done: judge(route, question_set[done:]))
+        predictions.write_predictions(out, key, lambda done: judge(route, question_set[done:], subject.forks))
 
 
 def evaluate_into(subject: Subject, question_set: QuestionSet, out: Path | None) -> tuple[Results, Path]:
     folder = out or subject.home("eval", question_set)
     require_writable(folder / SUMMARY)
     with _claimed(folder):
-        results = evaluate(subject.answerer, question_set)
+        results = evaluate(subject.answerer, question_set, subject.forks)
         on_main(lambda: write_results(folder, results.summary(), results.questions))
     return results, folder
 

@@ -19,6 +19,7 @@ EPISODES = 600
 SCALE = 10
 QUESTION = "What will happen next?"
 ASKING = (*COMMAND, "ask", "example", QUESTION)
+WARMING = (*COMMAND, "ask", "example", "What would happen without the ball?")  # which needs all of the engine
 RELEASE = "the release, with its own model"
 FOLLOW_UPS = (  # each is new, and all but the first need a world that no earlier one did
     "Did the ball hit the brown cylinder?",
@@ -68,17 +69,27 @@ def predict(work: Workload) -> Iterator[Ratio]:
     """On the model's default route. The two sides answer in different ways, so only their questions must agree."""
     out = work.scratch / "all.json"
 
-    def run(*flags: object, environment: Mapping[str, str] | None = None) -> list[tuple[int, int]]:
-        spend([*COMMAND, "predict", work.folder, *flags, "--out", out], environment)
+    def run(*flags: object, environment: Mapping[str, str] | None = None) -> tuple[Spent, list[tuple[int, int]]]:
+        spent = spend([*COMMAND, "predict", work.folder, *flags, "--out", out], environment)
         scenes = json.loads(out.read_text())
-        return [(s["scene_index"], q["question_id"]) for s in scenes for q in s["questions"] if q["choices"]]
+        return spent, [(s["scene_index"], q["question_id"]) for s in scenes for q in s["questions"] if q["choices"]]
 
-    ours = partial(run, "--model", work.model)
-    theirs = partial(run, environment=_with(work.release)) if work.release else partial(ours, "--route", "prefix")
+    def once() -> tuple[Spent, Spent]:
+        ours, answered = run("--model", work.model)
+        theirs, expected = (
+            run(environment=_with(work.release)) if work.release else run("--model", work.model, "--route", "prefix")
+        )
+        require_same(answered, expected)
+        return ours, theirs
+
     _warm_up(work)
-    seconds = interleaved(lambda _: ours(), lambda _: theirs(), work.repeats)
-    baseline = RELEASE if work.release else "the prefix route"
-    yield Ratio(f"`predict` on {len(work.question_set)} scenes", baseline, "s", *seconds, least=1.5)
+    runs, baseline = [once() for _ in range(work.repeats)], RELEASE if work.release else "the prefix route"
+    yield Ratio(f"`predict` on {len(work.question_set)} scenes", baseline, "s", *_sides(runs, "seconds"), least=1.5)
+    yield Ratio("its processor time", baseline, "s", *_sides(runs, "processor"))
+
+
+def _sides(runs: Sequence[tuple[Spent, ...]], field: str) -> tuple[list[float], list[float]]:
+    return [getattr(run[0], field) for run in runs], [getattr(run[1], field) for run in runs]
 
 
 def prefix_predict(work: Workload) -> Iterator[Ratio]:
@@ -106,9 +117,9 @@ def ask(work: Workload) -> Iterator[Ratio]:
 
 def _warm_up(work: Workload) -> None:
     """The first use of each version compiles its physics, and fills the disk's cache."""
-    spend([*ASKING, "--model", work.model])
+    spend([*WARMING, "--model", work.model])
     if work.release:
-        spend(ASKING, _with(work.release))
+        spend(WARMING, _with(work.release))
 
 
 def _with(release: Path) -> dict[str, str]:
@@ -174,5 +185,5 @@ def simulate_scale(work: Workload) -> Iterator[Ratio]:
 
 def _scaled(command: str, usual: str, runs: Sequence[tuple[Spent, ...]]) -> Iterator[Ratio]:
     for field, unit, most in (("seconds", "s", SCALE + 1), ("gigabytes", "GB", 1.5)):
-        small, large = ([getattr(spent, field) for spent in side] for side in zip(*runs, strict=True))
+        small, large = _sides(runs, field)
         yield Ratio(f"{command} on ten times as many", usual, unit, large, small, gain=False, most=most)

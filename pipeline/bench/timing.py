@@ -1,5 +1,6 @@
 """Timing two ways of doing one thing, alternately, so that a busy machine slows both alike."""
 
+import os
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -72,20 +73,30 @@ def require_same(ours: Any, theirs: Any, tolerance: float = 0) -> None:
 @dataclass(frozen=True)
 class Spent:
     seconds: float
+    processor: float  # seconds, summed over its threads and workers
     gigabytes: float  # the most that the command and its workers held together
     output: str
 
 
 def spend(command: Sequence[object], environment: Mapping[str, str] | None = None) -> Spent:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started, peak = time.perf_counter(), 0
+        started, used, peak = time.perf_counter(), _used_by_children(), 0
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors, env=environment)
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+                peak = max(peak, sum(map(_held, (process, *process.children(recursive=True)))))
                 process.wait(timeout=0.25)
         seconds = time.perf_counter() - started
         output.seek(0), errors.seek(0)
         if process.returncode:
             raise UserError(f"a timed command failed: {errors.read().strip().rpartition(chr(10))[2]}")
-        return Spent(seconds, peak / 1e9, output.read())
+        return Spent(seconds, _used_by_children() - used, peak / 1e9, output.read())
+
+
+def _held(process: psutil.Process) -> int:
+    """In bytes. On Linux, memory that forks share counts once."""
+    return process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
+
+
+def _used_by_children() -> float:
+    return os.times().children_user + os.times().children_system
