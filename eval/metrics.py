@@ -46,7 +46,7 @@ class MarkedQuestion:
     refused: str | None = None
     within: float | None = None  # how near its label a number must be
     unit: str | None = None
-    interval: tuple[float, float] | None = None
+    interval: tuple[Any, Any] | None = None
 
     @classmethod
     def of(cls, scene_index: int, question: Question, choices: tuple[MarkedChoice, ...], **given: Any) -> Self:

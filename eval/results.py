@@ -21,7 +21,7 @@ class Reply:
     score: float | None = None  # the probability of that answer
     refused: str | None = None  # why there is none
     unit: str | None = None  # of a measure
-    interval: tuple[float, float] | None = None  # that holds it 80% of the time
+    interval: tuple[Any, Any] | None = None  # that holds it 80% of the time; of a place, two corners
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,9 @@ class JudgedScene:
                 for choice, judged in zip(question.choices, judgements, strict=True)
             ]
             given = {} if choices else {"answer": reply.answer, "score": reply.score}
-            more = {name: value for name in ("unit", "interval", "refused") if (value := getattr(reply, name))}
+            more = {
+                name: value for name in ("unit", "interval", "refused") if (value := getattr(reply, name)) is not None
+            }
             entries.append({"question_id": question.id, **given, **more, "choices": choices})
         return {"scene_index": self.scene_index, "questions": entries}
 

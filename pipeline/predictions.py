@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
 from physicsformer.adapter.folders import WEIGHTS
@@ -17,7 +16,7 @@ from physicsformer.training.distributed import from_all, is_main, on_main
 
 log = logging.getLogger(__name__)
 
-JOURNAL = Format("physicsformer-partial-predictions", 1)
+JOURNAL = Format("physicsformer-partial-predictions", 2)  # version 1 has no units or intervals
 
 
 def require_harmless(out: Path, data: Path, inputs: Sequence[Path], model: Path) -> None:
@@ -49,40 +48,44 @@ def write_predictions(out: Path, key: str, answer_from: Callable[[int], Iterable
 
     The caller is the only writer of `out`.
     """
-    journal, header = out.with_name(f".{out.name}.partial"), json.dumps(JOURNAL.stamp({"of": key})) + "\n"
+    journal = out.with_name(f".{out.name}.partial")
     with writing(out):
-        done = from_all(_reopen(journal, header) if is_main() else 0)[0]
+        done = from_all(_reopen(journal, key) if is_main() else 0)[0]
         if done:
             log.info("Going on after the %d scenes that were answered before", done)
         for scene in answer_from(done):
             if is_main():
                 with journal.open("a") as file:
                     file.write(json.dumps(scene.submission(), allow_nan=False) + "\n")
-    on_main(lambda: _finish(journal, header, out))
+    on_main(lambda: _finish(journal, key, out))
 
 
-def _reopen(journal: Path, header: str) -> int:
+def _reopen(journal: Path, key: str) -> int:
     """Keep the whole lines of a journal of this very job, and count them."""
     kept = 0
     with atomic(journal) as scratch, scratch.open("w") as file:
-        file.write(header)
-        for line in _entries(journal, header):
+        file.write(_header(key, JOURNAL.version))
+        for line in _entries(journal, key):
             file.write(line)
             kept += 1
     return kept
 
 
-def _entries(journal: Path, header: str) -> Iterator[str]:
+def _header(key: str, version: int) -> str:
+    return json.dumps(Format(JOURNAL.name, version).stamp({"of": key})) + "\n"
+
+
+def _entries(journal: Path, key: str) -> Iterator[str]:
     if journal.exists():
         with journal.open(errors="replace") as file:
-            if list(islice(file, 1)) == [header]:
+            if file.readline() in (_header(key, version) for version in range(1, JOURNAL.version + 1)):
                 yield from (line for line in file if line.endswith("\n"))
 
 
-def _finish(journal: Path, header: str, out: Path) -> None:
+def _finish(journal: Path, key: str, out: Path) -> None:
     with atomic(out) as scratch, scratch.open("w") as file:
         file.write("[")
-        for k, line in enumerate(_entries(journal, header)):
+        for k, line in enumerate(_entries(journal, key)):
             file.write(f"{',' * (k > 0)}\n{line.rstrip()}")
         file.write("\n]\n")
     journal.unlink()

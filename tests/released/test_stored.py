@@ -73,9 +73,10 @@ def test_its_models_keep_their_priors_and_their_answers(cli, stored, model):
 @pytest.mark.parametrize("release", [SECOND])
 def test_its_unfinished_predictions_and_adaptation_are_finished(cli, stored):
     shutil.copytree(stored / "cut", "cut")
-    assert len(Path("cut/.out.json.partial").read_text().splitlines()) == 1 + 2
+    _, *answered = map(json.loads, Path("cut/.out.json.partial").read_text().splitlines())
     cli("predict", stored / "tracks", "--model", stored / "model", "--out", "cut/out.json")
-    assert [scene["scene_index"] for scene in json.loads(Path("cut/out.json").read_text())] == [0, 1, 2, 3]
+    scenes = json.loads(Path("cut/out.json").read_text())
+    assert ([scene["scene_index"] for scene in scenes], scenes[:2]) == ([0, 1, 2, 3], answered)
 
     shutil.copytree(stored / "half-adapted", "adapted")
     cli("adapt", stored / "pool", "--out", "adapted")
