@@ -5,6 +5,7 @@ PYTHON ?= python3
 
 BIN := .venv/bin
 READY := .venv/.ready
+LOWEST := .venv/lowest
 STAGE = $(if $(DATA),"$(DATA)") --preset $(PRESET) --run "$(RUN)" $(ARGS)
 FOLDERS := core data video mechanics query adapter eval report physlang pipeline web cli checkpoints
 
@@ -17,7 +18,7 @@ LAUNCH := GLOO_SOCKET_IFNAME=$(if $(filter Darwin,$(shell uname)),lo0,lo) $(BIN)
     -m physicsformer.cli
 endif
 
-.PHONY: run simulate pretrain align eval-heldout ablate report physlang bench serve setup test verify lint
+.PHONY: run simulate pretrain align eval-heldout ablate report physlang bench serve setup test verify lowest lint
 .NOTPARALLEL:
 
 run align: $(READY)
@@ -55,6 +56,17 @@ test: $(READY)
 
 verify: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -m verify -rsP --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(if $(ARGS),,$(MAKE) lowest)
+
+# The default tests, in an environment of its own that has the lowest version of each library that setup.cfg allows.
+lowest: $(LOWEST)/.ready
+	NUMBA_CACHE_DIR="$(abspath $(LOWEST))/compiled" $(MAKE) test BIN=$(LOWEST)/bin
+
+$(LOWEST)/.ready: setup.cfg | $(READY)
+	$(PYTHON) -m venv --clear $(LOWEST)
+	sed -nE 's/^ +([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' setup.cfg | sort -u > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt --editable '.[dev]'
+	@touch $@
 
 # Type checkers cannot follow setup.cfg's package_dir, so they get the installed layout as a folder of links.
 lint: $(READY)

@@ -1,5 +1,6 @@
 """The package works installed, away from the checkout, beside a user's own `data.py` and `eval.py`."""
 
+import configparser
 import json
 import re
 import shlex
@@ -40,3 +41,13 @@ def test_a_fresh_install_from_a_wheel_and_from_git(tmp_path, tracks_folder):
     run("env/bin/python", "-m", "physicsformer.cli", "predict", tracks_folder, "--out", "out.json")
     assert len(json.loads((tmp_path / "out.json").read_text())) == 5
     assert "Data: simulated" in run("env/bin/python", "-m", "physicsformer.cli", "run", "--preset", "smoke")
+
+
+@pytest.mark.verify
+def test_the_extras_resolve_together_with_the_versions_that_we_test(tmp_path):
+    (setup := configparser.ConfigParser()).read(ROOT / "setup.cfg")
+    extras = ",".join(setup["options.extras_require"])
+    command = [sys.executable, "-m", "pip", "install", "--dry-run", "--constraint", ROOT / "constraints.txt"]
+    done = subprocess.run([*command, f"{ROOT}[{extras}]"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-2000:]
+    assert "ovphysx" in done.stdout
