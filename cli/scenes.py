@@ -67,9 +67,11 @@ def schemas(
 
     print(schema_table(by_name(schema_file or "").values()))
     if out:
+        from physicsformer.core.outputs import only_writer
         from physicsformer.pipeline.gallery import show_gallery
 
-        show_gallery(curriculum(schema_file or ""), engine.engine_config(), out)
+        with only_writer(out):
+            show_gallery(curriculum(schema_file or ""), engine.engine_config(), out)
 
 
 def check_engine(engine: o.EngineFlags) -> None:

@@ -12,6 +12,7 @@ import torch
 
 from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.files import Format, require_writable
+from physicsformer.core.outputs import only_writer
 from physicsformer.core.provenance import provenance
 from physicsformer.pipeline.bench import commands, flat, steps
 from physicsformer.pipeline.bench.full_size import full_size
@@ -65,7 +66,7 @@ def bench(
     require_writable(out)
     machine = {"platform": platform.platform(), "threads": torch.get_num_threads(), "device": str(accelerator().device)}
     ratios: list[Ratio] = []
-    with tempfile.TemporaryDirectory() as scratch:
+    with only_writer(out), tempfile.TemporaryDirectory() as scratch:
         work = Workload(subject.folder, subject.config, data, Path(scratch), repeats, scenes, release)
         for name in names or [name for name in BENCHMARKS if has_gpu or name != "gpu"]:
             log.info("Timing %s", name)
