@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 PIXELS = "px"
 _PIXELS = ("px", "pix", "pixel", "pixels")  # pint's are a printer's, of a fixed length
-_ARBITRARY = ("au", "a.u.", "a.u")  # and these are its astronomical unit
+_DOUBTFUL = ("au", "grad")  # pint's are astronomers' and surveyors'; a tracker's are arbitrary, and German degrees
 _USUAL = {("mm", "m"): 1e-3, ("cm", "m"): 1e-2, ("ms", "s"): 1e-3, ("deg", "rad"): math.pi / 180}
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _AMOUNT = re.compile(rf"({_NUMBER})(?:\s*/\s*({_NUMBER}))?\s*(.*)")
@@ -37,7 +37,7 @@ def factor(unit: str, base: str) -> float | None:
     unit = unit.strip().lower().replace("\N{MASCULINE ORDINAL INDICATOR}", "°")
     if unit == base or (unit, base) in _USUAL:
         return _USUAL.get((unit, base), 1.0)
-    if unit in _PIXELS + _ARBITRARY or not _UNIT.fullmatch(unit):
+    if unit in _PIXELS + _DOUBTFUL or not _UNIT.fullmatch(unit):
         return None
     from pint import PintError
 

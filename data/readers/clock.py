@@ -28,6 +28,8 @@ def timed(clip: Clip, context: Context) -> tuple[Clip, Clock]:
     if clip.times is not None and len(clip.times) > 1:
         spacing = _spacing(clip.times)
         differs = given and not math.isclose(given, spacing, rel_tol=0.05)
+        if given and differs and not numbered and spacing == 1 and not (clip.times % 1).any():  # frames, called times
+            return replace(clip, times=clip.times * given), Clock(given)
         if not (numbered and (flag or differs)):
             source = "--frame-time" if flag else "the scene file's frame_time"
             unused = [f"{source} is not used, since the tracks have times and no frame numbers"] * bool(differs)

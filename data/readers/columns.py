@@ -13,25 +13,26 @@ ABSENT = "none"  # in `--columns`, for a column that is not to be read
 _AXIS = (
     "{0} position_{0} pos_{0} {0}_position {0}_pos c{0} {0}c center_{0} centre_{0} centroid_{0} {0}_center {0}_centre"
 )
-_AXIS += " {0}_centroid {0}_coord {0}_coordinate location_{0} loc_{0} p{0} {0}m"
+_AXIS += " {0}_centroid {0}_coord {0}_coordinate location_{0} loc_{0} p{0} {0}m {0}_wcentroid"
 _TIME_UNITS = "seconds secs sec milliseconds millis msec ms microseconds micros minutes"
 
 # Of two names for one column, the earlier wins.
 NAMES = {
     "scene": "scene scene_index scene_id",
     "frame": "frame frame_id frame_index frame_idx frame_number frame_num frame_no frame_nr frames slice slice_n "
-    "step coords",
+    "step coords fnum",
     "time": f"time t timestamp {_TIME_UNITS} position_t elapsed elapsed_time time_elapsed datetime unix_time epoch "
-    "epoch_time time_of_day clock video_time",
-    "object": "object track_id tracker_id track track_n particle trajectory object_id obj_id obj identity individual "
+    "epoch_time time_of_day clock video_time trial_time recording_time relative_time sim_time pts_time temps zeit "
+    "tiempo tempo tijd",
+    "object": "object track_id tracker_id track track_n tid particle trajectory object_id obj_id obj identity individual "
     "id object_name name label ball body",
     **{axis: _AXIS.format(axis) for axis in "xyz"},
-    "left": "left bb_left bbox_left bbox_x xmin x_min x1 bx",
-    "top": "top bb_top bbox_top bbox_y ymin y_min y1 by",
-    "right": "right xmax x_max x2",
-    "bottom": "bottom ymax y_max y2",
-    "width": "width bb_width bbox_width bbox_w w",
-    "height": "height bb_height bbox_height bbox_h h",
+    "left": "left bb_left bbox_left bbox_x xmin x_min x1 bx box_left xtl",
+    "top": "top bb_top bbox_top bbox_y ymin y_min y1 by box_top ytl",
+    "right": "right xmax x_max x2 xbr",
+    "bottom": "bottom ymax y_max y2 ybr",
+    "width": "width bb_width bbox_width bbox_w box_width box_w w",
+    "height": "height bb_height bbox_height bbox_h box_height box_h h",
     "angle": "angle theta rotation",
     "radius": "radius",
     "diameter": "diameter",
@@ -46,12 +47,12 @@ BASE_UNITS = {"time": "s", "angle": "rad", "mass": "kg"}  # every other quantity
 # The words that are taken for a unit with no brackets around them. Inside brackets, any unit is.
 BARE_UNITS = {
     "m": r"px|pix|pixels?|[mcnkuμ]?m|in|inch(es)?|ft|feet|microns?|(milli|centi|micro)?met(er|re)s?",
-    "s": r"[mnuμ]?s(ecs?)?|(milli|micro|nano)(s|seconds?)|seconds?|min(ute)?s?|h|hrs?|hours?|days?|frames?",
+    "s": r"[mnuμ]?s(ecs?)?|(milli|micro|nano)-?(s|secs?|seconds?)|seconds?|min(ute)?s?|h|hrs?|hours?|days?|frames?",
     "rad": r"°|º|m?rads?|radians?|degs?|degrees?|turns?|revs?|revolutions?",
     "kg": r"[km]?g|(kilo)?grams?|lbs?|oz",
 }
 _BRACKETED = re.compile(r"\s*[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]]")
-_SUFFIXED = re.compile(r"(.+?)(?:(?:[ _]in)?[ _/.,-]+|(?<=[a-z])(?=[A-Z])|(?=°))([^\W\d_]+|°)")
+_SUFFIXED = re.compile(r"(.+?)(?:(?:[ _]in)?[ _/.,:{<-]+|(?<=[a-z])(?=[A-Z])|(?=°))([^\W\d_]+|°)[.}>]?")
 
 
 def key_of(name: str) -> str:
@@ -90,12 +91,14 @@ def split_unit(heading: str, base: str = "") -> tuple[str, str]:
     text = unicodedata.normalize("NFKC", heading[:200].replace("º", "°")).strip()
     for match in reversed(list(_BRACKETED.finditer(text))):
         if match.end() == len(text) or is_bare_unit(match[1]):
-            return text[: match.start()] + text[match.end() :], match[1].lower()
+            return text[: match.start()] + text[match.end() :], match[1].lower().rstrip(".")
     if key_of(text) in _TIME_UNITS.split():
         return text, key_of(text)
     if match := _SUFFIXED.fullmatch(text):
         last = re.split(r"[\W_]", match[1])[-1]
-        if is_bare_unit(match[2], base or BASE_UNITS.get(_OURS.get(key_of(match[1]), last.lower()), "m")):
+        subscript = text.endswith("}") and match[2].isupper()  # Tracker's x_{M} is the x of M
+        kind = base or BASE_UNITS.get(_OURS.get(key_of(match[1]), last.lower()), "m")
+        if is_bare_unit(match[2], kind) and not subscript:
             return match[1], match[2].lower()
     return text, ""
 

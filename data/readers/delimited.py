@@ -37,9 +37,11 @@ def read_delimited(path: Path, content: bytes, lacks: Lacks) -> Sheet:
     for _ in range(skipped):
         stream.readline()
     cells = _rows(path, stream, separator, width, skipped)
+    remarks = itertools.takewhile(lambda line: line.startswith("#"), top[skipped:])
     cells = cells[~_is_padding(cells, header)]
     subtitles = cells.head(_subtitles(cells)).astype(str).to_numpy().tolist()
     cells = cells.iloc[len(subtitles) :]
+    subtitles += [_split(line.lstrip("# "), separator) or [""] for line in remarks]
     if cells.empty:
         raise UserError(f"{path}: no rows under the header")
     footer = cells.index[_footer(cells, lacks) :]
@@ -69,7 +71,7 @@ def _find_header(path: Path, top: Sequence[str], lacks: Lacks) -> tuple[int, str
     fewest = len(lacks([]))
     for (number, line), separator in itertools.product(enumerate(top[:TITLE_LINES], start=1), SEPARATORS):
         row = _split(line.lstrip("#% "), separator)  # numpy and MATLAB write the header as a comment
-        if not found and (header := _implied(row, [_split(above, separator) for above in top[: number - 1]])):
+        if fewest > 1 and (header := _implied(row, [_split(above, separator) for above in top[: number - 1]])):
             return number - 1, separator, header, True
         if separator == " ":
             row = re.sub(r"\n(?=[(\[])", " ", "\n".join(row)).split("\n")  # a unit belongs to the name before it
@@ -152,16 +154,21 @@ def _words_only(row: Sequence[str]) -> list[str]:
 
 
 def _footer(cells: pd.DataFrame, lacks: Lacks) -> int:
-    """The row at which the tracks end: before a few summaries, or before a narrower table with a header of its own."""
+    """The row at which the tracks end: before a few summaries, or before a table of them with a header of its own.
+
+    Such a table is narrower than the tracks, or is short and counts from 1 again.
+    """
     heads = ((k, cells[k].head(LONGEST_FOOTER).astype(str).str.strip().str.fullmatch(NUMBER)) for k in cells)
     if (first := next((k for k, numeric in heads if numeric.mean() > 0.5), None)) is None:
         return len(cells)
     values, rows = cells[first].cat.categories.astype(str).str.strip(), cells[first].cat.codes.to_numpy()
     numeric = values.str.fullmatch(NUMBER)[rows]
-    for k in np.flatnonzero(~numeric[1:] & (np.diff(cells.index) > 1))[:LONGEST_FOOTER] + 1:
+    for k in np.flatnonzero(~numeric[1:])[:LONGEST_FOOTER] + 1:
         names = _words_only(cells.iloc[k].astype(str).tolist())
         overhang = (cells.iloc[:, len(names) :] != "").any(axis=1).to_numpy()
-        if len(names) > 1 and len(lacks(names)) > 1 and overhang[:k].any() and not overhang[k:].any():
+        counts = [value.rstrip(":") for value in values[rows[k + 1 : k + 1 + LONGEST_FOOTER]]]
+        recounted = counts == [str(n) for n in range(1, min(len(cells) - k, LONGEST_FOOTER + 2))]
+        if len(names) > 1 and len(lacks(names)) > 1 and (recounted or (overhang[:k].any() and not overhang[k:].any())):
             return int(k)
     end = len(cells) - int(numeric[::-1].argmax())
     last = cells.iloc[end:].head(LONGEST_FOOTER + 1).astype(str).to_numpy()

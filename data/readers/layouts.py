@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from physicsformer.core.errors import UserError
 from physicsformer.data.readers.columns import ABSENT, find_columns, key_of, split_unit
 from physicsformer.data.readers.delimited import no_column
-from physicsformer.data.readers.points import Places, is_derived, named_points, names_above, repeated_points
+from physicsformer.data.readers.points import (
+    Places,
+    is_derived,
+    is_one_of_several,
+    named_points,
+    names_above,
+    repeated_points,
+    spelled_out,
+)
 from physicsformer.data.readers.sheet import Sheet
 from physicsformer.data.readers.sources import Table as Table
 
@@ -15,6 +23,7 @@ CLOCK = ("scene", "frame", "time")
 BOXES = (("left", "top", "width", "height"), ("left", "top", "right", "bottom"))
 BOX_SIDES = {*BOXES[0], *BOXES[1]}
 PICTURE_COLUMNS = {"particle", "trackid", "frameidx", "likelihood", "flag1", "slice", "slicen"}  # of image trackers
+NOT_POSITIONS = ("Rotation", "Rigid Body Marker")  # over Motive's columns
 REMARKS = ("label", "name", "id")  # may as well hold a note on each row of one object
 _ALONE = {"x": r"(?i)(?<![a-z])(position|pos|displacement|distance)(?![a-z])", "y": r"(?i)\b(height|altitude)\b"}
 
@@ -51,15 +60,19 @@ def lacks(header: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
 
 def find_layout(sheet: Sheet, chosen: Mapping[str, str], names: Sequence[str]) -> Layout:
     """`names` are the scene file's, for objects that the table does not name."""
-    header = _with_an_axis(_unprefixed(sheet.header), chosen)
+    header = _with_an_axis(spelled_out(_unprefixed(_under_titles(sheet))), chosen)
     found, keys = find_columns(header, chosen), {key_of(split_unit(name)[0]) for name in header}
     if absent := [theirs for ours, theirs in chosen.items() if ours not in found and theirs not in (ABSENT, "z")]:
         raise UserError(f"{sheet.header_place}: --columns names {absent[0]!r}, but no column is called that")
     if "particle" in keys and "mass" not in chosen:  # trackpy's mass is a brightness
         found.pop("mass", None)
-    plain, named = repeated_points(found), _named(header, found, chosen)
     sides = next((box for box in BOXES if found.keys() >= set(box)), ())
-    if sides and not plain and ("object" in found or len(named) < 2):
+    if sides and "score" in keys:
+        found = find_columns(header, {"confidence": "score"}) | found
+    if "x" in found and "x" not in chosen and not _is_the_position(sheet, header, found, bool(sides)):
+        found = {ours: places for ours, places in found.items() if ours not in ("x", "y", "z")}
+    plain, named = repeated_points(found), _named(header, found, chosen)
+    if sides and not plain and (found.keys() & {"object", "confidence"} or len(named) < 2):
         layout = Layout({"": [_single(sheet, found, sides)]}, of_picture=True)
     elif (
         "object" in found and (plain or named) and (len(plain) < 2 or key_of(header[found["object"][0]]) not in REMARKS)
@@ -75,8 +88,30 @@ def find_layout(sheet: Sheet, chosen: Mapping[str, str], names: Sequence[str]) -
     return replace(layout, of_picture=layout.of_picture or bool(keys & PICTURE_COLUMNS))
 
 
+def _is_the_position(sheet: Sheet, header: Sequence[str], found: Found, boxed: bool) -> bool:
+    """Beside MOTChallenge's boxes, x is -1 throughout. Among SLEAP's nodes, `center.x` is one like the rest."""
+    place, sleap = found["x"][0], "frame_idx" in header and "." in header[found["x"][0]]
+    if boxed and sheet.cells[place].nunique() == 1:
+        return False
+    return ("object" in found and not sleap) or not is_one_of_several(header, place, surely=sleap)
+
+
+def _under_titles(sheet: Sheet) -> list[str]:
+    """Motion capture spreads a header over rows: the clock may be named above, and an X may be that of a rotation."""
+    header = list(sheet.header)
+    for row in sheet.titles:
+        for k, (name, above) in enumerate(zip(sheet.header, row, strict=False)):
+            if not name and row is sheet.titles[-1] and key_of(above) in CLOCK:
+                header[k] = above
+            elif name in ("X", "Y", "Z", "W") and above in NOT_POSITIONS:
+                header[k] = f"rotation {name}"
+    return header
+
+
 def _unprefixed(header: Sequence[str]) -> Sequence[str]:
-    """Logger Pro starts every name with that of its data set."""
+    """Logger Pro starts every name with that of its data set, and Capstone ends each with its run."""
+    if len({name.rpartition(" Run #")[2] for name in header if name}) == 1:
+        header = [name.partition(" Run #")[0] for name in header]
     prefixes = {name.partition(":")[0] if ":" in name else None for name in header if name}
     return (
         [name.partition(":")[2].strip() for name in header] if len(prefixes) == 1 and None not in prefixes else header
@@ -133,6 +168,8 @@ def _side_by_side(
         names, points = ["1", *named], [plain[0], *named.values()]
     elif not plain or (len(plain) == 1 and len(named) > 1):
         names, points = list(named), list(named.values())
+        if all(map(str.isdigit, names)) and sheet.header[0] == "Frame#":  # a .trc file names its markers above X1, X2
+            names = names_above(sheet.titles, sheet.header, points) or names
     else:
         points = plain if len(plain) > 1 else [_single(sheet, found, _box_sides(sheet, found, chosen))]
         names = names_above(sheet.titles, sheet.header, points)

@@ -12,6 +12,7 @@ CYCLES = (3600.0, DAY / 2, DAY)  # seconds after which a clock's face starts aga
 _EITHER = r"[-+]?[1-9]\d{{0,2}}[{0}]\d{{3}}"  # the mark may be that of decimals, or of thousands
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d*)?"
 _DECIMAL = r"[-+]?(?:\d*|\d{{1,3}}(?:[{1} ']\d{{3}})+)[{0}]\d+(?:[eE][-+]?\d+)?"
+_ZONE = r" ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d)$"
 _CLOCK = r"(?i)(?:^|[ T])(?:(\d+):)?(\d+):(\d+(?:[.,]\d*|:\d{3})?)\s*(?:([ap])\.?m\.?)?$"
 
 
@@ -44,7 +45,7 @@ def clock_times(text: pd.Index) -> np.ndarray:
         moments = pd.to_datetime(text.str.replace(",", "."), format="ISO8601", errors="coerce", utc=True)
         if moments.notna().all():
             return (moments - pd.Timestamp(0, tz="UTC")).total_seconds().to_numpy()
-    parts = text.str.extract(_CLOCK)
+    parts = text.str.replace(_ZONE, "", regex=True).str.extract(_CLOCK)
     hours, minutes, seconds = (pd.to_numeric(parts[k].str.replace("[,:]", ".", regex=True)) for k in range(3))
     hours = hours.where(parts[3].isna(), hours % 12 + 12 * (parts[3].str.lower() == "p"))
     # After a date, 10:15 is hours and minutes, which is too coarse for motion.

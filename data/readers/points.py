@@ -12,9 +12,9 @@ Places = dict[str, int]  # in the header, by our names
 _FIELD = r"(?P<field>(?i:[xyz]|angle|radius|diameter|likelihood))"
 _FORMS = (
     re.compile(rf"(?P<name>.+?)(?:[ _.:/-]+|(?<=[\d)])|(?<=[a-z])(?=[A-Z])){_FIELD}"),
-    re.compile(rf"{_FIELD}(?:[ _.:/-]+|(?=\d)|(?<=[a-z])(?=[A-Z]))\{{?(?P<name>.+?)\}}?"),
+    re.compile(rf"{_FIELD}(?:[ _.,:/-]+|(?=\d)|(?<=[a-z])(?=[A-Z]))\{{?(?P<name>.+?)\}}?"),
 )
-_FILLER = re.compile(r"(?i)(?:^| )(?:position|pos|coordinate|coord)(?= |$)")
+_FILLER = re.compile(r"(?i)(?:^| )(?:position|pos|coordinate|coord),?(?= |$)")
 _DERIVED = re.compile(
     r"(?i)\b(?:vel(?:ocity)?|speed|acc(?:el(?:eration)?)?|force|momentum|energy|err(?:or)?|std|sd|sigma|uncertainty"
     r"|residual|score|quality|flag\d*|smooth(?:ed)?|filtered|raw|pixels?|delta|diff|rotation)\b"
@@ -43,6 +43,24 @@ def named_points(header: Sequence[str], beside_plain: bool = False) -> dict[str,
     return {name: points[name] for name in real if points[name].keys() & {"x", "y"}}
 
 
+def spelled_out(header: Sequence[str]) -> Sequence[str]:
+    """`Ax, Bx` and `xa, xb` as `A_x, B_x`. Without the second, `ax` is likelier an acceleration."""
+    for form in (r"(?i)^(?P<name>[a-z])(?P<axis>[xyz])\b", r"(?i)^(?P<axis>[xyz])(?P<name>[a-z])\b"):
+        named = [re.sub(form, r"\g<name>_\g<axis>", name) for name in header]
+        if {"a_x", "a_y", "b_x", "b_y"} <= {split_unit(name)[0].lower() for name in named}:
+            return named
+    return header
+
+
+def is_one_of_several(header: Sequence[str], place: int, surely: bool) -> bool:
+    """Whether an x such as `c_x` or `center.x` is only that of one more named point, as beside `a_x` and `b_x`."""
+    points = named_points(header)
+    own = next((name for name, point in points.items() if point.get("x") == place), None)
+    derived = _SYMBOLS if "v" in map(str.lower, points) else _DERIVED
+    others = [name for name in points if name != own and not derived.search(name)]
+    return own is not None and len(others) > (0 if surely or len(own) == 1 else 1)
+
+
 def repeated_points(found: Mapping[str, list[int]]) -> list[Places]:
     """In a header such as `t, x, y, x, y`. A column is each point's own if there are as many of it."""
     count = max(len(found.get(axis, ())) for axis in "xy")
@@ -57,7 +75,8 @@ def names_above(titles: Sequence[Sequence[str]], header: Sequence[str], points: 
         owners = rows.get("individuals", parts)
         return [parts[k] if owners[k] == "single" else owners[k] for k in starts]
     filled = [[cell for cell in row if cell] for row in titles if any(row)]
-    over = [[row[k] for k in starts if k < len(row)] for row in titles[-1:]]
+    rows_of_names = [row for row in titles if "Name" in row[:2]]  # Motive's
+    over = [[row[k] for k in starts if k < len(row)] for row in (*rows_of_names, *titles[-1:])]
     options = [*filled[-1:], *over, [split_unit(header[k])[1] for k in starts]]  # Tracker's; in each; as in `x (red)`
     return next((names for names in options if len(set(filter(None, names))) == len(names) == len(points)), [])
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from physicsformer.core.errors import UserError
 from physicsformer.data import units
 from physicsformer.data.limits import MAX_POSITION
 from physicsformer.data.readers import numerals
-from physicsformer.data.readers.columns import BARE_UNITS, BASE_UNITS, WORDS, is_bare_unit, split_unit
-from physicsformer.data.readers.sheet import Sheet
+from physicsformer.data.readers.columns import BASE_UNITS, WORDS, is_bare_unit, key_of, split_unit
+from physicsformer.data.readers.sheet import Sheet, plain_text
 
 EPOCHS = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))  # a time past the first counts from 1970, in so many seconds
-SLOWEST = 10  # seconds: whole times that are further apart may as well be milliseconds
+SLOWEST = 4  # seconds: times that are further apart may as well be a camera's milliseconds
+SERIAL_DATES = (3e4, 8e4)  # a spreadsheet counts days from 1900
 OPTIONAL = ("angle", "diameter", "mass", "likelihood", "confidence")  # a column of words under these names is another's
 
 _RATE = r"frequency|fps|(?:(?:capture |export )?frame|sampl(?:e|ing)|data)[ _]?(?:rate|frequency)|frames per second"
@@ -24,17 +26,23 @@ _RATES = (
     re.compile(rf"(?i)\b{_NUMBER} ?(?:fps|frames (?:per|a) second)\b"),
     re.compile(rf"\ATrajectories\s+{_NUMBER}$", re.MULTILINE),  # Vicon's
 )
-_LENGTH_UNIT = re.compile(rf"(?im)^[#% ]*(?:length )?units?[\s:=]+({BARE_UNITS['m']})$")
+_MEASURED = r"(?:all )?(?:t|x|y|(?:time|timestamp|length|position|coordinate|distance|angle)s?|mass(?:es)?)"
+_STATEMENT = re.compile(  # such as "units: ms, mm" or "time is in ms", with the rest of its line
+    rf"(?im)(?:^|[;.] )[#% ]*(?:(?:{_MEASURED}[ _])?units?\b[\s:=]*|{_MEASURED}(?: is| are)? in )([^\d\n]+)$"
+)
+_ASIDES = r"\b(?:(?:since|from|after) .*|utc|unix|epoch|elapsed|relative|absolute|decimal|video|corrected)\b|[,;]|-(?=sec)"
+_AMOUNT = re.compile(r"^\s*([-+]?[\d.,]+(?:[eE][-+]?\d+)?)\s?([^\W\d_]+|°)\s*$")
 
 
 class Quantities:
-    """The unit of length is the first that is declared for `coordinates`, which are places in the header."""
+    """`columns` are our names, with their places in the header. Lengths take the first coordinate's unit."""
 
-    def __init__(self, sheet: Sheet, coordinates: Sequence[int]) -> None:
-        self.sheet, self.warnings = sheet, list[str]()
-        self.titles = "\n".join(cell for row in sheet.titles for cell in row if cell)
-        stated = [match[1].lower() for match in _LENGTH_UNIT.finditer(self.titles)]
-        unit = next(filter(_is_length, [*(self.unit_of(k, "m") for k in coordinates), *stated]), "")
+    def __init__(self, sheet: Sheet, columns: Sequence[tuple[str, int]]) -> None:
+        self.sheet = _units_out_of_cells(sheet, {k for ours, k in columns if ours not in ("object", *WORDS)})
+        self.warnings = list[str]()
+        self.titles = "\n".join(cell for row in (*sheet.titles, *sheet.subtitles) for cell in row if cell)
+        self.stated = _stated_units(sheet)
+        unit = next(filter(_is_length, (self.unit_of(k, "m") for ours, k in columns if ours in ("x", "y", "left"))), "")
         self.unit = units.PIXELS if units.is_pixels(unit) else unit
 
     @property
@@ -44,13 +52,15 @@ class Quantities:
         return next((1 / rate for rate in rates if rate), None)
 
     def unit_of(self, place: int, base: str) -> str:
-        """As the column's name has it, or else a row of units under the header or just above it."""
+        """As the column's name has it, or else a row of units under the header or just above it, or else a title."""
         above = [row for row in self.sheet.titles[-1:] if all(is_bare_unit(_bare(cell)) for cell in row if cell)]
         rows = [row for row in (*self.sheet.subtitles, *above) if any(is_bare_unit(_bare(cell)) for cell in row[1:])]
         rows += [row for row in self.sheet.subtitles if is_bare_unit(_bare(row[0]))]
         # TrackMate repeats the names above its units, and "Frame" is a unit too.
         cells = [_bare(row[place]) for row in rows if place < len(row) and not _repeats(row, self.sheet.header)]
-        return split_unit(self.sheet.header[place], base)[1] or next(filter(None, reversed(cells)), "")
+        stated = [unit for unit in self.stated if is_bare_unit(unit, base)]
+        found = [split_unit(self.sheet.header[place], base)[1], *reversed(cells), *stated * (len(stated) == 1)]
+        return next(filter(None, found), "")
 
     def read(self, ours: str, place: int) -> Any:
         """None for a column that does not hold what its name suggests."""
@@ -69,10 +79,15 @@ class Quantities:
             return values
         if ours not in BASE_UNITS:
             return self._length(ours, place, values)
-        return values * self._factor(place, self.unit_of(place, BASE_UNITS[ours]), ours)
+        try:
+            return values * self._factor(place, self.unit_of(place, BASE_UNITS[ours]), ours)
+        except UserError as error:
+            self.warnings.append(f"the {ours} is not used: {error}")
+            return None
 
     def counts_frames(self, place: int) -> bool:
-        return self.unit_of(place, "s") in ("frame", "frames")
+        imaris = self.sheet.header[place] == "Time" and {"Collection", "TrackID"} <= set(self.sheet.header)
+        return imaris or self.unit_of(place, "s") in ("frame", "frames")
 
     def _seconds(self, place: int) -> np.ndarray:
         if not self.sheet.is_numeric(place):
@@ -81,20 +96,23 @@ class Quantities:
         latest, distinct = np.fmax.reduce(values), np.unique(values[~np.isnan(values)])
         if not is_bare_unit(unit, "s") and (tick := next((tick for past, tick in EPOCHS if latest > past), None)):
             return values * tick
-        if not unit and len(distinct) > 2 and not (distinct % 1).any() and np.median(np.diff(distinct)) >= SLOWEST:
-            name, step = self.sheet.header[place], np.median(np.diff(distinct))
+        step = np.median(np.diff(distinct)) if len(distinct) > 2 else np.nan
+        if not unit and SERIAL_DATES[0] < latest < SERIAL_DATES[1] and step * numerals.DAY < 2:
+            return (values - distinct[0]) * numerals.DAY
+        if not unit and step >= SLOWEST:
+            name = self.sheet.header[place]
             doubt = f"{name} goes in steps of {step:g}, which may be seconds or milliseconds"
             raise UserError(f"{self.sheet.header_place}: {doubt}; call the column '{name} (s)' or '{name} (ms)'")
-        plain = latest > 1e8 and unit in ("utc", "unix", "epoch")
-        return numerals.unwrapped(values * self._factor(place, "" if plain else unit, "time"), [numerals.DAY])
+        return numerals.unwrapped(values * self._factor(place, unit, "time"), [numerals.DAY])
 
     def _factor(self, place: int, unit: str, ours: str) -> float:
-        base = BASE_UNITS[ours]
-        named = [word for word in re.split(r"[\s,;_]+", unit) if is_bare_unit(word, base)]  # as in "ms since start"
-        if (factor := units.factor(named[0] if len(named) == 1 else unit or base, base)) is None:
+        """A unit may come with a remark, as in "ms since start", or with a number, as in "1/100 s"."""
+        base, bare = BASE_UNITS[ours], re.sub(_ASIDES, "", unit).replace("10^", "1e").strip()
+        try:
+            return units.amount(bare if bare[:1].isdigit() else f"1 {bare}", base)
+        except ValueError as error:
             found = f"{self.sheet.header[place][:40]!r} is in {unit[:40]!r}, which is not a unit of {ours}"
-            raise UserError(f"{self.sheet.header_place}: {found}; give one such as ({base})")
-        return factor
+            raise UserError(f"{self.sheet.header_place}: {found}; give one such as ({base})") from error
 
     def _length(self, ours: str, place: int, values: np.ndarray) -> np.ndarray | None:
         unit = self.unit_of(place, "m")
@@ -107,6 +125,30 @@ class Quantities:
             raise UserError(f"{self.sheet.header_place}: {found}")
         self.warnings.append(f"{found}, so it is not used")
         return None
+
+
+def _stated_units(sheet: Sheet) -> list[str]:
+    """In the titles, or in a column such as `time_unit` that says the same in every row."""
+    lines = [cell for row in sheet.titles for cell in row if cell]
+    lines += [sheet.separator.join(row) for row in sheet.titles if row and row[0].startswith(("#", "%"))]
+    for k, name in enumerate(sheet.header):
+        if key_of(name).endswith(("unit", "units")) and sheet.cells[k].nunique() == 1:
+            lines.append(f"{name}: {sheet.cells[k].iloc[0]}")
+    statements = (re.sub(r"\bin (?=\w)", "", match[1]) for match in _STATEMENT.finditer("\n".join(lines)))
+    words = (word.lower() for statement in statements for word in re.findall(r"[\w/°]+", statement))
+    return list(dict.fromkeys(filter(is_bare_unit, (plain_text(word) for word in words))))
+
+
+def _units_out_of_cells(sheet: Sheet, places: set[int]) -> Sheet:
+    """A spreadsheet's number format writes the unit in every cell, as in `30°`. It becomes a row of units."""
+    cells, row = sheet.cells.copy(deep=False), [""] * len(sheet.header)
+    for k in places:
+        if not any(_AMOUNT.match(str(cell)) for cell in cells[k].iloc[:: 1 + len(cells) // 20]):
+            continue
+        parts = cells[k].astype(str).str.extract(_AMOUNT.pattern)
+        if len(own := parts[1].dropna().unique()) == 1 and is_bare_unit(own[0]):
+            cells[k], row[k] = parts[0].fillna(cells[k].astype(str)), own[0]
+    return replace(sheet, cells=cells, subtitles=[*sheet.subtitles, row])
 
 
 def _is_length(unit: str) -> bool:

@@ -14,7 +14,8 @@ from physicsformer.core.errors import UserError
 from physicsformer.data.limits import MAX_NAME
 from physicsformer.data.readers import numerals
 
-NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "-nan", "<na>", "null", "none")
+_FAILED_FORMULAS = ("#n/a", "#nv", "#div/0!", "#value!", "#num!")
+NO_VALUE = ("", "na", "n/a", "nan", "-nan", "<na>", "null", "none", "-", "--", "?", ".", *_FAILED_FORMULAS)
 GLANCE = 2000  # values of a column: enough to see how its numbers are written
 
 

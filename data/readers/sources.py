@@ -25,6 +25,7 @@ MISTAKEN = {  # by their first bytes, files that people give in place of a table
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture, not a table of tracks",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a workbook or an archive; save the table as UTF-8 CSV",
     rb"\x80[\x02-\x05]": PICKLED,
+    rb"<\?xml|MATLAB \d\.\d MAT|[\[{\s]*\{\s*\"": "XML, JSON or MATLAB data, not a table; export the tracks as CSV",
 }
 
 

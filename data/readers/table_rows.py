@@ -32,9 +32,7 @@ def read_rows(table: Table, columns: Columns | None, names: Sequence[str] = ()) 
     layout = layouts.find_layout(sheet, chosen, names)
     if "object" not in chosen and _only_remarks(sheet, layout):
         layout = layouts.find_layout(sheet, chosen | {"object": "none"}, names)
-    quantities = Quantities(
-        sheet, [k for point in layout.points for ours, k in point.items() if ours in ("x", "y", "left")]
-    )
+    quantities = Quantities(sheet, [pair for point in layout.points for pair in point.items()])
     layout = replace(
         layout, objects={name: [_framed(quantities, part) for part in parts] for name, parts in layout.objects.items()}
     )
@@ -146,11 +144,9 @@ def _merged(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
         return parts[0]
     rows, axes = parts[0].reset_index(drop=True), [axis for axis in "xyz" if all(axis in part for part in parts)]
     points, centres = np.stack([part[axes].to_numpy() for part in parts]), np.full((len(rows), len(axes)), np.nan)
-    moments, keys = (
-        rows["frame" if "frame" in rows else "time"].to_numpy(),
-        rows.columns.intersection(["scene", "object"]),
-    )
-    for own in rows.groupby(list(keys), dropna=False).indices.values() if len(keys) else [np.arange(len(rows))]:
+    moments = rows["frame" if "frame" in rows else "time"].to_numpy()
+    animals = [pd.factorize(rows[key])[0] if key in rows else np.zeros(len(rows)) for key in ("scene", "object")]
+    for own in rows.groupby(animals).indices.values():
         ordered = own[np.argsort(moments[own], kind="stable")]
         centres[ordered] = centre(points[:, ordered])
     return parts[0].assign(**dict(zip(axes, centres.T, strict=True)))
@@ -184,7 +180,7 @@ def _usable(sheet: Sheet, layout: Layout, warnings: list[str]) -> pd.DataFrame:
     for cause, marked in disowned.items():
         if np.any(marked) and not np.all(marked):
             first = f"{sheet.unit} {rows.index[np.argmax(marked)]}"
-            warnings.append(f"{np.sum(marked)} rows, the first at {first}, {cause}, and are left out")
+            warnings.append(f"rows that {cause} are left out: {np.sum(marked)}, the first at {first}")
             kept &= ~np.asarray(marked)
     if (rows := rows[kept]).empty:
         raise UserError(f"{sheet.source}: no row has a position")
