@@ -22,6 +22,8 @@ T = TypeVar("T")
 MAX_FILE_BYTES = 512 * 2**20
 MAX_DEPTH = 20  # of a config or a scene file
 ALIASED = 50  # values for each character of one
+_FENCE = re.compile(r"(?m)^```\w*")  # of text that was copied from a page
+_TYPED_JSON = re.compile(r'("(?:\\.|[^"\\\n])*")|//.*|,(?=\s*[\]}])|\xa0')  # a string, or what people add around it
 
 
 class Readable(Protocol):
@@ -112,12 +114,16 @@ def read_json(path: Readable, shape: type[T]) -> T:
 
 
 def read_tree(path: Path) -> Any:
-    """A file that a person wrote, in JSON or YAML. No key may repeat, and YAML's values stay text, but for null."""
-    text = decode(path, read_bytes(path))
-    if path.suffix.lower() == ".json":
+    """A file that a person wrote, in JSON or YAML; None if it is empty.
+
+    No key may repeat, and YAML's values stay text, but for null. JSON may have comments and trailing commas.
+    """
+    text = _FENCE.sub("", decode(path, read_bytes(path)))
+    if path.suffix.lower() == ".json" and text.strip():
+        text = _TYPED_JSON.sub(lambda match: match[1] or " " * len(match[0]), text)
         tree = parse_json(path, text, object_pairs_hook=lambda pairs: _without_repeats(path, pairs))
     else:
-        tree = _parse_yaml(path, text)
+        tree = _parse_yaml(path, text.replace("\N{NO-BREAK SPACE}", " "))
     level, room = [tree], ALIASED * len(text) + 1
     for _ in range(MAX_DEPTH):
         branches = [
@@ -135,7 +141,8 @@ def _parse_yaml(path: Path, text: str) -> Any:
         return yaml.load(text, Loader=_TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UserError(f"{path}{line}: not valid YAML ({error.problem})") from error
+        cause = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
+        raise UserError(f"{path}{line}: not valid YAML ({cause})") from error
     except yaml.YAMLError as error:
         raise UserError(f"{path}: not valid YAML (it holds control characters)") from error
     except RecursionError as error:

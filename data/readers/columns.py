@@ -24,8 +24,8 @@ NAMES = {
     "time": f"time t timestamp {_TIME_UNITS} position_t elapsed elapsed_time time_elapsed datetime unix_time epoch "
     "epoch_time time_of_day clock video_time trial_time recording_time relative_time sim_time pts_time temps zeit "
     "tiempo tempo tijd",
-    "object": "object track_id tracker_id track track_n tid particle trajectory object_id obj_id obj identity individual "
-    "id object_name name label ball body",
+    "object": "object track_id tracker_id track track_n tid particle trajectory object_id obj_id obj identity "
+    "individual id object_name name label ball body",
     **{axis: _AXIS.format(axis) for axis in "xyz"},
     "left": "left bb_left bbox_left bbox_x xmin x_min x1 bx box_left xtl",
     "top": "top bb_top bbox_top bbox_y ymin y_min y1 by box_top ytl",

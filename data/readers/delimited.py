@@ -148,8 +148,8 @@ def _subtitles(cells: pd.DataFrame) -> int:
 
 
 def _words_only(row: Sequence[str]) -> list[str]:
-    """Its filled cells, unless one is a number."""
-    filled = [cell.strip() for cell in row if cell.strip().lower() not in NO_VALUE]
+    """Its filled cells, unless one is a number. In a row of units, a dash says that there is none."""
+    filled = [cell for cell in map(str.strip, row) if cell == "-" or cell.lower() not in NO_VALUE]
     return [] if any(re.fullmatch(NUMBER, cell) for cell in filled) else filled
 
 

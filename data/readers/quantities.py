@@ -30,7 +30,9 @@ _MEASURED = r"(?:all )?(?:t|x|y|(?:time|timestamp|length|position|coordinate|dis
 _STATEMENT = re.compile(  # such as "units: ms, mm" or "time is in ms", with the rest of its line
     rf"(?im)(?:^|[;.] )[#% ]*(?:(?:{_MEASURED}[ _])?units?\b[\s:=]*|{_MEASURED}(?: is| are)? in )([^\d\n]+)$"
 )
-_ASIDES = r"\b(?:(?:since|from|after) .*|utc|unix|epoch|elapsed|relative|absolute|decimal|video|corrected)\b|[,;]|-(?=sec)"
+_ASIDES = (
+    r"\b(?:(?:since|from|after) .*|utc|unix|epoch|elapsed|relative|absolute|decimal|video|corrected)\b|[,;]|-(?=sec)"
+)
 _AMOUNT = re.compile(r"^\s*([-+]?[\d.,]+(?:[eE][-+]?\d+)?)\s?([^\W\d_]+|°)\s*$")
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints
 
 from physicsformer.core.errors import UserError, printable
-from physicsformer.core.files import read_json, validate
+from physicsformer.core.files import read_tree, validate
 from physicsformer.data import units
 from physicsformer.data.limits import MAX_CHOICES, MAX_TEXT
 from physicsformer.data.questions.question import Choice, Label, Question
@@ -43,7 +43,8 @@ class _Scene(BaseModel):
 
 def read_questions(path: Path, open_questions: bool = False) -> dict[int, tuple[Question, ...]]:
     """The questions of each scene that has some. Those without choices are left out, unless `open_questions`."""
-    content = read_json(path, dict[str, Any] | list[Any])  # type: ignore[arg-type]
+    if (content := read_tree(path)) is None:
+        raise UserError(f"{path}: the file is empty")
     if isinstance(content, dict) and "info" in content and "questions" in content:
         raise UserError(f"{path}: these are CLEVR's questions, on images; CLEVRER's, on videos, are needed")
     found: dict[int, list[Question]] = {}

@@ -33,7 +33,7 @@ def open_table(table: Table, lacks: Lacks, names: Sequence[str]) -> Sheet:
     """`names` are for an array's objects."""
     if not isinstance(table, Path):
         return _in_memory("the array" if isinstance(table, np.ndarray) else "the table", table, names)
-    content, suffix = _unzipped(table), table.suffix.lower()
+    content, suffix = _unzipped(table), Path(table.name.lower().removesuffix(".gz")).suffix
     if not content:
         raise UserError(f"{table}: the file is empty")
     if cause := next((cause for start, cause in MISTAKEN.items() if re.match(start, content, re.DOTALL)), None):

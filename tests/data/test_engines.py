@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from physicsformer import UserError
-from physicsformer.data.engines import choice, physx, worker
+from physicsformer.data import state
+from physicsformer.data.engines import choice, physx, usd, worker
 from physicsformer.data.engines.remote import RemoteEngine
 from physicsformer.data.schemas.catalog import TABLETOP, curriculum
 from physicsformer.data.simulation import make_episode
@@ -59,6 +60,33 @@ def test_the_worker_needs_only_numpy_and_its_engine():
     modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     outside = {module.split(".")[0] for module in modules} - sys.stdlib_module_names
     assert outside == {"numpy", "ovphysx", "ovstage", "isaacsim", "warp"}
+
+
+@pytest.mark.parametrize("schema", [TABLETOP, *curriculum()], ids=lambda schema: schema.name)
+def test_usd_reads_each_bodys_place_mass_and_material_from_the_stage(schema):
+    from pxr import Sdf, Usd, UsdGeom, UsdPhysics, UsdShade
+
+    setup, layer = schema.build(np.random.default_rng(0)), Sdf.Layer.CreateAnonymous(".usda")
+    assert layer.ImportFromString(usd.stage_text(setup))
+    stage = Usd.Stage.Open(layer)
+    for prim in stage.Traverse():
+        assert prim.IsA(Usd.Typed), prim.GetTypeName()
+        own = [name for name in prim.GetAuthoredPropertyNames() if name.startswith("physics:")]
+        assert set(own) <= set(prim.GetPrimDefinition().GetPropertyNames())
+    physics = UsdPhysics.Scene(stage.GetPrimAtPath("/World/physics"))
+    gravity = np.array(physics.GetGravityDirectionAttr().Get()) * physics.GetGravityMagnitudeAttr().Get()
+    assert gravity == pytest.approx(setup.forces.gravity)
+    for index, (body, start) in enumerate(zip(setup.bodies, setup.start, strict=True)):
+        prim = stage.GetPrimAtPath(f"/World/body{index}")
+        bound, _ = UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial("physics")
+        material = UsdPhysics.MaterialAPI(bound.GetPrim())
+        assert material.GetDynamicFrictionAttr().Get() == pytest.approx(body.friction)
+        assert material.GetRestitutionAttr().Get() == pytest.approx(body.restitution)
+        place = UsdGeom.Xformable(prim).GetLocalTransformation().ExtractTranslation()
+        assert np.array(place) == pytest.approx(start[state.POSITION])
+        assert prim.HasAPI(UsdPhysics.RigidBodyAPI) != body.fixed
+        assert body.fixed or UsdPhysics.MassAPI(prim).GetMassAttr().Get() == pytest.approx(body.mass)
+        assert bool(UsdPhysics.RevoluteJoint(stage.GetPrimAtPath(f"/World/hinge{index}"))) == body.hinged
 
 
 @pytest.fixture(scope="module")
