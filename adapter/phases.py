@@ -32,6 +32,14 @@ class ForkLoss(Config):
     minimum_risk: bool = True  # phase 3 then lowers the chance that a sampled text is wrong
 
 
+class Aids(Config):
+    """The weights of `scene`'s side losses, which exist only in training; see `scene/aids.py`."""
+
+    roles: NonNegativeFloat = 1.0
+    attention: NonNegativeFloat = 1.0
+    holds: NonNegativeFloat = 1.0
+
+
 class AlignConfig(Config):
     """A batch counts scenes for `grounded`, and for `pooled` questions, or scenes with `fork_loss`."""
 
@@ -47,6 +55,8 @@ class AlignConfig(Config):
     choices: PositiveInt = 1  # of each of those; "not" is learned from questions, so more would add little
     clevrer_mix: bool = False  # `pooled`'s simulated questions then offer their choices as CLEVRER's do
     fork_loss: ForkLoss = ForkLoss()
+    tokens: PositiveInt = 192  # in each of `scene`'s sequences, which takes as many questions as fit
+    aids: Aids = Aids()
     usage_weight: NonNegativeFloat = 0.1
     tune_all: bool = False  # in phase 3; the saved model then holds the whole language model
     precision: Precision = "float32"

@@ -1,4 +1,4 @@
-"""What the two adapters share: a frozen encoder, a language model, and one way to put questions to them."""
+"""What the three adapters share: a frozen encoder, a language model, and one way to put questions to them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -13,14 +13,21 @@ from physicsformer.adapter.language.model import LanguageModel
 from physicsformer.core.config import Config
 from physicsformer.data.questions.question import Claim, Words
 from physicsformer.data.scene import Scene
-from physicsformer.inference.observation import Observed, Protocol
+from physicsformer.inference.observation import Observed, Protocol, observe
 from physicsformer.model.encoder import PhysicsFormer
 
 PREFIX_TOKENS = 64
 
 Encoding = TypeVar("Encoding")  # what an adapter takes from the encoder, for one scene
-AdapterKind = Literal["grounded", "pooled"]
+AdapterKind = Literal["scene", "grounded", "pooled"]
 Scorer = Literal["generate", "likelihood"]
+
+
+class SceneConfig(Config):
+    width: PositiveInt = 32  # of the projector's event network
+    layers: PositiveInt = 3  # the longest chain of causes that it can follow
+    encoder_width: NonNegativeInt = 0  # of a user's own `SceneEncoder`; 0 for PhysicsFormer
+    pooled: bool = False  # a control: the tokens are all made from their mean, as the paper's are
 
 
 class AdapterConfig(Config):
@@ -30,6 +37,7 @@ class AdapterConfig(Config):
     layers: PositiveInt = 4  # the longest chain of causes that it can follow
     pooled_width: PositiveInt = 768  # this and the next are `pooled`'s sizes; the three above are `grounded`'s
     pooled_tokens: NonNegativeInt = PREFIX_TOKENS  # with 0, the language model gets the words alone
+    scene: SceneConfig = SceneConfig()
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,8 @@ Judged = list[list[list[Judgement]]]  # by scene, question and choice
 
 
 class PrefixLM(nn.Module, ABC, Generic[Encoding]):
+    protocols: tuple[Protocol, ...] = ("clip", "frame")
+
     def __init__(self, encoder: PhysicsFormer, config: AdapterConfig, language: LanguageModel) -> None:
         super().__init__()
         self.config, self.encoder, self.language = config, encoder.requires_grad_(False).eval(), language
@@ -68,7 +78,7 @@ class PrefixLM(nn.Module, ABC, Generic[Encoding]):
         self.encoder.eval()
         return self
 
-    @abstractmethod
+    @torch.no_grad()
     def answer(
         self,
         scenes: Sequence[Scene],
@@ -77,6 +87,11 @@ class PrefixLM(nn.Module, ABC, Generic[Encoding]):
         how: Judging = Judging(),
     ) -> tuple[list[Encoding], Judged]:
         """Each scene's questions. The model is given nothing else: no type, program or label."""
+        encodings = self.encode_scenes(scenes, protocol)
+        return encodings, self.judge(encodings, questions, how)
+
+    def encode_scenes(self, scenes: Sequence[Scene], protocol: Protocol) -> list[Encoding]:
+        return self.encode([observe(self.encoder, scene, protocol) for scene in scenes])
 
     @abstractmethod
     def encode(self, observed: Sequence[Observed]) -> list[Encoding]: ...

@@ -23,6 +23,7 @@ from physicsformer.adapter.language.lora import fold_in
 from physicsformer.adapter.language.model import LanguageModel
 from physicsformer.adapter.pooled.model import PooledLM
 from physicsformer.adapter.prefix_lm import AdapterConfig, PrefixLM
+from physicsformer.adapter.scene.model import SceneLM
 from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.core.files import Format, read_json, validate
@@ -43,6 +44,7 @@ from physicsformer.training.weights import (
 
 ENCODER = Format("physicsformer-encoder", 2)
 MODEL = Format("physicsformer-model", 2)
+ADAPTERS: dict[str, type[PrefixLM[Any]]] = {"scene": SceneLM, "grounded": GroundedLM, "pooled": PooledLM}
 
 
 class EncoderRecord(Config):
@@ -91,7 +93,7 @@ def _either_record(folder: Path) -> EncoderRecord | ModelRecord:
 
 
 def build_model(encoder: PhysicsFormer, adapter: AdapterConfig, language: LanguageModel) -> PrefixLM[Any]:
-    return (GroundedLM if adapter.kind == "grounded" else PooledLM)(encoder, adapter, language)
+    return ADAPTERS[adapter.kind](encoder, adapter, language)
 
 
 def save_model(model: PrefixLM[Any], folder: Path, run: Config, labelled_scenes: Sequence[int] = ()) -> None:

@@ -10,9 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from physicsformer.adapter.grounded.packing import Tokenized
-from physicsformer.adapter.language.model import LanguageModel
-from physicsformer.data.questions.question import Words
+from physicsformer.adapter.language.tree_mask import Tokenized
 from physicsformer.inference.worlds import Worlds
 from physicsformer.model.batching import stack_padded
 
@@ -45,11 +43,6 @@ def stack_worlds(worlds: Sequence[Worlds]) -> WorldsBatch:
         future=stack_padded([w.future.stacked() for w in worlds]),
         without=stack_padded([w.without.stacked() for w in worlds]),
     )
-
-
-def tokenize(language: LanguageModel, scenes: Sequence[Sequence[Words]]) -> list[list[Tokenized]]:
-    ids = iter(language.tokenize([text for scene in scenes for w in scene for text in (w.question, *w.choices)]))
-    return [[Tokenized(next(ids), [next(ids) for _ in w.choices]) for w in scene] for scene in scenes]
 
 
 def stack_text(scenes: Sequence[Sequence[Tokenized]]) -> TextBatch:

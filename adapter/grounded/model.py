@@ -1,4 +1,4 @@
-"""The `grounded` model. `answer` and `forward` are the whole path from a scene and a question to a verdict.
+"""The `grounded` model. `forward` is the whole path from a scene's worlds and a question to a verdict.
 
 Shapes: C choices.
 """
@@ -10,22 +10,18 @@ import torch
 from accelerate.utils import send_to_device
 from torch import Tensor
 
-from physicsformer.adapter.grounded.collate import TextBatch, WorldsBatch, stack_text, stack_worlds, tokenize
-from physicsformer.adapter.grounded.packing import SCENE_TOKENS, Packing, pack, tree_length
+from physicsformer.adapter.grounded.collate import TextBatch, WorldsBatch, stack_text, stack_worlds
+from physicsformer.adapter.grounded.packing import Packing, pack
 from physicsformer.adapter.grounded.pointer_network import EFFECT, EVENT, REMOVED, Pointers
 from physicsformer.adapter.grounded.projector import Grounding, Prefix, Projector
 from physicsformer.adapter.language.model import LanguageModel
 from physicsformer.adapter.language.tree_mask import visibility
-from physicsformer.adapter.prefix_lm import AdapterConfig, Judged, Judgement, Judging, PrefixLM, by_length
-from physicsformer.core.progress import progress
+from physicsformer.adapter.prefix_lm import AdapterConfig, Judged, Judgement, Judging, PrefixLM
+from physicsformer.adapter.sequences import judge_in_sequences, tokenize
 from physicsformer.data.questions.question import KINDS, Claim, Words
-from physicsformer.data.scene import Scene
-from physicsformer.inference.observation import Observed, Protocol, observe
+from physicsformer.inference.observation import Observed
 from physicsformer.inference.worlds import Worlds, worlds_of
 from physicsformer.model.encoder import PhysicsFormer
-
-CHOICES_PER_SEQUENCE = 48  # attention is quadratic, so a scene with more gets several sequences
-CHARACTERS_PER_SEQUENCE = 3000  # of its choices, for the same reason
 
 
 class Batch(NamedTuple):
@@ -48,18 +44,6 @@ class GroundedLM(PrefixLM[Worlds]):
         self.grounding = Grounding(config, language.embeddings.shape[1])
         self.projector = Projector(config, language.typical_inputs())
 
-    @torch.no_grad()
-    def answer(
-        self,
-        scenes: Sequence[Scene],
-        questions: Sequence[Sequence[Words]],
-        protocol: Protocol,
-        how: Judging = Judging(),
-    ) -> tuple[list[Worlds], Judged]:
-        observed = [observe(self.encoder, scene, protocol) for scene in scenes]  # detect contacts, estimate states
-        worlds = worlds_of(self.encoder, observed)  # roll out the future, and the clip without each object
-        return worlds, self.judge(worlds, questions, how)  # `forward`, in batches
-
     def forward(self, batch: Batch, zero_prefix: bool = False) -> Output:
         (worlds, text, packing), language = batch, self.language
         # Which objects does each choice name, and does its event hold in the world that the question asks about?
@@ -77,7 +61,7 @@ class GroundedLM(PrefixLM[Worlds]):
         return Batch(stack_worlds(worlds), stack_text(tokens), pack(tokens, self.language.cue))
 
     def encode(self, observed: Sequence[Observed]) -> list[Worlds]:
-        return worlds_of(self.encoder, observed)
+        return [worlds.apart() for worlds in worlds_of(self.encoder, observed)]
 
     def logits(self, encodings: Sequence[Worlds], questions: Sequence[Sequence[Words]]) -> Tensor:
         return self(send_to_device(self.collate(encodings, questions), self.device)).logits
@@ -91,41 +75,11 @@ class GroundedLM(PrefixLM[Worlds]):
         self, encodings: Sequence[Worlds], questions: Sequence[Sequence[Words]], how: Judging = Judging()
     ) -> Judged:
         """Each verdict is made alone."""
-        sequences = [(w, part) for w, asked in zip(encodings, questions, strict=True) for part in _sequences(asked)]
-        lengths = [
-            SCENE_TOKENS + sum(map(tree_length, asked)) for asked in tokenize(self.language, [s[1] for s in sequences])
-        ]
-        judged: dict[int, list[Judgement]] = {}
-        for members in progress(list(by_length(lengths, self.device)), "judge", unit="batch", leave=False):
-            batch = self.collate([sequences[k][0] for k in members], [sequences[k][1] for k in members])
-            judgements = _judgements(self(send_to_device(batch, self.device), how.zero_prefix))
-            judged |= {k: [next(judgements) for _ in range(_choices(sequences[k][1]))] for k in members}
-        in_order = (judgement for k in range(len(sequences)) for judgement in judged[k])
-        return [[[next(in_order) for _ in words.choices] for words in asked] for asked in questions]
 
+        def judge(worlds: list[Worlds], asked: list[list[Words]]) -> Iterator[Judgement]:
+            return _judgements(self(send_to_device(self.collate(worlds, asked), self.device), how.zero_prefix))
 
-def _choices(questions: Sequence[Words]) -> int:
-    return sum(len(words.choices) for words in questions)
-
-
-def _sequences(questions: Sequence[Words]) -> list[list[Words]]:
-    """A scene's questions in parts that each fit one sequence. A question is cut only if it does not fit alone."""
-
-    def fit(asked: Sequence[Words]) -> bool:
-        characters = sum(len(choice) for words in asked for choice in words.choices)
-        return _choices(asked) <= CHOICES_PER_SEQUENCE and characters <= CHARACTERS_PER_SEQUENCE
-
-    def parts(words: Words) -> list[Words]:
-        if fit([words]) or not (half := len(words.choices) // 2):
-            return [words]
-        return parts(Words(words.question, words.choices[:half])) + parts(Words(words.question, words.choices[half:]))
-
-    sequences: list[list[Words]] = []
-    for part in (part for words in questions if words.choices for part in parts(words)):
-        if not sequences or not fit([*sequences[-1], part]):
-            sequences.append([])
-        sequences[-1].append(part)
-    return sequences
+        return judge_in_sequences(judge, self.language, encodings, questions)
 
 
 def _judgements(output: Output) -> Iterator[Judgement]:

@@ -17,16 +17,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from physicsformer.adapter.language.tree_mask import PADDING, TRUNK
+from physicsformer.adapter.language.tree_mask import PADDING, TRUNK, Tokenized
 from physicsformer.adapter.prefix_lm import PREFIX_TOKENS
 
 EVIDENCE_TOKENS = 8
 SCENE_TOKENS = PREFIX_TOKENS - EVIDENCE_TOKENS
-
-
-class Tokenized(NamedTuple):
-    question: list[int]
-    choices: list[list[int]]
 
 
 class Packing(NamedTuple):
@@ -41,10 +36,6 @@ class Packing(NamedTuple):
         """[B, L, D] from the words, `scene` [B, 56, D] and `evidence` [C, 8, D]."""
         inputs = torch.cat([scene, embed(self.words[:, SCENE_TOKENS:])], dim=1)
         return inputs.flatten(0, 1).index_copy(0, self.evidence.flatten(), evidence.flatten(0, 1)).view_as(inputs)
-
-
-def tree_length(asked: Tokenized) -> int:
-    return len(asked.question) + sum(EVIDENCE_TOKENS + len(choice) + 1 for choice in asked.choices)
 
 
 def pack(scenes: Sequence[Sequence[Tokenized]], cue: int) -> Packing:

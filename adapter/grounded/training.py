@@ -15,10 +15,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from physicsformer.adapter.grounded.collate import TextBatch, WorldsBatch, stack_text, stack_worlds, tokenize
-from physicsformer.adapter.grounded.dataset import Targets, TrainingScene, draw_questions, targets
+from physicsformer.adapter.grounded.collate import TextBatch, WorldsBatch, stack_text, stack_worlds
+from physicsformer.adapter.grounded.dataset import Targets, draw_questions, targets
 from physicsformer.adapter.grounded.model import Batch, GroundedLM
 from physicsformer.adapter.phases import AlignConfig, Phase, run_phases, usage_loss
+from physicsformer.adapter.sequences import tokenize
+from physicsformer.adapter.training_scenes import TrainingScene
 from physicsformer.data import words
 from physicsformer.data.questions.question import Question
 from physicsformer.data.schemas.tabletop import CROWD_COUNTS
@@ -36,7 +38,7 @@ COMMON_TOKENS = 20_000
 def align_grounded(
     model: GroundedLM,
     config: AlignConfig,
-    training_scenes: Sequence[TrainingScene],
+    training_scenes: Sequence[TrainingScene[Worlds]],
     real: Sequence[tuple[Worlds, Sequence[Question]]],
     trainer: Trainer,
 ) -> None:
@@ -62,7 +64,7 @@ def align_grounded(
 def draw_verdicts(
     model: GroundedLM,
     config: AlignConfig,
-    training_scenes: Sequence[TrainingScene],
+    training_scenes: Sequence[TrainingScene[Worlds]],
     phase: Phase,
     rng: np.random.Generator,
     numbers: range,
@@ -72,9 +74,9 @@ def draw_verdicts(
     return model.collate(worlds, [[question.words() for question in scene] for scene in asked]), targets(asked)
 
 
-def _warmup_draw(model: GroundedLM, training_scenes: Sequence[TrainingScene], schedule: Schedule) -> Draw:
+def _warmup_draw(model: GroundedLM, training_scenes: Sequence[TrainingScene[Worlds]], schedule: Schedule) -> Draw:
     crowded, usual = (
-        [scene for scene in training_scenes if (len(scene.worlds.appearance) in CROWD_COUNTS) == wanted]
+        [scene for scene in training_scenes if (len(scene.encoding.appearance) in CROWD_COUNTS) == wanted]
         for wanted in (True, False)
     )
     looks = [*(word for meanings in words.MEANINGS.values() for word in meanings), *words.ANY_SHAPE]

@@ -6,16 +6,21 @@ from typing import Any
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
+from physicsformer.adapter.language.fused_lora import FusedForward
+
 
 class Lora:
     """A fresh LoRA on the layers `targets` of `network`, which is changed in place. Only the LoRA is trainable."""
 
-    def __init__(self, network: Any, rank: int, alpha: int, targets: Sequence[str]) -> None:
+    def __init__(self, network: Any, rank: int, alpha: int, targets: Sequence[str], fused: bool = True) -> None:
         import peft
 
         transposed = any(isinstance(module, Conv1D) for module in network.modules())
         config = peft.LoraConfig(r=rank, lora_alpha=alpha, target_modules=list(targets), fan_in_fan_out=transposed)
         self.network, self.alpha, self._wrapper = network, alpha, peft.get_peft_model(network, config)
+        for layer in network.modules():
+            if fused and isinstance(layer, peft.tuners.lora.Linear):
+                vars(layer)["forward"] = FusedForward(layer)
 
     def weights(self) -> dict[str, Tensor]:
         return {name: weight for name, weight in self.network.named_parameters() if "lora_" in name}

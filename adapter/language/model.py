@@ -4,6 +4,7 @@ Shapes: B sequences, L tokens, D width.
 """
 
 import math
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 from physicsformer.adapter.language import last_layer, tree_attention
 from physicsformer.adapter.language.loading import LanguageConfig, load_pretrained
 from physicsformer.adapter.language.lora import Lora, linear_layers, usual_layers
+from physicsformer.adapter.language.trace import AttentionRecorder, Trace
 from physicsformer.adapter.language.tree_mask import TRUNK, unpack, visibility
 from physicsformer.training.precision import Precision, autocast
 
@@ -54,6 +56,13 @@ class LanguageModel(nn.Module):
         with autocast(inputs.device, self.precision):
             packed = self.packs and inputs.shape[1] <= self.window
             return (self._packed if packed else self._unpacked)(inputs, visible, places).float()
+
+    def trace(self, inputs: Tensor, visible: Tensor, positions: Tensor, places: Tensor) -> Trace:
+        """As `forward`, at the given `positions` [B, L], and with what each layer computed on the way."""
+        recorder = AttentionRecorder()
+        with autocast(inputs.device, self.precision):
+            states = self._run(inputs, visible, positions, places, recorder, output_hidden_states=True).hidden_states
+        return Trace(states[-1].flatten(0, 1)[places].float(), states, recorder.calls, visible)
 
     def verdicts(self, hidden: Tensor) -> Tensor:
         """The logit of "yes" less that of "no". No other logit is computed."""
@@ -100,16 +109,18 @@ class LanguageModel(nn.Module):
             return bool((packed - alone).norm() < 1e-4 * alone.norm())
 
     def _packed(self, inputs: Tensor, visible: Tensor, places: Tensor) -> Tensor:
+        return self._run(inputs, visible, visible.sum(dim=-1) - 1, places).last_hidden_state.flatten(0, 1)[places]
+
+    def _run(
+        self, inputs: Tensor, visible: Tensor, positions: Tensor, places: Tensor, mode: Any = None, **more: bool
+    ) -> Any:
         # The mask is additive: transformers would add one of 0 and 1 to the scores, and so hide nothing.
         mask = torch.zeros_like(visible, dtype=inputs.dtype).masked_fill(~visible, torch.finfo(torch.bfloat16).min)
-        positions = (visible.sum(dim=-1) - 1).clamp(
-            max=getattr(self.network.config, "max_position_embeddings", 2**31) - 1
-        )
-        with last_layer.only_at(places), tree_attention.in_blocks(visible):
-            hidden = self.network.base_model(
-                inputs_embeds=inputs, attention_mask=mask[:, None], position_ids=positions, use_cache=False
-            ).last_hidden_state
-        return hidden.flatten(0, 1)[places]
+        positions = positions.clamp(max=getattr(self.network.config, "max_position_embeddings", 2**31) - 1)
+        with last_layer.only_at(places), tree_attention.in_blocks(visible), mode or nullcontext():
+            return self.network.base_model(
+                inputs_embeds=inputs, attention_mask=mask[:, None], position_ids=positions, use_cache=False, **more
+            )
 
     def _unpacked(self, inputs: Tensor, visible: Tensor, places: Tensor) -> Tensor:
         sequences, at = unpack(inputs, visible, places)

@@ -3,11 +3,18 @@
 Shapes: B sequences, L tokens.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 TRUNK, PADDING = -1, -2  # in place of a question's or a choice's number
+
+
+class Tokenized(NamedTuple):
+    question: list[int]
+    choices: list[list[int]]
 
 
 def visibility(*forks: Tensor) -> Tensor:

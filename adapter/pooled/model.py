@@ -34,8 +34,7 @@ from physicsformer.adapter.prefix_lm import (
     by_length,
 )
 from physicsformer.data.questions.question import Words
-from physicsformer.data.scene import Scene
-from physicsformer.inference.observation import Observed, Protocol, observe
+from physicsformer.inference.observation import Observed
 from physicsformer.inference.worlds import in_like_groups
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.training.precision import autocast
@@ -59,17 +58,6 @@ class PooledLM(PrefixLM[Tensor]):
         )  # a fresh projector then gives word-sized tokens
         self.register_buffer("threshold", torch.tensor(0.0))
         self.register_buffer("spread", torch.tensor(1.0))
-
-    @torch.no_grad()
-    def answer(
-        self,
-        scenes: Sequence[Scene],
-        questions: Sequence[Sequence[Words]],
-        protocol: Protocol,
-        how: Judging = Judging(),
-    ) -> tuple[list[Tensor], Judged]:
-        pooled = self.encode([observe(self.encoder, scene, protocol) for scene in scenes])
-        return pooled, self.judge(pooled, questions, how)
 
     def encode(self, observed: Sequence[Observed]) -> list[Tensor]:
         """The trunk's tokens, averaged over objects and frames."""

@@ -12,10 +12,11 @@ from physicsformer.data.episode import Episode
 from physicsformer.data.questions import truth
 from physicsformer.data.questions.question import KINDS, Choice, Claim, Kind, Question, Quiz
 from physicsformer.data.questions.writer import Wording, Writer
-from physicsformer.data.scene import View
+from physicsformer.data.scene import Body, View
 
 YES = "Yes"  # the only choice of a yes/no question
 TRAINING_MIX = (0.32, 0.2, 0.42, 0.06)  # of KINDS
+HARD = 3.0  # how much likelier a hard wrong choice is than another
 WORDINGS: tuple[Wording, ...] = ("clevrer", "varied", "loose")
 WORDING_MIX = (0.2, 0.38, 0.42)
 CLEVRERS_KINDS: tuple[Kind, ...] = ("explanatory", "explanatory", "predictive", "counterfactual", "counterfactual")
@@ -30,6 +31,7 @@ class Style:
     negated: bool = False
     yes_no: bool = False
     exits: bool = False  # choices are about exits, and not collisions
+    hard: bool = False  # wrong choices are mostly events that do happen, in another of the scene's worlds
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class QuestionGenerator:
         # A scene in which nothing comes next would teach only "no".
         if not claims or (kind == "predictive" and not verdicts.any() and (not varied or rng.random() < 0.8)):
             return None
-        weights = 1 / np.where(verdicts, verdicts.sum(), (~verdicts).sum())
+        weights = np.array([HARD if style.hard and self._happens_somewhere(claim) else 1.0 for claim in claims])
+        weights /= np.where(verdicts, weights[verdicts].sum(), weights[~verdicts].sum())
         count = 1 if style.yes_no else min(style.choices, len(claims))
         picks = rng.choice(len(claims), count, False, weights / weights.sum())
 
@@ -80,7 +83,12 @@ class QuestionGenerator:
         return Question(id=number, text=text, choices=options, type=kind, negated=style.negated)
 
     def practice(
-        self, rng: np.random.Generator, choices: int, negation: float, mix: Sequence[float] = WORDING_MIX
+        self,
+        rng: np.random.Generator,
+        choices: int,
+        negation: float,
+        mix: Sequence[float] = WORDING_MIX,
+        hard: bool = False,
     ) -> Question:
         """A question for training: of any kind, and often in other words than CLEVRER's."""
         while True:
@@ -91,6 +99,7 @@ class QuestionGenerator:
                 negated=rng.random() < negation * (1 if kind in ("explanatory", "counterfactual") else 0.4),
                 yes_no=wording == "varied" and rng.random() < 0.35,
                 exits=rng.random() < 0.13,
+                hard=hard,
             )
             if question := self.ask(kind, rng, style):
                 return question
@@ -107,6 +116,16 @@ class QuestionGenerator:
     @cached_property
     def history(self) -> truth.History:
         return truth.history(self.episode)
+
+    def with_looks(self, bodies: tuple[Body, ...]) -> "QuestionGenerator":
+        """The same events, among objects that look otherwise."""
+        other = replace(self, episode=replace(self.episode, scene=replace(self.episode.scene, bodies=bodies)))
+        vars(other)["history"] = self.history
+        return other
+
+    def _happens_somewhere(self, claim: Claim) -> bool:
+        pair = min(claim.event), max(claim.event)
+        return claim.kind != "explanatory" and any(pair in world for world in self.history.values())
 
     def _claims(self, kind: Kind, rng: np.random.Generator, varied: bool, exits: bool) -> list[Claim]:
         """Every choice that one question could have. A pair's order is the order in which its objects are named."""

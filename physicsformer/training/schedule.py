@@ -30,6 +30,7 @@ class Schedule(Config):
     micro_batch: NonNegativeInt = 0  # the most that is computed at once; 0 gives each process one even part
     rate: PositiveFloat
     warmup: NonNegativeInt = 20
+    hold: float = Field(default=0, ge=0, le=1)  # the share of the steps that pass before the rate begins to fall
     decay: NonNegativeFloat = 0.01
     clip: PositiveFloat = 1.0
     epochs: NonNegativeInt = 0  # a second cap, where a stage has a fixed set of examples; 0 for none
@@ -41,7 +42,8 @@ class Schedule(Config):
         return self.model_copy(update={"steps": steps})
 
     def rate_at(self, step: int) -> float:
-        decay = 1 if self.plateau else (1 + math.cos(math.pi * step / self.steps)) / 2
+        held = self.hold * self.steps
+        decay = 1 if self.plateau or step <= held else (1 + math.cos(math.pi * (step - held) / (self.steps - held))) / 2
         return self.rate * min((step + 1) / (self.warmup + 1), 1) * decay
 
     def micro_batches(self, step: int, processes: int) -> list[range]:

@@ -85,9 +85,8 @@ def _optimizers(weights: dict[str, nn.Parameter], schedule: Schedule) -> list[to
     matrices = {name: weight for name, weight in weights.items() if schedule.muon and "lora_" in name}
     others = {name: weight for name, weight in weights.items() if name not in matrices}
     adamw = partial(torch.optim.AdamW, betas=(0.9, 0.98), fused=True)
-    muon = partial(Muon, adjust_lr_fn="match_rms_adamw")
     shares: list[tuple[Callable[..., torch.optim.Optimizer], dict[str, nn.Parameter]]]
-    shares = [(adamw, others), (muon, matrices)]
+    shares = [(adamw, others), (Muon, matrices)]
     return [kind(own.items(), schedule.rate, weight_decay=schedule.decay) for kind, own in shares if own]
 
 

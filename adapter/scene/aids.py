@@ -1,0 +1,123 @@
+"""Side losses that teach the language model the steps to a verdict. They exist only in training.
+
+    layer from the end   a few heads learn to look                         and a linear probe then reads
+    4th                  from each mention, at its object's token          the object's slot
+    3rd                  from the cue, at the mention in each role         the roles' slots, the kind, and "not"
+    2nd                  from the cue, at the event's or effect's token    whether the claim holds, before any "not"
+
+With only the final label, "not" makes the target a parity, and a short run learns nothing.
+
+Shapes: L tokens, C choices, M mentions.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from physicsformer.adapter.language.trace import Trace
+from physicsformer.adapter.phases import Aids
+from physicsformer.adapter.scene.batch import EFFECT, EVENT, NOBODY, REMOVED, ROLES, Batch
+from physicsformer.adapter.scene.features import CLIP, FUTURE
+from physicsformer.adapter.scene.projector import NULL, SLOTS, SURE, Prefix
+from physicsformer.data.questions.question import KINDS
+
+PROBE_GAIN = 0.15  # on standardised units; more makes a probe jump at the LoRA's rate
+EXPLANATORY, PREDICTIVE, COUNTERFACTUAL = map(KINDS.index, ("explanatory", "predictive", "counterfactual"))
+
+
+class AidLosses(nn.Module):
+    def __init__(self, weights: Aids, width: int) -> None:
+        super().__init__()
+        self.weights = weights
+        self.mention = _Probe(width, SLOTS)
+        self.question = _Probe(width, ROLES * (SLOTS + 1) + len(KINDS) + 1)
+        self.holds = _Probe(width, 1)
+
+    def forward(self, batch: Batch, prefix: Prefix, trace: Trace) -> dict[str, Tensor]:
+        layers = [max(len(trace.calls) - back, 0) for back in (4, 3, 2)]
+        losses = {}
+        if weight := self.weights.attention:
+            losses |= {name: weight * loss for name, loss in _attention_losses(batch, prefix, trace, layers).items()}
+        if weight := self.weights.roles:
+            losses |= {name: weight * loss for name, loss in self._role_losses(batch, trace, layers).items()}
+        if weight := self.weights.holds:
+            logits = self.holds(trace.state(layers[2], batch.packing.cues))[:, 0]
+            losses["holds"] = weight * known_loss(logits, (batch.correct - batch.negated).abs())
+        return losses
+
+    def _role_losses(self, batch: Batch, trace: Trace, layers: list[int]) -> dict[str, Tensor]:
+        rows, columns = (batch.named != NOBODY).nonzero(as_tuple=True)
+        mentions = self.mention(trace.state(layers[0], rows * batch.named.shape[1] + columns))
+        read = self.question(trace.state(layers[1], batch.packing.cues))
+        roles, kind, negated = read.split([ROLES * (SLOTS + 1), len(KINDS), 1], dim=1)
+        slots = batch.slots[_rows(batch)[:, None], batch.roles].where(batch.roles != NOBODY, SLOTS)
+        return {
+            "mention": F.cross_entropy(mentions, batch.slots[rows, batch.named[rows, columns]]),
+            "roles": 2 * F.cross_entropy(roles.reshape(-1, SLOTS + 1), slots.flatten()),
+            "kind": F.cross_entropy(kind, batch.kind),
+            "negation": F.binary_cross_entropy_with_logits(negated[:, 0], batch.negated),
+        }
+
+
+def known_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """Over the labels that are not NaN."""
+    known = ~labels.isnan()
+    losses = F.binary_cross_entropy_with_logits(logits, labels.nan_to_num(), reduction="none")
+    return (losses * known).sum() / known.sum().clamp(min=1)
+
+
+def _attention_losses(batch: Batch, prefix: Prefix, trace: Trace, layers: list[int]) -> dict[str, Tensor]:
+    rows, columns = (batch.named != NOBODY).nonzero(as_tuple=True)
+    objects, cues = batch.named[rows, columns], batch.packing.cues
+    at_object = trace.attention(layers[0], (0, 1), rows * batch.named.shape[1] + columns)
+
+    wanted = batch.named[_rows(batch), None] == batch.roles[..., None]  # [C, ROLES, L]
+    at_null = torch.arange(wanted.shape[-1], device=cues.device) == NULL
+    wanted = wanted.where((batch.roles != NOBODY)[..., None], at_null)
+    at_mention = trace.attention(layers[1], range(ROLES), cues).masked_fill(~wanted, -1e4).logsumexp(dim=-1)
+
+    tokens, shares = _lookups(batch, prefix)
+    at_event = trace.attention(layers[2], range(tokens.shape[1]), cues)
+    found = at_event.gather(2, tokens[..., None])[..., 0]
+    return {
+        "look at object": -at_object[torch.arange(len(rows)), :, prefix.index[rows, objects, objects]].mean() / 2,
+        "look at mention": -at_mention.clamp(min=-50).mean(),
+        "look at event": -(shares * found + (1 - shares) * at_event[..., NULL]).mean(),
+    }
+
+
+def _lookups(batch: Batch, prefix: Prefix) -> tuple[Tensor, Tensor]:
+    """[C, 3]: the token that each of three heads should look at, and its share; the rest goes to the null token.
+
+    The first head finds the choice's event. The second does so as far as it happens in the world asked about. The third
+    finds the effect, as far as the choice's objects are behind it.
+    """
+    rows, events, explains = _rows(batch), prefix.events, batch.kind == EXPLANATORY
+    (a, b), (c, d) = (
+        (pair[:, 0], pair[:, 1].where(pair[:, 1] != NOBODY, pair[:, 0]))
+        for pair in (batch.roles[:, EVENT], batch.roles[:, EFFECT])
+    )
+    world = torch.where(batch.kind == PREDICTIVE, FUTURE, CLIP)
+    world = world.where(batch.kind != COUNTERFACTUAL, FUTURE + 1 + batch.roles[:, REMOVED])
+    happens = events.happens[rows, world, a, b].masked_fill(explains & (a == b), SURE)
+    behind = events.behind[rows, a, c, d].minimum(events.behind[rows, b, c, d])
+    graded = (3 * (torch.stack([happens, behind], dim=1).detach() * 2 / SURE).tanh()).sigmoid()
+    event, effect = prefix.index[rows, a, b], prefix.index[rows, c, d].where(explains, NULL)
+    return torch.stack([event, event, effect], dim=1), F.pad(graded, (1, 0), value=1)
+
+
+def _rows(batch: Batch) -> Tensor:
+    """[C], each choice's sequence."""
+    return batch.packing.cues // batch.named.shape[1]
+
+
+class _Probe(nn.Linear):
+    """A few of a language model's units dwarf the rest, so each is standardised over the batch."""
+
+    def reset_parameters(self) -> None:
+        nn.init.normal_(self.weight, std=0.02)
+        nn.init.zeros_(self.bias)
+
+    def forward(self, states: Tensor) -> Tensor:
+        variance, mean = torch.var_mean(states, dim=0, correction=0)
+        return super().forward(PROBE_GAIN * (states - mean) * (variance + 1e-3).rsqrt())

@@ -1,0 +1,72 @@
+"""The `scene` model. `prefix` and `read` are the whole path from a scene and a question to a verdict.
+
+Shapes: B scenes, C choices, T = 64 tokens, D the language model's width.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from accelerate.utils import send_to_device
+from torch import Tensor
+
+from physicsformer.adapter.language.model import LanguageModel
+from physicsformer.adapter.language.trace import Trace
+from physicsformer.adapter.prefix_lm import AdapterConfig, Judged, Judgement, Judging, PrefixLM
+from physicsformer.adapter.scene.features import WORLD_FEATURES, SceneFeatures, features_of, stack_features
+from physicsformer.adapter.scene.packing import Packing, pack
+from physicsformer.adapter.scene.projector import Prefix, Projector, used_length
+from physicsformer.adapter.sequences import judge_in_sequences, tokenize
+from physicsformer.data.questions.question import Words
+from physicsformer.inference.observation import Observed
+from physicsformer.inference.worlds import worlds_of
+from physicsformer.model.encoder import PhysicsFormer
+
+
+class SceneLM(PrefixLM[SceneFeatures]):
+    def __init__(self, encoder: PhysicsFormer, config: AdapterConfig, language: LanguageModel) -> None:
+        super().__init__(encoder, config, language)
+        features = config.scene.encoder_width or WORLD_FEATURES
+        self.projector = Projector(config.scene, features, language.typical_inputs())
+
+    def encode(self, observed: Sequence[Observed]) -> list[SceneFeatures]:
+        return list(map(features_of, worlds_of(self.encoder, observed)))
+
+    def prefix(self, scene: SceneFeatures) -> Prefix:
+        """Of one scene, with B = 1. No question has been seen."""
+        return self.projector(send_to_device(stack_features([scene]), self.device))
+
+    def read(self, prefix: Tensor, packing: Packing) -> Trace:
+        """The language model on `prefix` [B, T, D] and the words. Nothing else reads them."""
+        inputs = packing.fill(self.language.embed, prefix)
+        return self.language.trace(inputs, packing.visible(), packing.positions, packing.cues)
+
+    def pack(self, prefix: Tensor, questions: Sequence[Sequence[Words]]) -> Packing:
+        packing = pack(used_length(prefix), tokenize(self.language, questions), self.language.cue)
+        return send_to_device(packing, self.device)
+
+    def verdicts(self, prefix: Tensor, questions: Sequence[Sequence[Words]]) -> Tensor:
+        """[C], the logit of "yes" less that of "no" after each choice."""
+        return self.language.verdicts(self.read(prefix, self.pack(prefix, questions)).output)
+
+    def logits(self, encodings: Sequence[SceneFeatures], questions: Sequence[Sequence[Words]]) -> Tensor:
+        return self.verdicts(torch.cat([self.prefix(scene).tokens for scene in encodings]), questions)
+
+    def prefixes(self, encodings: Sequence[SceneFeatures], questions: Sequence[Sequence[Words]]) -> Tensor:
+        choices = torch.tensor([sum(len(words.choices) for words in asked) for asked in questions], device=self.device)
+        return torch.cat([self.prefix(scene).tokens.flatten(1) for scene in encodings]).repeat_interleave(choices, 0)
+
+    @torch.no_grad()
+    def judge(
+        self, encodings: Sequence[SceneFeatures], questions: Sequence[Sequence[Words]], how: Judging = Judging()
+    ) -> Judged:
+        return self.judge_from([self.prefix(scene).tokens[0] * (not how.zero_prefix) for scene in encodings], questions)
+
+    @torch.no_grad()
+    def judge_from(self, prefixes: Sequence[Tensor], questions: Sequence[Sequence[Words]]) -> Judged:
+        """From each scene's tokens [T, D] alone."""
+
+        def judge(tokens: list[Tensor], asked: list[list[Words]]) -> Iterator[Judgement]:
+            logits = self.verdicts(torch.stack(tokens).to(self.device), asked)
+            return (Judgement(round(probability, 6)) for probability in logits.cpu().double().sigmoid().tolist())
+
+        return judge_in_sequences(judge, self.language, prefixes, questions)
