@@ -15,12 +15,13 @@ from physicsformer.eval.analysis.findings import Findings, Log
 from physicsformer.eval.analysis.probes import TARGETS, Probed
 from physicsformer.eval.metrics import METRICS, OVERALL, MarkedQuestion
 from physicsformer.inference.worlds import imagine
+from physicsformer.pipeline import panels
 from physicsformer.pipeline.rollouts import trajectories
 from physicsformer.pipeline.study.study import Study
 from physicsformer.report import evidence, plots, query_evidence
 from physicsformer.report.page import Picture, Wrong, write_page
-from physicsformer.report.pictures import tracks_figure, worlds_figure
 from physicsformer.report.sheets import Table
+from physicsformer.report.worlds import picture
 from physicsformer.training.curves import read_curves
 from physicsformer.training.seeding import stream
 
@@ -49,7 +50,9 @@ def write_report(study: Study) -> Path:
     shown = [missed[k] for k in sorted(stream(0, "wrong").permutation(len(missed))[:MOST_WRONG])]
     wrong = [
         Wrong(
-            q, Picture.of(f"Scene {q.scene_index}", _picture(study, q)), source and f"the {SOURCES[source]} {source}."
+            q,
+            Picture.of_png(f"Scene {q.scene_index}", _picture(study, q).png(zoom=1)),
+            source and f"the {SOURCES[source]} {source}.",
         )
         for q, source in progress(shown, "draw", unit="scene")
     ]
@@ -111,16 +114,16 @@ def _plots(findings: Findings, tables: dict[str, Table]) -> Iterator[tuple[str, 
         yield "probes", "Linear probes by layer", plots.lines(by_target, "layer", "score")
 
 
-def _picture(study: Study, question: MarkedQuestion) -> Figure:
+def _picture(study: Study, question: MarkedQuestion) -> picture.Picture:
     """With the model's worlds, if its answer came from rolling the clip out."""
     scene = study.question_set.read(question.scene_index).scene
     if study.question_set.protocol != "clip" or study.subject.config.adapter.kind != "grounded":
-        return tracks_figure(scene)
+        return picture.Picture.of_tracks(scene)
     try:
         removed = screen_question(question.question, scene.bodies).removed
     except UserError:
         removed = None
     [worlds] = imagine(study.encoder, [scene])
-    return worlds_figure(
+    return panels.of_rollouts(
         scene, trajectories(scene, worlds), None if removed is None else trajectories(scene, worlds, removed)
     )
