@@ -13,6 +13,7 @@ from physicsformer.core.files import validate
 from physicsformer.core.runs import RUN, USUAL_PRESET, Run
 from physicsformer.training import curves
 
+SHIPPED = ("base", "scene")  # the first is the default. A user's own model of such a name comes before it
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 # The config is last, because it marks a folder as whole. Only it and the weights are in every model.
 FILES = (WEIGHTS, "flat.safetensors", "flat.json", "reader.safetensors", "reader.json", curves.FILE, CARD, CONFIG)
@@ -25,9 +26,11 @@ def model_of(run: Run, preset: str) -> Path:
 
 
 def find_model(source: str | Path | None) -> Path:
-    """The folder of a saved model, of a run's model, of one on the Hugging Face Hub, or of the shipped one."""
-    if source is None:
-        return Path(str(resources.files("physicsformer.checkpoints"))) / "base"
+    """The folder of a saved model, of a run's model, of one on the Hugging Face Hub, or of a shipped one."""
+    if source is None or (
+        source in SHIPPED and not (Path(source) / CONFIG).exists() and not Run(Path(source)).record.exists()
+    ):
+        return Path(str(resources.files("physicsformer.checkpoints"))) / (source or SHIPPED[0])
     folder = Path(source)
     if (run := Run(folder)).record.exists():
         config = validate(run.record, RUN.read(run.record).get("config"), dict[str, Any], at="config")

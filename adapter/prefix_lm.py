@@ -32,7 +32,7 @@ class SceneConfig(Config):
 
 class AdapterConfig(Config):
     kind: AdapterKind = "grounded"
-    reader_width: PositiveInt = 96
+    pointer_width: PositiveInt = 96
     width: int = Field(default=48, gt=0, multiple_of=4)
     layers: PositiveInt = 4  # the longest chain of causes that it can follow
     pooled_width: PositiveInt = 768  # this and the next are `pooled`'s sizes; the three above are `grounded`'s

@@ -42,8 +42,8 @@ from physicsformer.training.weights import (
     write_tensors,
 )
 
-ENCODER = Format("physicsformer-encoder", 2)
-MODEL = Format("physicsformer-model", 2)
+ENCODER = Format("physicsformer-encoder", 3)
+MODEL = Format("physicsformer-model", 3)
 ADAPTERS: dict[str, type[PrefixLM[Any]]] = {"scene": SceneLM, "grounded": GroundedLM, "pooled": PooledLM}
 
 

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from typer import Argument, Option
 
@@ -22,6 +22,11 @@ ONLY_HELP = (
     "or stages. Repeatable."
 )
 Only = Annotated[list[str] | None, Option(metavar="ANALYSIS", help=ONLY_HELP)]
+Part = Literal[
+    "physics-bias", "curriculum", "prefix",
+    "structure", "contrast", "role-probes", "attention-loss", "holds-probe", "lm-pretraining",
+]  # fmt: skip
+WITHOUT_HELP = f"Train the model's recipe again without this, and score it: {', '.join(get_args(Part))}."
 
 
 @dataclass
@@ -45,10 +50,7 @@ def ablate(
     split: o.Split = None,
     out: Out = None,
     only: Only = None,
-    without: Annotated[
-        Literal["physics-bias", "curriculum", "prefix"] | None,
-        Option(help="Train the model's recipe again without this, and score it."),
-    ] = None,
+    without: Annotated[Part | None, Option(metavar="PART", help=WITHOUT_HELP)] = None,
 ) -> None:
     """Compute ablations, controls and probes, or else the one comparison asked for. Finished parts are kept."""
     if not other.baseline and other != BaselineFlags():

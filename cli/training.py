@@ -16,7 +16,9 @@ log = logging.getLogger(__name__)
 
 From = Annotated[
     str | None,
-    Option("--from", metavar="MODEL", help="Go on from this saved model, or from `base`, with DATA's labels."),
+    Option(
+        "--from", metavar="MODEL", help="Go on from this saved model, or from `base` or `scene`, with DATA's labels."
+    ),
 ]
 
 
@@ -38,7 +40,7 @@ def run(flags: o.TrainFlags, tracks: TrackFlags, data: o.Data = None) -> None:
         TrackFlags(**{name: value for name, value in config.align.tracks if value}),
         Path(config.align.data) if config.align.data else None,
     )
-    log.info("%s", _what_to_try(target.folder, can_be_asked=config.adapter.kind == "grounded"))
+    log.info("%s", _what_to_try(target.folder, can_be_asked=config.adapter.kind != "pooled"))
 
 
 def _what_to_try(folder: Path, can_be_asked: bool) -> str:

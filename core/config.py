@@ -5,16 +5,24 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.files import read_tree
+from physicsformer.core.migrations import is_gone, migrated, renamed
 
 
 class Config(BaseModel):
     """Frozen and keyword-only; a bad value or an unknown key is rejected by name."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _under_todays_keys(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        return {key: migrated(key, value) if isinstance(value, dict) else value for key, value in values.items()}
 
 
 C = TypeVar("C", bound=Config)
@@ -40,6 +48,7 @@ def override(config: C, file: Path | None = None, settings: Sequence[str] = ()) 
             raise UserError(f"--set {setting}: expected key=value")
         changes[key.strip()] = text.strip(), "--set"
 
+    changes = {renamed(key): change for key, change in changes.items() if not is_gone(key)}
     tree = config.model_dump()
     known = flatten(tree)
     for key, (value, source) in changes.items():

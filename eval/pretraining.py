@@ -60,8 +60,8 @@ def assess(model: PhysicsFormer, dataset: CurriculumDataset) -> PretrainReport:
         errors += rollout_errors(model, [dataset.episodes[e].scene for e in picks]).tolist() if rolling else []
         states, conditions, schemas, queries = send_to_device(dataset.openings(picks), device)
         tokens = model.trunk(states, conditions)
-        named += int((model.naming(tokens).argmax(dim=1) == schemas).sum())
-        guesses = model.answering(tokens, queries).argmax(dim=1)
+        named += int((model.schema(tokens).argmax(dim=1) == schemas).sum())
+        guesses = model.qa(tokens, queries).argmax(dim=1)
         for kind, guess, answer in torch.stack([queries.type, guesses, queries.answer], dim=1).tolist():
             answered[kind].append((guess, answer))
 

@@ -42,10 +42,10 @@ class WordAttention(nn.Module):
         """`x` [B, N, D] and one-hot `colors` [B, N, 3] to [B, N, D]."""
         padding = ~words.mask[:, None] * MASK_VALUE
         names = F.normalize(colors @ (words.colors - words.colors.mean(dim=0)), dim=-1)
-        naming = SHARPNESS * (names @ F.normalize(words.tokens, dim=-1).mT - self.threshold) + padding
+        matches = SHARPNESS * (names @ F.normalize(words.tokens, dim=-1).mT - self.threshold) + padding
         keys, values = self.keys_and_values(self.dropout(self.norm(words.tokens))).chunk(2, dim=-1)
         said = F.scaled_dot_product_attention(self.query(x), keys, values, padding)
-        return naming.logsumexp(dim=-1, keepdim=True).sigmoid() * said
+        return matches.logsumexp(dim=-1, keepdim=True).sigmoid() * said
 
 
 class SteeredPhysicsFormer(nn.Module):

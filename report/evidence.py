@@ -14,6 +14,7 @@ CONDITIONS = {
     "full": "the model",
     "zero-physics": "zero physics",
     "zero-prefix": "zero prefix, shuffled choices",
+    "other-prefix": "another scene's prefix",
     "other-motion": "another scene's motion",
     "swapped-tracks": "swapped tracks",
     "unchanged-worlds": "a removal changes nothing",
@@ -29,6 +30,12 @@ CONDITIONS = {
     "without-physics-bias": "trained without the physics bias",
     "without-curriculum": "trained on the table alone",
     "without-prefix": "trained with no prefix",
+    "without-structure": "trained with the tokens pooled",
+    "without-contrast": "trained without the contrastive loss",
+    "without-role-probes": "trained without the probes for roles",
+    "without-attention-loss": "trained without the loss on attention",
+    "without-holds-probe": "trained without the probe for whether a claim holds",
+    "without-lm-pretraining": "trained on a random language model",
 }
 METRIC_NAMES = {
     "per_option": "per option",

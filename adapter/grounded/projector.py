@@ -32,12 +32,12 @@ class Grounding(nn.Module):
 
     def __init__(self, config: AdapterConfig, language_width: int) -> None:
         super().__init__()
-        self.pointer = PointerNetwork(language_width, config.reader_width)
-        self.weigher = EventNetwork(config.width, config.layers)  # saved weights know it by this name
+        self.pointer = PointerNetwork(language_width, config.pointer_width)
+        self.events = EventNetwork(config.width, config.layers)
 
     def forward(self, worlds: WorldsBatch, text: TextBatch, embeddings: Tensor) -> tuple[Pointers, EventFeatures]:
         pointers = self.pointer(text, worlds, embeddings)
-        return pointers, self.weigher(pointers, worlds, text.scene)
+        return pointers, self.events(pointers, worlds, text.scene)
 
 
 class Projector(nn.Module):

@@ -80,7 +80,7 @@ def _warmup_draw(model: GroundedLM, training_scenes: Sequence[TrainingScene[Worl
         for wanted in (True, False)
     )
     looks = [*(word for meanings in words.MEANINGS.values() for word in meanings), *words.ANY_SHAPE]
-    naming = torch.tensor([token for ids in model.language.tokenize(looks) for token in ids])
+    kept = torch.tensor([token for ids in model.language.tokenize(looks) for token in ids])
 
     def draw(rng: np.random.Generator, numbers: range) -> tuple[WorldsBatch, TextBatch, Targets]:
         among, scenes = usual, len(numbers)
@@ -91,9 +91,7 @@ def _warmup_draw(model: GroundedLM, training_scenes: Sequence[TrainingScene[Worl
         # Users write words that no grammar has. These teach the reader to go by the rest of the sentence.
         strange = torch.randint_like(text.words, min(len(model.language.embeddings), COMMON_TOKENS))
         share = STRANGE_TOKENS * (torch.rand(len(text.words), 1) < STRANGE_TEXTS)
-        swapped = (
-            (torch.rand(text.words.shape) < share) & ~torch.isin(text.words, naming) & ~torch.isin(strange, naming)
-        )
+        swapped = (torch.rand(text.words.shape) < share) & ~torch.isin(text.words, kept) & ~torch.isin(strange, kept)
         return stack_worlds(worlds), text._replace(words=strange.where(swapped, text.words)), targets(asked)
 
     return draw

@@ -27,7 +27,9 @@ class FusedForward:
             self.cast[x.device, dtype] = self.base.weight.detach().to(dtype)
         frozen = self.cast[x.device, dtype]
         down, up = self.down.weight.to(dtype), (self.scale * self.up.weight).to(dtype)
-        y = _Product.apply(x.flatten(0, -2).to(dtype), frozen if self.transposed else frozen.T, self.base.bias, down, up)
+        y = _Product.apply(
+            x.flatten(0, -2).to(dtype), frozen if self.transposed else frozen.T, self.base.bias, down, up
+        )
         return y.unflatten(0, x.shape[:-1])
 
 

@@ -20,6 +20,7 @@ class LanguageConfig(Config):
     lora_rank: PositiveInt = 8
     lora_alpha: PositiveInt = 16
     lora_everywhere: bool = False  # on every linear layer, and not only the family's usual ones
+    pretrained: bool = True  # False is a control: the same network, with random weights
 
 
 class Pretrained(NamedTuple):
@@ -45,6 +46,13 @@ def load_pretrained(name: str, revision: str = "main") -> Pretrained:
             remedy = "check that it names a causal language model, and that the Hugging Face Hub can be reached"
             raise UserError(f"cannot load the language model {name}: {remedy} ({first_line(error)})") from error
     return Pretrained(tokenizer, network.requires_grad_(False).eval(), revision)
+
+
+def untrained(network: Any) -> Any:
+    """Its like with random weights, which are the same each time."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        return transformers.AutoModelForCausalLM.from_config(network.config).requires_grad_(False).eval()
 
 
 def commit_of(name: str, revision: str) -> str:

@@ -13,7 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from physicsformer.adapter.language import last_layer, tree_attention
-from physicsformer.adapter.language.loading import LanguageConfig, load_pretrained
+from physicsformer.adapter.language.loading import LanguageConfig, load_pretrained, untrained
 from physicsformer.adapter.language.lora import Lora, linear_layers, usual_layers
 from physicsformer.adapter.language.trace import AttentionRecorder, Trace
 from physicsformer.adapter.language.tree_mask import TRUNK, unpack, visibility
@@ -24,6 +24,8 @@ class LanguageModel(nn.Module):
     def __init__(self, config: LanguageConfig) -> None:
         super().__init__()
         self.tokenizer, self.network, revision = load_pretrained(config.name, config.revision)
+        if not config.pretrained:
+            self.network = untrained(self.network)
         self.config = config.model_copy(update={"revision": revision})
         self.yes, self.no, self.cue = (ids[-1] for ids in self.tokenize(["yes", "no", "?"]))
         self.precision: Precision = "float32"

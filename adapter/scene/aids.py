@@ -1,6 +1,7 @@
 """Side losses that teach the language model the steps to a verdict. They exist only in training.
 
     layer from the end   a few heads learn to look                         and a linear probe then reads
+    5th                                                                    the colour, material and shape that were said
     4th                  from each mention, at its object's token          the object's slot
     3rd                  from the cue, at the mention in each role         the roles' slots, the kind, and "not"
     2nd                  from the cue, at the event's or effect's token    whether the claim holds, before any "not"
@@ -16,12 +17,14 @@ from torch import Tensor, nn
 
 from physicsformer.adapter.language.trace import Trace
 from physicsformer.adapter.phases import Aids
-from physicsformer.adapter.scene.batch import EFFECT, EVENT, NOBODY, REMOVED, ROLES, Batch
+from physicsformer.adapter.scene.batch import EFFECT, EVENT, NOBODY, REMOVED, ROLES, SAID, Batch
 from physicsformer.adapter.scene.features import CLIP, FUTURE
 from physicsformer.adapter.scene.projector import NULL, SLOTS, SURE, Prefix
 from physicsformer.data.questions.question import KINDS
 
-PROBE_GAIN = 0.15  # on standardised units; more makes a probe jump at the LoRA's rate
+PROBE_GAIN = 0.4  # on standardised units; more makes a probe jump at the LoRA's rate
+BIAS_GAIN = 20.0  # the bias alone must learn how common each class is
+MENTION_HEADS, ROLE_HEADS, EVENT_HEADS = range(2), range(ROLES), range(3)
 EXPLANATORY, PREDICTIVE, COUNTERFACTUAL = map(KINDS.index, ("explanatory", "predictive", "counterfactual"))
 
 
@@ -29,12 +32,13 @@ class AidLosses(nn.Module):
     def __init__(self, weights: Aids, width: int) -> None:
         super().__init__()
         self.weights = weights
+        self.said = _Probe(width, sum(SAID))
         self.mention = _Probe(width, SLOTS)
         self.question = _Probe(width, ROLES * (SLOTS + 1) + len(KINDS) + 1)
         self.holds = _Probe(width, 1)
 
     def forward(self, batch: Batch, prefix: Prefix, trace: Trace) -> dict[str, Tensor]:
-        layers = [max(len(trace.calls) - back, 0) for back in (4, 3, 2)]
+        layers = aided_layers(trace)
         losses = {}
         if weight := self.weights.attention:
             losses |= {name: weight * loss for name, loss in _attention_losses(batch, prefix, trace, layers).items()}
@@ -47,16 +51,23 @@ class AidLosses(nn.Module):
 
     def _role_losses(self, batch: Batch, trace: Trace, layers: list[int]) -> dict[str, Tensor]:
         rows, columns = (batch.named != NOBODY).nonzero(as_tuple=True)
-        mentions = self.mention(trace.state(layers[0], rows * batch.named.shape[1] + columns))
+        ends = rows * batch.named.shape[1] + columns
+        said = self.said(trace.state(max(layers[0] - 1, 0), ends)).split(SAID, dim=1)
+        mentions = self.mention(trace.state(layers[0], ends))
         read = self.question(trace.state(layers[1], batch.packing.cues))
         roles, kind, negated = read.split([ROLES * (SLOTS + 1), len(KINDS), 1], dim=1)
         slots = batch.slots[_rows(batch)[:, None], batch.roles].where(batch.roles != NOBODY, SLOTS)
         return {
+            "said": torch.stack(list(map(F.cross_entropy, said, batch.said[rows, columns].T))).sum(),
             "mention": F.cross_entropy(mentions, batch.slots[rows, batch.named[rows, columns]]),
             "roles": 2 * F.cross_entropy(roles.reshape(-1, SLOTS + 1), slots.flatten()),
             "kind": F.cross_entropy(kind, batch.kind),
             "negation": F.binary_cross_entropy_with_logits(negated[:, 0], batch.negated),
         }
+
+
+def aided_layers(trace: Trace) -> list[int]:
+    return [max(len(trace.calls) - back, 0) for back in (4, 3, 2)]
 
 
 def known_loss(logits: Tensor, labels: Tensor) -> Tensor:
@@ -69,18 +80,18 @@ def known_loss(logits: Tensor, labels: Tensor) -> Tensor:
 def _attention_losses(batch: Batch, prefix: Prefix, trace: Trace, layers: list[int]) -> dict[str, Tensor]:
     rows, columns = (batch.named != NOBODY).nonzero(as_tuple=True)
     objects, cues = batch.named[rows, columns], batch.packing.cues
-    at_object = trace.attention(layers[0], (0, 1), rows * batch.named.shape[1] + columns)
+    at_object = trace.attention(layers[0], MENTION_HEADS, rows * batch.named.shape[1] + columns)
 
     wanted = batch.named[_rows(batch), None] == batch.roles[..., None]  # [C, ROLES, L]
     at_null = torch.arange(wanted.shape[-1], device=cues.device) == NULL
     wanted = wanted.where((batch.roles != NOBODY)[..., None], at_null)
-    at_mention = trace.attention(layers[1], range(ROLES), cues).masked_fill(~wanted, -1e4).logsumexp(dim=-1)
+    at_mention = trace.attention(layers[1], ROLE_HEADS, cues).masked_fill(~wanted, -1e4).logsumexp(dim=-1)
 
     tokens, shares = _lookups(batch, prefix)
-    at_event = trace.attention(layers[2], range(tokens.shape[1]), cues)
+    at_event = trace.attention(layers[2], EVENT_HEADS, cues)
     found = at_event.gather(2, tokens[..., None])[..., 0]
     return {
-        "look at object": -at_object[torch.arange(len(rows)), :, prefix.index[rows, objects, objects]].mean() / 2,
+        "look at object": -at_object[torch.arange(len(rows)), :, prefix.index[rows, objects, objects]].mean(),
         "look at mention": -at_mention.clamp(min=-50).mean(),
         "look at event": -(shares * found + (1 - shares) * at_event[..., NULL]).mean(),
     }
@@ -120,4 +131,4 @@ class _Probe(nn.Linear):
 
     def forward(self, states: Tensor) -> Tensor:
         variance, mean = torch.var_mean(states, dim=0, correction=0)
-        return super().forward(PROBE_GAIN * (states - mean) * (variance + 1e-3).rsqrt())
+        return F.linear(PROBE_GAIN * (states - mean) * (variance + 1e-3).rsqrt(), self.weight, BIAS_GAIN * self.bias)

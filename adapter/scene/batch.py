@@ -3,7 +3,8 @@
 Shapes: B sequences, L tokens, N objects, C choices in all, M mentions in all.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from physicsformer.model.batching import stack_padded
 NOBODY = -1
 EVENT, EFFECT, REMOVED = slice(0, 2), slice(2, 4), 4  # roles
 ROLES = 5
+SAID = [1 + len(values) for values in words.SYNONYMS.values()]  # each attribute's values, after "not said"
 
 # Users write words that no grammar has. Random ones teach the model to go by the rest of the sentence.
 STRANGE_QUESTIONS, STRANGE_TOKENS, COMMON_TOKENS = 0.3, 0.15, 20_000
@@ -35,23 +37,28 @@ class Batch(NamedTuple):
     slots: Tensor  # [B, N]
     packing: Packing
     named: Tensor  # [B, L], the object whose mention ends at each token, or NOBODY
+    said: Tensor  # [B, L, 3], what that mention says of each attribute
     roles: Tensor  # [C, ROLES], objects or NOBODY
     kind: Tensor  # [C]
     negated: Tensor  # [C]
     correct: Tensor  # [C], 1 or 0; NaN where the question has no answer
 
 
-def collate(lessons: Sequence[Lesson], language: LanguageModel, strange: bool = True) -> Batch:
+def collate(lessons: Sequence[Lesson], language: LanguageModel) -> Batch:
     counts = [len(lesson.bodies) for lesson in lessons]
     lengths = [min(1 + count * (count + 1) // 2, PREFIX_TOKENS) for count in counts]
     packing = pack(lengths, [lesson.tokens for lesson in lessons], language.cue)
     asked = [(q, c, c.claim) for lesson in lessons for q in lesson.questions for c in q.choices if c.claim]
-    named = [[NOBODY] * length + _named(lesson, language) for length, lesson in zip(lengths, lessons, strict=True)]
+    mentioned = torch.full((*packing.words.shape, 1 + len(SAID)), NOBODY)
+    for row, (start, lesson) in enumerate(zip(lengths, lessons, strict=True)):
+        for end, about in _mentions(lesson, language):
+            mentioned[row, start + end] = torch.tensor(about)
     return Batch(
         scenes=stack_features([lesson.features for lesson in lessons]),
         slots=stack_padded([torch.tensor(lesson.slots) for lesson in lessons]),
-        packing=_with_strange_words(packing, language) if strange else packing,
-        named=stack_padded([torch.tensor(row) - NOBODY for row in named]) + NOBODY,
+        packing=_with_strange_words(packing, language),
+        named=mentioned[..., 0],
+        said=mentioned[..., 1:],
         roles=torch.tensor([_roles(claim) for _, _, claim in asked]),
         kind=torch.tensor([KINDS.index(claim.kind) for _, _, claim in asked]),
         negated=torch.tensor([float(question.negated) for question, _, _ in asked]),
@@ -59,28 +66,35 @@ def collate(lessons: Sequence[Lesson], language: LanguageModel, strange: bool = 
     )
 
 
+def mention_ends(text: str, language: LanguageModel) -> list[tuple[int, str]]:
+    """Each phrase that may name an object, after the number of its last token."""
+    found = mentions.MENTION.finditer(text.lower())
+    return [(len(language.tokenize([text[: match.end()]])[0]) - 1, match[0]) for match in found]
+
+
 def _roles(claim: Claim) -> list[int]:
     event, effect = ([*objects, NOBODY, NOBODY][:2] for objects in (claim.event, claim.effect))
     return [*event, *effect, NOBODY if claim.removed is None else claim.removed]
 
 
-def _named(lesson: Lesson, language: LanguageModel) -> list[int]:
-    """For each word of the lesson, in the order of `pack`."""
-
-    def in_text(text: str, length: int) -> list[int]:
-        named, text = [NOBODY] * length, text.lower()
-        for match in mentions.MENTION.finditer(text):
-            fitting = [k for k, body in enumerate(lesson.bodies) if mentions.fits(match[0], body)]
-            if len(fitting) == 1:
-                named[len(language.tokenize([text[: match.end()]])[0]) - 1] = fitting[0]
-        return named
-
-    named = []
+def _mentions(lesson: Lesson, language: LanguageModel) -> Iterator[tuple[int, list[int]]]:
+    """Where each mention ends among the lesson's words, in the order of `pack`; and its object and what it says."""
+    start = 0
     for question, tokens in zip(lesson.questions, lesson.tokens, strict=True):
-        named += in_text(question.text, len(tokens.question))
-        for choice, own in zip(question.choices, tokens.choices, strict=True):
-            named += in_text(choice.text, len(own) + 1)
-    return named
+        texts = [question.text, *(choice.text for choice in question.choices)]
+        for text, length in zip(texts, [len(tokens.question), *(len(own) + 1 for own in tokens.choices)], strict=True):
+            for end, phrase in mention_ends(text, language):
+                if len(fitting := [k for k, body in enumerate(lesson.bodies) if mentions.fits(phrase, body)]) == 1:
+                    yield start + end, [*fitting, *_said(phrase)]
+            start += length
+
+
+def _said(phrase: str) -> list[int]:
+    spoken = set(re.findall(r"\w+", phrase))
+    return [
+        next((k for k, synonyms in enumerate(values.values(), 1) if spoken.intersection(synonyms)), 0)
+        for values in words.SYNONYMS.values()
+    ]
 
 
 def _with_strange_words(packing: Packing, language: LanguageModel) -> Packing:

@@ -7,13 +7,14 @@ Shapes: B scenes, N objects, F features.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from physicsformer.core.errors import UserError
 from physicsformer.data import state
-from physicsformer.data.scene import Body
+from physicsformer.data.scene import Body, Scene
 from physicsformer.inference.worlds import Worlds
 from physicsformer.model.batching import stack_padded
 from physicsformer.model.pair_events import EVENT_FEATURES, PairEvents, event_features
@@ -36,8 +37,19 @@ def features_of(worlds: Worlds) -> SceneFeatures:
     time, cube = PairEvents(*events.unbind(dim=-1)).time, worlds.appearance[:, state.IS_CUBE - state.APPEARANCE.start]
     more = torch.stack([time.clamp(-4, 4), (cube[:, None] + cube).expand_as(time)], dim=-1)
     return SceneFeatures(
-        worlds.appearance, torch.cat([event_features(events), more], dim=-1), cube.new_ones(len(cube)) > 0
+        worlds.appearance, torch.cat([event_features(events), more], dim=-1), torch.ones(len(cube), dtype=torch.bool)
     )
+
+
+def own_features(scene: Scene, encoded: Any, width: int) -> SceneFeatures:
+    """From what a user's `SceneEncoder` returned."""
+    pairs, count = torch.as_tensor(encoded).detach().float().cpu(), len(scene.bodies)
+    shape = (2 + count, count, count, width)
+    if pairs.shape not in (shape, shape[1:]):
+        raise UserError(f"`encode` returned {list(pairs.shape)}, where {list(shape[1:])} or {list(shape)} is needed")
+    if not pairs.isfinite().all():
+        raise UserError("`encode` returned NaN or infinity; a track is NaN wherever its object was not seen")
+    return SceneFeatures(looks_of(scene.bodies), pairs.expand(shape), torch.ones(count, dtype=torch.bool))
 
 
 def looks_of(bodies: Sequence[Body]) -> Tensor:

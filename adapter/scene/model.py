@@ -3,7 +3,8 @@
 Shapes: B scenes, C choices, T = 64 tokens, D the language model's width.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import torch
 from accelerate.utils import send_to_device
@@ -12,12 +13,20 @@ from torch import Tensor
 from physicsformer.adapter.language.model import LanguageModel
 from physicsformer.adapter.language.trace import Trace
 from physicsformer.adapter.prefix_lm import AdapterConfig, Judged, Judgement, Judging, PrefixLM
-from physicsformer.adapter.scene.features import WORLD_FEATURES, SceneFeatures, features_of, stack_features
+from physicsformer.adapter.scene.features import (
+    WORLD_FEATURES,
+    SceneFeatures,
+    features_of,
+    own_features,
+    stack_features,
+)
 from physicsformer.adapter.scene.packing import Packing, pack
 from physicsformer.adapter.scene.projector import Prefix, Projector, used_length
 from physicsformer.adapter.sequences import judge_in_sequences, tokenize
+from physicsformer.core.errors import UserError
 from physicsformer.data.questions.question import Words
-from physicsformer.inference.observation import Observed
+from physicsformer.data.scene import Scene
+from physicsformer.inference.observation import Observed, Protocol
 from physicsformer.inference.worlds import worlds_of
 from physicsformer.model.encoder import PhysicsFormer
 
@@ -27,8 +36,24 @@ class SceneLM(PrefixLM[SceneFeatures]):
         super().__init__(encoder, config, language)
         features = config.scene.encoder_width or WORLD_FEATURES
         self.projector = Projector(config.scene, features, language.typical_inputs())
+        self.own_encoder: Callable[[Scene], Any] | None = None  # a user's, in place of PhysicsFormer
+        if config.scene.encoder_width:
+            self.protocols = ("clip",)
+        if not language.packs:
+            raise UserError(
+                f"the `scene` adapter needs a language model that obeys a mask, and {language.config.name} does not"
+            )
+
+    def encode_scenes(self, scenes: Sequence[Scene], protocol: Protocol) -> list[SceneFeatures]:
+        if not self.own_encoder:
+            return super().encode_scenes(scenes, protocol)
+        if protocol not in self.protocols:
+            raise UserError("a `SceneEncoder` is given the whole clip, so its model has no `frame` protocol")
+        return [own_features(scene, self.own_encoder(scene), self.config.scene.encoder_width) for scene in scenes]
 
     def encode(self, observed: Sequence[Observed]) -> list[SceneFeatures]:
+        if self.config.scene.encoder_width:
+            raise UserError("this model reads a `SceneEncoder` of your own; load it in Python, with that one's `load`")
         return list(map(features_of, worlds_of(self.encoder, observed)))
 
     def prefix(self, scene: SceneFeatures) -> Prefix:

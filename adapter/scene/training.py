@@ -19,23 +19,28 @@ from physicsformer.adapter.scene.features import SceneFeatures, stack_features
 from physicsformer.adapter.scene.lessons import deal, in_another_scene, true_events
 from physicsformer.adapter.scene.model import SceneLM
 from physicsformer.adapter.training_scenes import TrainingScene
+from physicsformer.data.questions.question import Question
 from physicsformer.model.batching import stack_padded
 from physicsformer.training.schedule import Schedule
-from physicsformer.training.seeding import seed_torch, stream
+from physicsformer.training.seeding import seed_torch, shuffled, stream
 from physicsformer.training.trainer import Draw, Trainer
 
 Scenes = Sequence[TrainingScene[SceneFeatures]]
+Labelled = Sequence[tuple[SceneFeatures, Sequence[Question]]]
 
 CONTRAST_EVERY = 4  # in phase 3, one lesson in so many is also put to another scene
 
 
-def align_scene(model: SceneLM, config: AlignConfig, scenes: Scenes, trainer: Trainer) -> None:
+def align_scene(model: SceneLM, config: AlignConfig, scenes: Scenes, real: Labelled, trainer: Trainer) -> None:
+    """Real labels, if there are any, are the whole of phase 3."""
     trainer.train("warmup", EventObjective(model.projector.events), _draw_events(scenes), config.warmup)
     model.projector.events.requires_grad_(False)  # it has seen far more scenes than the phases' small batches hold
     seed_torch(stream(trainer.seed, "aids"))
     objective = VerdictObjective(model, config)
 
     def plan(phase: Phase) -> tuple[nn.Module, Draw, Schedule]:
+        if phase == "phase3" and real:
+            return LabelObjective(model), _draw_real(real, trainer.seed), config.phase3.for_examples(len(real))
         contrast = phase == "phase3" and config.usage_weight > 0
         return objective, draw_lessons(model, config, scenes, contrast), getattr(config, phase)
 
@@ -74,6 +79,27 @@ def draw_lessons(model: SceneLM, config: AlignConfig, scenes: Scenes, contrast: 
         return collate(lessons + others, model.language), sum(len(q.choices) for o in others for q in o.questions)
 
     return draw
+
+
+def _draw_real(real: Labelled, seed: int) -> Draw:
+    def draw(rng: np.random.Generator, numbers: range) -> Labelled:
+        return [real[k] for k in shuffled(numbers, len(real), seed, "phase3")]
+
+    return draw
+
+
+class LabelObjective(nn.Module):
+    """A real question comes with no roles or kind, so the aids have nothing to teach."""
+
+    def __init__(self, model: SceneLM) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, batch: Labelled) -> dict[str, Tensor]:
+        scenes, asked = zip(*batch, strict=True)
+        logits = self.model.logits(scenes, [[question.words() for question in each] for each in asked])
+        labels = [choice.correct for each in asked for question in each for choice in question.choices]
+        return {"verdict": known_loss(logits, logits.new_tensor(labels))}
 
 
 class EventObjective(nn.Module):

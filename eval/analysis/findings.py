@@ -47,13 +47,8 @@ class Findings:
     def get(self, name: str, shape: type[T]) -> T | None:
         file = self.folder / f"{name}.json"
         stored = ANALYSIS.read(file) if file.exists() else {}
-        current = stored.get("about") in (vars(self.about), self._as_in_version_1)
-        return validate(file, stored.get("found"), shape, at="found") if current and stored else None
-
-    @property
-    def _as_in_version_1(self) -> dict[str, Any] | None:
-        about = vars(self.about).copy()
-        return about if about.pop("route") == "prefix" else None
+        current = stored and validate(file, stored.get("about"), About, at="about") == self.about
+        return validate(file, stored.get("found"), shape, at="found") if current else None
 
     def ensure(self, name: str, shape: type[T], compute: Callable[[], T], more: dict[str, Any]) -> T:
         """`more` is stored beside it, such as the commit that computed it."""

@@ -24,7 +24,7 @@ SURE = 20.0  # as a logit
 def with_disc_physics(encoder: PhysicsFormer) -> PhysicsFormer:
     """A copy with the same detector and rollouts, in which only the dynamics head is replaced."""
     plain = copy.deepcopy(encoder)
-    plain.add_module("stepping", DiscPhysics())
+    plain.add_module("dynamics", DiscPhysics())
     return plain
 
 

@@ -96,7 +96,7 @@ def _detect(model: PhysicsFormer, scene: Scene) -> DetectedContacts:
     if pairs := contact_detector.near_pairs(observed):
         i, j = torch.tensor(pairs).T
         tracks = torch.tensor(observed, device=model.device).transpose(0, 1)
-        both_ways = model.seeing(tracks[torch.cat([i, j])], tracks[torch.cat([j, i])]).unflatten(0, (2, -1))
+        both_ways = model.detector(tracks[torch.cat([i, j])], tracks[torch.cat([j, i])]).unflatten(0, (2, -1))
         chance[i, j], frame[i, j] = chance[j, i], frame[j, i] = contact_detector.first_contact(
             both_ways.mean(dim=0).cpu()
         )

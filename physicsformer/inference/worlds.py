@@ -96,7 +96,7 @@ def _from_clips(model: PhysicsFormer, clips: list[Observed]) -> list[Worlds]:
 
 def _from_frames(model: PhysicsFormer, frames: list[Observed]) -> list[Worlds]:
     features, positions, times = frame_features(model, frames)
-    return _split(frames, as_pair_events(model.events(features), features), positions, times, [0] * len(frames))
+    return _split(frames, as_pair_events(model.frame_head(features), features), positions, times, [0] * len(frames))
 
 
 def frame_features(model: PhysicsFormer, frames: list[Observed]) -> tuple[FrameFeatures, Tensor, Tensor]:

@@ -17,8 +17,8 @@ from physicsformer.model.trunk import Trunk, TrunkConfig
 
 class EncoderConfig(Config):
     trunk: TrunkConfig = TrunkConfig()
-    seeing: DetectorConfig = DetectorConfig()
-    events: FrameHeadConfig = FrameHeadConfig()
+    detector: DetectorConfig = DetectorConfig()
+    frame_head: FrameHeadConfig = FrameHeadConfig()
     step_time: PositiveFloat = 4 * table.FRAME_TIME  # how far ahead one step looks
     context: PositiveInt = 1  # steps that the trunk sees at once
 
@@ -33,14 +33,13 @@ class PhysicsFormer(nn.Module):
     def __init__(self, config: EncoderConfig) -> None:
         super().__init__()
         self.config = config
-        # Saved weights know the parts by these attributes' names.
         self.trunk = Trunk(config.trunk)
-        self.stepping = DynamicsHead(config.trunk)
-        self.naming = SchemaHead(config.trunk)
-        self.answering = QAHead(config.trunk)
+        self.dynamics = DynamicsHead(config.trunk)
+        self.schema = SchemaHead(config.trunk)
+        self.qa = QAHead(config.trunk)
         self.outcome = OutcomeHead(config.trunk)
-        self.seeing = ContactDetector(config.seeing)
-        self.events = FrameHead(config.events)
+        self.detector = ContactDetector(config.detector)
+        self.frame_head = FrameHead(config.frame_head)
         self.register_buffer("knows_table", torch.tensor(False))
 
     @property
@@ -49,4 +48,4 @@ class PhysicsFormer(nn.Module):
 
     def step(self, states: Tensor, conditions: Tensor, touching: Tensor | None = None) -> Step:
         """Each frame of `states` [B, T, N, 35], one step on."""
-        return self.stepping(states, conditions, self.trunk(states, conditions), touching)
+        return self.dynamics(states, conditions, self.trunk(states, conditions), touching)

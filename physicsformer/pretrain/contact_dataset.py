@@ -28,7 +28,7 @@ class ContactObjective(nn.Module):
         self.detector = detector
 
     def forward(self, batch: ContactBatch) -> dict[str, Tensor]:
-        return {"seeing": contact_detector.contact_loss(self.detector(batch.first, batch.second), batch.frame)}
+        return {"detector": contact_detector.contact_loss(self.detector(batch.first, batch.second), batch.frame)}
 
 
 class ContactDataset:

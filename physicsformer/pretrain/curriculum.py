@@ -107,8 +107,8 @@ class LevelObjective(nn.Module):
         tokens = model.trunk(openings.states, openings.conditions)
         losses = {
             "step": torch.stack(list(parts.values())).sum(),
-            "schema": model.naming.loss(tokens, openings.schemas),
-            "qa": model.answering.loss(tokens, openings.queries),
+            "schema": model.schema.loss(tokens, openings.schemas),
+            "qa": model.qa.loss(tokens, openings.queries),
         }
         if batch.dropped is not None:
             states, conditions, _, touching = (part[: len(batch.dropped)] for part in steps)

@@ -40,8 +40,8 @@ class PretrainConfig(Config):
     tabletop_episodes: NonNegativeInt  # 0 leaves out the table, and with it the detector and the `frame` head
     crowded_episodes: NonNegativeInt = 0
     tabletop_ratio: PositiveInt = 8  # the table's runs in a batch, for each of the curriculum's
-    seeing: Schedule
-    events: Schedule
+    detector: Schedule
+    frame_head: Schedule
     precision: Precision = "float32"
     compile: bool = False  # the trunk's blocks, on a GPU
 
@@ -105,9 +105,9 @@ def pretrain(
     model.trunk.speed_up("float32")
     if material.tabletop:
         contacts = ContactDataset([*material.tabletop, *material.crowded], trainer.seed)
-        trainer.train("seeing", ContactObjective(model.seeing), contacts.draw, config.seeing)
+        trainer.train("detector", ContactObjective(model.detector), contacts.draw, config.detector)
         model.knows_table.fill_(True)
-    if material.tabletop and config.events.steps:
+    if material.tabletop and config.frame_head.steps:
         frames = FrameDataset(model, [episode for episode in material.tabletop if episode.exits_without], trainer.seed)
-        trainer.train("events", FrameObjective(model.events), frames.draw, config.events)
+        trainer.train("frame_head", FrameObjective(model.frame_head), frames.draw, config.frame_head)
     return model

@@ -14,7 +14,7 @@ from physicsformer.core.files import read_bytes, write_text
 from physicsformer.training.distributed import is_main
 from physicsformer.training.weights import prefixed, read_tensors, restore, under, write_tensors
 
-VERSION = 1
+VERSION = 2
 SECONDS_BETWEEN = 30
 MOST_TIME_SPENT = 0.05  # a large model saves less often
 
@@ -70,8 +70,8 @@ class Checkpoint:
 
     def _resume(self) -> None:
         tensors = read_tensors(self.file)
-        if tensors.get("version") != VERSION:
-            raise UserError(f"{self.file}: not a version {VERSION} checkpoint; upgrade, or start a new run")
+        if tensors.get("version") not in range(1, VERSION + 1):
+            raise UserError(f"{self.file}: not a checkpoint of version 1 to {VERSION}; upgrade, or start a new run")
         restore(self.file, self.weights, under("weights", tensors))
         for optimizer in self.optimizers:
             moments = [under(f"optimizer.{name}", tensors) for name in _names(optimizer)]

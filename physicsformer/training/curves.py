@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from physicsformer.core.files import Format, validate
+from physicsformer.core.migrations import renamed
 from physicsformer.core.runs import Run
 from physicsformer.training.checkpoint import read_log
 
-CURVES = Format("physicsformer-curves", 1)
+CURVES = Format("physicsformer-curves", 2)
 FILE = "curves.json"
 POINTS = 40
 
@@ -16,7 +17,7 @@ POINTS = 40
 def save_curves(run: Run) -> None:
     """Each stage's total loss by step, in the order of training. The levels make one curve."""
     stages = {"levels 1-13": sorted(run.pretraining.glob("level*"))}
-    stages |= {name: [run.pretraining / name] for name in ("seeing", "events")}
+    stages |= {name: [run.pretraining / name] for name in ("detector", "frame_head")}
     stages |= {name: [run.alignment / name] for name in ("warmup", "phase1", "phase2", "phase3")}
     curves = {}
     for name, folders in stages.items():
@@ -32,4 +33,5 @@ def save_curves(run: Run) -> None:
 
 def read_curves(model: Path) -> dict[str, dict[int, float]]:
     file = model / FILE
-    return validate(file, CURVES.read(file).get("curves"), dict[str, dict[int, float]]) if file.exists() else {}
+    curves = validate(file, CURVES.read(file).get("curves"), dict[str, dict[int, float]]) if file.exists() else {}
+    return {renamed(stage): points for stage, points in curves.items()}

@@ -13,6 +13,7 @@ from torch.overrides import TorchFunctionMode
 
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.core.files import atomic
+from physicsformer.core.migrations import renamed
 
 M = TypeVar("M", bound=nn.Module)
 
@@ -38,7 +39,7 @@ def read_tensors(path: Path, sha256: str | None = None) -> dict[str, Tensor]:
     for name, tensor in tensors.items():
         if not tensor.float().isfinite().all():
             raise UserError(f"{path}: the weights are damaged: {name} holds NaN or infinity")
-    return tensors
+    return {renamed(name): tensor for name, tensor in tensors.items()}
 
 
 def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -5,19 +5,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch import Tensor
 
+from physicsformer.adapter.grounded.model import GroundedLM
 from physicsformer.adapter.prefix_lm import Judging
+from physicsformer.adapter.scene.model import SceneLM
 from physicsformer.core.errors import UserError
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.scene import Scene
 from physicsformer.eval.results import JudgedScene
 from physicsformer.inference.distribution_shift import shift_warnings
 from physicsformer.inference.observation import Protocol
-from physicsformer.inference.worlds import SCENES_PER_BATCH, Worlds
+from physicsformer.inference.worlds import SCENES_PER_BATCH, Worlds, imagine
 from physicsformer.mechanics.worlds.edits import Edit
 from physicsformer.mechanics.worlds.trajectories import Trajectories
 from physicsformer.pipeline import panels, rollouts
-from physicsformer.pipeline.routes import prefix_evidence
+from physicsformer.pipeline.routes import prefix_evidence, scene_prefix
 from physicsformer.pipeline.routes.route import Method, Request, Route
 from physicsformer.query.explain.answer import Answer
 from physicsformer.query.language.syntax import Query
@@ -46,10 +49,27 @@ class PrefixRoute(Route):
     def ask(self, request: Request) -> Answer:
         if isinstance(request.question, Query):
             raise UserError("only the query route takes a query; ask this model in words")
-        if request.prefix is not None:
-            raise UserError("only the `scene` adapter answers from a given prefix; load the model `scene`")
-        inquiry = prefix_evidence.screen(request.scene, request.question, request.choices)
-        return prefix_evidence.ask(self.parts.network, inquiry)
+        scene, network = request.scene, self.parts.network
+        inquiry = prefix_evidence.screen(scene, request.question, request.choices)
+        if request.prefix is not None or isinstance(network, SceneLM):
+            return scene_prefix.ask(self._scene_model(), inquiry, request.prefix)
+        if not isinstance(network, GroundedLM):
+            raise UserError(
+                "a `pooled` model points at no evidence, so it cannot be asked; `predict` and `eval` take it"
+            )
+        [worlds] = imagine(network.encoder, [scene])
+        warnings = [*scene.warnings, *shift_warnings(scene, worlds)]
+        return prefix_evidence.ask(inquiry, lambda words: network.judge([worlds], [[words]])[0][0], worlds, warnings)
+
+    @torch.no_grad()
+    def prefix(self, scene: Scene) -> Tensor:
+        network = self._scene_model()
+        return network.prefix(network.encode_scenes([scene], "clip")[0]).tokens[0].cpu()
+
+    def _scene_model(self) -> SceneLM:
+        if not isinstance(network := self.parts.network, SceneLM):
+            raise UserError("only the `scene` adapter has a prefix apart from the question; load the model `scene`")
+        return network
 
     @torch.no_grad()
     def judge(self, quizzes: Sequence[Quiz], protocol: Protocol) -> list[JudgedScene]:

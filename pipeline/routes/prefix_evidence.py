@@ -2,21 +2,18 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from physicsformer.adapter.grounded.model import GroundedLM
-from physicsformer.adapter.prefix_lm import Judgement, PrefixLM
+from physicsformer.adapter.prefix_lm import Judgement
 from physicsformer.core.errors import UserError
 from physicsformer.data.questions.generate import YES
 from physicsformer.data.questions.question import Claim, Words
 from physicsformer.data.questions.screening import Screened, screen_choice, screen_question
 from physicsformer.data.scene import Scene
-from physicsformer.inference.distribution_shift import shift_warnings
-from physicsformer.inference.worlds import Worlds, imagine
+from physicsformer.inference.worlds import Worlds
 from physicsformer.query.explain.answer import Answer, Evidence, Moment, Verdict, World
 
 NEVER_NEAR = 0.3  # a pair that kept this far apart did not collide, whatever the tracker missed
@@ -40,15 +37,15 @@ def screen(scene: Scene, question: str, choices: Sequence[str] = ()) -> Inquiry:
     return Inquiry(scene, question, screened, tuple(zip(choices, claims, strict=True)))
 
 
-def ask(model: PrefixLM[Any], inquiry: Inquiry) -> Answer:
-    if not isinstance(model, GroundedLM):
-        raise UserError("a `pooled` model points at no evidence, so it cannot be asked; `predict` and `eval` take it")
+def ask(
+    inquiry: Inquiry, judge: Callable[[Words], Sequence[Judgement]], worlds: Worlds | None, warnings: Sequence[str]
+) -> Answer:
+    """`worlds` are those that the verdicts rest on. A prefix that was made elsewhere comes with none."""
     scene, screened = inquiry.scene, inquiry.screened
-    [worlds] = imagine(model.encoder, [scene])
-    warnings = [*scene.warnings, *shift_warnings(scene, worlds), *_check_effect(scene, worlds, screened.effect)]
+    warnings = [*warnings, *(_check_effect(scene, worlds, screened.effect) if worlds else ())]
     stated = ((YES, screened.claim(screened.event)),) if screened.event else inquiry.choices
     choices = stated or _candidates(scene, worlds, screened)
-    [[judgements]] = model.judge([worlds], [[Words(inquiry.question, tuple(text for text, _ in choices))]])
+    judgements = judge(Words(inquiry.question, tuple(text for text, _ in choices)))
 
     verdicts = []
     for (text, claim), judged in zip(choices, judgements, strict=True):
@@ -70,7 +67,7 @@ def ask(model: PrefixLM[Any], inquiry: Inquiry) -> Answer:
     )
 
 
-def _candidates(scene: Scene, worlds: Worlds, question: Screened) -> tuple[tuple[str, Claim], ...]:
+def _candidates(scene: Scene, worlds: Worlds | None, question: Screened) -> tuple[tuple[str, Claim], ...]:
     """Every pair; or, as causes, every object and every other collision that the model saw."""
     names = [body.name for body in scene.bodies]
     if twins := [name for name in names if names.count(name) > 1]:
@@ -79,7 +76,9 @@ def _candidates(scene: Scene, worlds: Worlds, question: Screened) -> tuple[tuple
     if question.kind != "explanatory":
         pairs = [pair for pair in pairs if question.focus in (None, *pair)]
         return tuple((f"The {names[i]} and the {names[j]} collide", question.claim((i, j))) for i, j in pairs)
-    pairs = [(i, j) for i, j in pairs if worlds.clip.chance[i, j] > 0.5 and {i, j} != set(question.effect)]
+    pairs = [
+        (i, j) for i, j in pairs if (not worlds or worlds.clip.chance[i, j] > 0.5) and {i, j} != set(question.effect)
+    ]
     return (
         *((f"the presence of the {name}", question.claim((i,))) for i, name in enumerate(names)),
         *((f"the collision between the {names[i]} and the {names[j]}", question.claim((i, j))) for i, j in pairs),
@@ -106,18 +105,20 @@ def _require_understood(question: str, choice: str, expected: Claim, judged: Jud
         raise UserError(f"the model is not sure what {words} means; try plainer words, as in 'Will the A hit the B?'")
 
 
-def _evidence(scene: Scene, worlds: Worlds, claim: Claim) -> Evidence:
+def _evidence(scene: Scene, worlds: Worlds | None, claim: Claim) -> Evidence:
     names, tracked = [body.name for body in scene.bodies], ~np.isnan(scene.tracks[:, list(claim.event), 0])
     moment: Moment = "first seen"
     frame = scene.first_frame + int(tracked.argmax(axis=0)[0])
-    world: World = "clip"
-    if len(claim.event) == 2 or claim.kind != "explanatory":
+    world: World = "counterfactual" if claim.removed is not None else "future" if claim.kind == "predictive" else "clip"
+    if worlds and (len(claim.event) == 2 or claim.kind != "explanatory"):
         pair_events, pair = worlds.clip, (claim.event[0], claim.event[-1])
         if claim.removed is not None:
-            world, pair_events = "counterfactual", worlds.without.at(claim.removed)
+            pair_events = worlds.without.at(claim.removed)
         # A pair collides only once, so a contact in the clip is the evidence that it will not collide next.
         elif claim.kind == "predictive" and worlds.clip.chance[pair] <= 0.5:
-            world, pair_events = "future", worlds.future
+            pair_events = worlds.future
+        else:
+            world = "clip"
         if pair_events.chance[pair] > 0.5:
             moment = "contact" if len(claim.event) == 2 else "exit"
         else:
@@ -129,5 +130,5 @@ def _evidence(scene: Scene, worlds: Worlds, claim: Claim) -> Evidence:
         world=world,
         removed=None if claim.removed is None else names[claim.removed],
         moment=moment,
-        frame=frame if tracked.any(axis=0).all() else None,
+        frame=frame if worlds and tracked.any(axis=0).all() else None,
     )

@@ -13,7 +13,7 @@ from physicsformer.adapter import saving
 from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.progress import in_batches, progress
 from physicsformer.data import table
-from physicsformer.data.questions.question import Question
+from physicsformer.data.questions.question import Question, Quiz
 from physicsformer.data.schemas.catalog import curriculum
 from physicsformer.eval.analysis import attribution, controls, probes
 from physicsformer.eval.analysis.findings import Log
@@ -42,7 +42,7 @@ def accuracy(study: Study) -> None:
 
 def ablations(study: Study) -> None:
     """The paper's Table I."""
-    study.part("conditions/zero-physics", Log, lambda: study.answers(encode=study.seeing(controls.zero_physics)))
+    study.part("conditions/zero-physics", Log, lambda: study.answers(encode=study.encoding(controls.zero_physics)))
     study.part("conditions/zero-prefix", Log, lambda: study.answers(zero_prefix=True))
     study.part("cosine", float, lambda: _on_sample(study, attribution.prefix_cosine, COSINE_SCENES))
 
@@ -55,9 +55,15 @@ def wrong_physics(study: Study) -> None:
         )
     )
     swapped = study.with_scenes(lambda scene, _: controls.swapped_tracks(scene))
+
+    def next_scenes(quizzes: Sequence[Quiz]) -> list[Any]:
+        places = ((question_set.indices.index(quiz.scene_index) + 1) % len(question_set) for quiz in quizzes)
+        return study.subject.model.encode([study.observed(question_set[k]) for k in places])
+
+    study.part("conditions/other-prefix", Log, lambda: study.answers(encode=next_scenes))
     study.part("conditions/other-motion", Log, lambda: study.answers(others))
     study.part("conditions/swapped-tracks", Log, lambda: study.answers(swapped))
-    study.part("conditions/no-velocity", Log, lambda: study.answers(encode=study.seeing(controls.without_velocity)))
+    study.part("conditions/no-velocity", Log, lambda: study.answers(encode=study.encoding(controls.without_velocity)))
 
 
 def no_physics(study: Study) -> None:

@@ -19,9 +19,18 @@ from physicsformer.pipeline.train.presets import RunConfig
 from physicsformer.training.seeding import stream
 
 Pool = Literal["mixed", "predictive", "crowded"]
-Variant = Literal["physics-bias", "curriculum", "prefix"]
 
-SWITCHES = {"physics-bias": "encoder.trunk.physics_bias=false", "curriculum": "pretrain.curriculum=false"}
+# What `--without` can name, and the settings that take it out; for an adapter's part, after the adapter.
+OF_ENCODER = {"physics-bias": "encoder.trunk.physics_bias=false", "curriculum": "pretrain.curriculum=false"}
+OF_ADAPTER = {
+    "prefix": ("pooled", ["adapter.pooled_tokens=0", "align.phase1.steps=0"]),  # phase 1 would have nothing to train
+    "structure": ("scene", ["adapter.scene.pooled=true"]),
+    "contrast": ("scene", ["align.usage_weight=0"]),
+    "role-probes": ("scene", ["align.aids.roles=0"]),
+    "attention-loss": ("scene", ["align.aids.attention=0"]),
+    "holds-probe": ("scene", ["align.aids.holds=0"]),
+    "lm-pretraining": ("scene", ["language.pretrained=false"]),
+}
 CROWD = 15
 
 
@@ -77,37 +86,36 @@ def _pool(study: Study, how: Prompting) -> list[prompted.Item]:
     return items
 
 
-def training_ablation(study: Study, variant: Variant) -> None:
+def training_ablation(study: Study, part: str) -> None:
     """The model's own recipe and seed, without one thing. It resumes like any run.
 
-    `pooled` is aligned anew. `grounded` reads any encoder's worlds, so it stays, and only the physics differs.
+    `grounded` and `scene` can read any encoder's worlds, so with another encoder they stay, and only the physics differs.
     """
     subject = study.subject
-    config = _without_prefix(subject) if variant == "prefix" else _pretrained_without(subject, variant)
-    run = Run((subject.run.folder if subject.run else study.findings.folder) / f"without-{variant}")
+    config = _aligned_without(subject, part) if part in OF_ADAPTER else _pretrained_without(subject, part)
+    run = Run((subject.run.folder if subject.run else study.findings.folder) / f"without-{part}")
+    aligns = part in OF_ADAPTER or config.adapter.kind == "pooled"
 
     def compute() -> Log:
         stages.pretrain(run, config)
-        if config.adapter.kind == "pooled":
+        if aligns:
             stages.align(run, config)
-        other = replace(subject, folder=run.model if config.adapter.kind == "pooled" else subject.folder)
-        other.model.encoder = saving.load_encoder(run.encoder).to(other.model.device)
+        other = replace(subject, folder=run.model if aligns else subject.folder)
+        other.model.encoder = other.parts.encoder = saving.load_encoder(run.encoder).to(other.model.device)
         return replace(study, subject=other).answers()
 
-    study.part(f"conditions/without-{variant}", Log, compute)
+    study.part(f"conditions/without-{part}", Log, compute)
 
 
-def _pretrained_without(subject: Subject, variant: Variant) -> RunConfig:
-    if subject.config.encoder_from:
-        raise UserError(
-            f"{subject.folder}: its encoder was reused, so train this ablation on {subject.config.encoder_from}"
-        )
-    return override(subject.config, settings=[SWITCHES[variant]])
+def _pretrained_without(subject: Subject, part: str) -> RunConfig:
+    if source := subject.config.encoder_from:
+        raise UserError(f"{subject.folder}: its encoder was reused, so train this ablation on {source}")
+    return override(subject.config, settings=[OF_ENCODER[part]])
 
 
-def _without_prefix(subject: Subject) -> RunConfig:
-    """Nothing then reads the encoder, and phase 1, which trains only the projector, has nothing to learn."""
-    if subject.config.adapter.kind != "pooled":
-        raise UserError(f"{subject.folder}: --without prefix is for `pooled` models, and this one is `grounded`")
-    config = override(subject.config, settings=["adapter.pooled_tokens=0", "align.phase1.steps=0"])
+def _aligned_without(subject: Subject, part: str) -> RunConfig:
+    (kind, settings), own = OF_ADAPTER[part], subject.config.adapter.kind
+    if own != kind:
+        raise UserError(f"{subject.folder}: --without {part} is for `{kind}` models, and this one is `{own}`")
+    config = override(subject.config, settings=settings)
     return config.model_copy(update={"encoder_from": str(subject.folder), "model_from": ""})

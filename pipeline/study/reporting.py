@@ -117,7 +117,7 @@ def _plots(findings: Findings, tables: dict[str, Table]) -> Iterator[tuple[str, 
 def _picture(study: Study, question: MarkedQuestion) -> picture.Picture:
     """With the model's worlds, if its answer came from rolling the clip out."""
     scene = study.question_set.read(question.scene_index).scene
-    if study.question_set.protocol != "clip" or study.subject.config.adapter.kind != "grounded":
+    if study.question_set.protocol != "clip" or study.subject.config.adapter.kind == "pooled":
         return picture.Picture.of_tracks(scene)
     try:
         removed = screen_question(question.question, scene.bodies).removed

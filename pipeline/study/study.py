@@ -14,7 +14,6 @@ import torch
 from physicsformer.adapter import saving
 from physicsformer.adapter.prefix_lm import Judging
 from physicsformer.core.provenance import provenance
-from physicsformer.data import table
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.readers.folder import Split
 from physicsformer.data.readers.tracks import Recording
@@ -58,7 +57,7 @@ class Study:
             precision=subject.scoring.precision,
             data=question_set.data,
             source=data.resolve().name if data else question_set.source,
-            inputs=_digest(question_set.inputs, _spelled(recording, question_set.inputs) if data else repr(simulated)),
+            inputs=_digest(question_set.inputs, repr(recording if data else simulated)),
             split=question_set.split,
             protocol=question_set.protocol,
             scenes=len(question_set),
@@ -85,10 +84,10 @@ class Study:
         self, question_set: QuestionSet | None = None, encode: Encode | None = None, zero_prefix: bool = False
     ) -> Log:
         how = Judging(self.subject.judging.scorer, zero_prefix)
-        route = PrefixRoute(self.subject.parts, how, encode or self.seeing(question_set=question_set))
+        route = PrefixRoute(self.subject.parts, how, encode or self.encoding(question_set=question_set))
         return marked(judge(route, self.question_set if question_set is None else question_set))
 
-    def seeing(
+    def encoding(
         self, change: Callable[[Observed], Observed] = lambda seen: seen, question_set: QuestionSet | None = None
     ) -> Encode:
         """Encoding, with a `change` to what is observed. By default the scenes are the study's own."""
@@ -144,14 +143,6 @@ def marked(scenes: Iterable[JudgedScene]) -> Log:
 def _weights(subject: Subject) -> list[Path]:
     more = [*subject.folder.glob("flat.*"), *subject.folder.glob("reader.*")] if subject.route == "query" else []
     return [subject.folder / saving.WEIGHTS, *sorted(more)]
-
-
-def _spelled(recording: Recording, inputs: Iterable[Path]) -> str:
-    """The flags that version 0.1 had keep its spelling, so that the findings which it stored still count."""
-    time, size, view = recording.frame_time, recording.object_size, recording.view
-    if recording != Recording(frame_time=time, object_size=size, view=view) or any(f.stem == "scenes" for f in inputs):
-        return repr(recording)
-    return f"Recording(frame_time={time or table.FRAME_TIME}, object_size={size}, view={view or 'clevrer'!r})"
 
 
 def _digest(files: Iterable[Path], more: str = "") -> str:

@@ -12,12 +12,10 @@ from physicsformer.core.errors import UserError
 from physicsformer.core.files import atomic
 from physicsformer.pipeline.train.presets import RunConfig
 
-SHIPPED = "base"
-
 
 def settings_from(source: str) -> list[str]:
     """The model's own sizes, and a recipe of phase 3 alone. The user's settings come after these."""
-    folder = saving.find_model(None if source == SHIPPED and not Path(source).exists() else source).resolve()
+    folder = saving.find_model(source).resolve()
     record = saving.read_record(folder)
     keys = {"model_from": folder, "encoder_from": folder, "align.tune_all": record.tuned, "align.episodes": 16}
     keys |= flatten({"adapter": record.adapter.model_dump(), "language": record.language.model_dump()})

@@ -7,6 +7,7 @@ from pathlib import Path
 from physicsformer.adapter import saving
 from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
+from physicsformer.core.migrations import rename_stages
 from physicsformer.core.runs import Run
 from physicsformer.pipeline.train.presets import PRESETS, RunConfig
 from physicsformer.training.devices import processes
@@ -52,4 +53,5 @@ def claimed(run: Run, config: RunConfig) -> Iterator[None]:
     require_shared(run.folder)
     with ExitStack() as held:
         on_main(lambda: held.enter_context(run.claimed(config, processes(), settled)))
+        on_main(lambda: rename_stages(run.pretraining))
         yield

@@ -1,13 +1,14 @@
 """The stages of a run, in order. Each resumes where it stopped, and does nothing once it is done."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from physicsformer.adapter import saving
-from physicsformer.adapter.grounded.dataset import prepare_scenes
 from physicsformer.adapter.grounded.model import GroundedLM
 from physicsformer.adapter.grounded.training import align_grounded
 from physicsformer.adapter.language.checks import load_checked
@@ -18,18 +19,22 @@ from physicsformer.adapter.pooled.training import align_pooled
 from physicsformer.adapter.prefix_lm import PrefixLM
 from physicsformer.adapter.reader.saving import has_reader
 from physicsformer.adapter.reader.training import train_reader
+from physicsformer.adapter.scene.model import SceneLM
+from physicsformer.adapter.scene.training import align_scene
+from physicsformer.adapter.training_scenes import prepare_scenes
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import Format, validate
 from physicsformer.core.progress import in_batches
 from physicsformer.core.provenance import provenance
 from physicsformer.core.runs import Run
 from physicsformer.data.questions.question import Quiz
+from physicsformer.data.scene import Scene
 from physicsformer.data.schemas.catalog import CROWDED, TABLETOP
 from physicsformer.data.store import Store, fill
 from physicsformer.eval.pretraining import PretrainReport, assess
 from physicsformer.eval.sizes import parameter_counts
 from physicsformer.inference.distribution_shift import shift_warnings
-from physicsformer.inference.worlds import SCENES_PER_BATCH, imagine
+from physicsformer.inference.worlds import SCENES_PER_BATCH
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, pooled_quizzes
 from physicsformer.pipeline.train import fine_tune, stores
@@ -47,6 +52,8 @@ from physicsformer.training.trainer import Trainer
 log = logging.getLogger(__name__)
 
 REPORT = Format("physicsformer-pretraining-report", 1)
+
+OwnEncoder = Callable[[Scene], Any] | None  # the `encode` of a user's `SceneEncoder`
 
 
 def simulate(config: RunConfig) -> None:
@@ -95,7 +102,7 @@ def _pretrain(run: Run, config: RunConfig) -> None:
     on_main(save)
 
 
-def align(run: Run, config: RunConfig, language: LanguageModel | None = None) -> None:
+def align(run: Run, config: RunConfig, language: LanguageModel | None = None, own_encoder: OwnEncoder = None) -> None:
     """`language` is what `check_ahead` returned, if it was called."""
     if config.encoder_from:
         pretrain(run, config)
@@ -104,7 +111,7 @@ def align(run: Run, config: RunConfig, language: LanguageModel | None = None) ->
     with claimed(run, config):
         trainer = Trainer(run.alignment, config.seed, config.tracker)
         if not (run.model / saving.CONFIG).exists():
-            _make_model(run, config, language, trainer)
+            _make_model(run, config, language, own_encoder, trainer)
         copy_physics(run.encoder, run.model)
         if config.reader.training.steps and not has_reader(run.model):
             language_used, start = saving.read_record(run.model).language, fine_tune.reader_from(config)
@@ -112,11 +119,15 @@ def align(run: Run, config: RunConfig, language: LanguageModel | None = None) ->
     log.info("The model is in %s", run.model)
 
 
-def _make_model(run: Run, config: RunConfig, language: LanguageModel | None, trainer: Trainer) -> None:
+def _make_model(
+    run: Run, config: RunConfig, language: LanguageModel | None, own_encoder: OwnEncoder, trainer: Trainer
+) -> None:
     real, encoder = _real_questions(config), saving.load_encoder(run.encoder)
     _require_table(config, bool(encoder.knows_table))
     _warn_of_tracks(real)
     model = fine_tune.reopen(config) if config.model_from else build_model(config, encoder, language)
+    if isinstance(model, SceneLM):
+        model.own_encoder = own_encoder
     model.to(accelerator().device)
     log.info("%s", size_table(parameter_counts(model)))
     _align(model, config, real, trainer)
@@ -137,14 +148,19 @@ def _align(model: PrefixLM[Any], config: RunConfig, real: QuestionSet | None, tr
     if isinstance(model, PooledLM):
         quizzes = real or pooled_quizzes(config, episodes)
         align_pooled(model, config.align, prepare_examples(model, quizzes, config.protocol), trainer)
-    elif isinstance(model, GroundedLM):
+        return
 
-        def with_worlds(part: Sequence[Quiz]) -> Any:
-            worlds = imagine(model.encoder, [quiz.scene for quiz in part], config.protocol)
-            return zip(worlds, (quiz.questions for quiz in part), strict=True)
+    def encoded(part: Sequence[Quiz]) -> Any:
+        encodings = model.encode_scenes([quiz.scene for quiz in part], config.protocol)
+        return zip(encodings, (quiz.questions for quiz in part), strict=True)
 
-        labelled = list(in_batches(with_worlds, real or [], SCENES_PER_BATCH, "read"))
-        align_grounded(model, config.align, prepare_scenes(model.encoder, episodes, config.seed), labelled, trainer)
+    with torch.no_grad():
+        labelled = list(in_batches(encoded, real or [], SCENES_PER_BATCH, "read"))
+    scenes = prepare_scenes(model, episodes, config.seed)
+    if isinstance(model, GroundedLM):
+        align_grounded(model, config.align, scenes, labelled, trainer)
+    elif isinstance(model, SceneLM):
+        align_scene(model, config.align, scenes, labelled, trainer)
 
 
 def _real_questions(config: RunConfig) -> QuestionSet | None:
@@ -161,9 +177,9 @@ def _warn_of_tracks(real: QuestionSet | None) -> None:
 
 
 def _require_table(config: RunConfig, knows_table: bool) -> None:
-    if config.adapter.kind == "grounded" and not knows_table:
+    if config.adapter.kind != "pooled" and not knows_table:
         raise UserError(
-            "`grounded` needs an encoder trained on the table, and pretrain.tabletop_episodes is 0 for this one"
+            f"`{config.adapter.kind}` needs an encoder trained on the table, and pretrain.tabletop_episodes is 0 for it"
         )
 
 

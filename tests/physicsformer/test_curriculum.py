@@ -90,7 +90,7 @@ def test_each_level_adds_its_objectives(dataset, episodes, tmp_path):
         path.parent.name: set(json.loads(path.read_text().splitlines()[0])["losses"])
         for path in tmp_path.glob("*/*.jsonl")
     }
-    assert sorted(logged) == ["events", *(f"level{level:02d}" for level in range(1, 14)), "seeing"]
+    assert sorted(logged) == ["detector", "frame_head", *(f"level{level:02d}" for level in range(1, 14))]
     assert {"step", "schema", "qa", "tabletop_touch"} < logged["level01"] == logged["level11"]
     assert logged["level12"] == logged["level11"] | {"intervention"}
     assert logged["level13"] == logged["level12"] | {"what_if"}

@@ -66,7 +66,7 @@ def test_the_shipped_model_answers_and_draws_on_the_device(cli, route):
 @pytest.mark.verify
 @pytest.mark.parametrize("adapter", ["grounded", "pooled"])
 def test_a_run_and_its_ablations_stay_on_the_device(cli, tiny_lm, adapter):
-    stages = ("pretrain.last_level", "pretrain.seeing", "pretrain.events", "align.warmup")
+    stages = ("pretrain.last_level", "pretrain.detector", "pretrain.frame_head", "align.warmup")
     flags = ["--lm", tiny_lm, "--adapter", adapter, "--set=heldout_episodes=2", "--set=pretrain.level.steps=1"]
     flags += [f"--set={stage}.steps=2" for stage in stages]
     reused = ("--encoder", ROOT / "checkpoints" / "base") * (adapter == "pooled")

@@ -51,8 +51,8 @@ pretrain:
   curriculum: false
   tabletop_episodes: 300
   last_level: {steps: 200, batch: 24, micro_batch: 0}
-  seeing: {steps: 300, batch: 64, micro_batch: 0}
-  events: {steps: 0}
+  detector: {steps: 300, batch: 64, micro_batch: 0}
+  frame_head: {steps: 0}
 align:
   episodes: 150
   warmup: {steps: 500, batch: 32, micro_batch: 0, rate: 0.004}
