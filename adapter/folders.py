@@ -16,7 +16,7 @@ from physicsformer.training import curves
 SHIPPED = ("base", "scene")  # the first is the default. A user's own model of such a name comes before it
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 # The config is last, because it marks a folder as whole. Only it and the weights are in every model.
-FILES = (WEIGHTS, "flat.safetensors", "flat.json", "reader.safetensors", "reader.json", curves.FILE, CARD, CONFIG)
+FILES = (WEIGHTS, "flat.json", "reader.safetensors", "reader.json", curves.FILE, CARD, CONFIG)
 
 
 def model_of(run: Run, preset: str) -> Path:
@@ -49,7 +49,9 @@ def find_model(source: str | Path | None) -> Path:
 
 
 def find_encoder(folder: Path) -> Path:
-    """The folder of a saved encoder, of a run's, or of a saved model, which holds one."""
+    """The folder of a saved encoder, of a run's, or of a saved or shipped model, which holds one."""
+    if str(folder) in SHIPPED and not Run(folder).record.exists():
+        return find_model(str(folder))
     folder = Run(folder).encoder if Run(folder).record.exists() else folder
     if not (folder / CONFIG).exists():
         raise UserError(f"{folder}: no encoder there; name a run that is pretrained, its encoder/, or a saved model")

@@ -10,7 +10,8 @@ import yaml
 from physicsformer.adapter.folders import CARD, CONFIG, FILES
 from physicsformer.adapter.saving import ModelRecord, read_record
 from physicsformer.core.errors import UserError
-from physicsformer.core.files import atomic, read_bytes, write_text
+from physicsformer.core.files import read_bytes, write_text
+from physicsformer.core.outputs import is_unfinished, only_writer, whole_folder
 
 log = logging.getLogger(__name__)
 
@@ -28,18 +29,26 @@ results = model.evaluate("DATA")  # a folder of tracks and labelled questions
 
 def save_pretrained(source: Path, folder: Path) -> None:
     """A model that is already in `folder` is replaced. Nothing else there is touched."""
-    record = read_record(source)
-    if taken := [name for name in FILES if (folder / name).exists() and not _holds_a_model(folder)]:
+    with only_writer(folder):
+        check_replaceable(folder)
+        with whole_folder(folder, CONFIG, stale=FILES) as scratch:
+            copy_model(source, scratch)
+
+
+def check_replaceable(folder: Path) -> None:
+    taken = [name for name in FILES if (folder / name).exists()]
+    if taken and not is_unfinished(folder) and not _holds_a_model(folder):
         raise UserError(f"{folder / taken[0]}: not part of a saved model, and would be replaced; name another folder")
+
+
+def copy_model(source: Path, folder: Path) -> None:
+    record = read_record(source)
     if Path(record.language.name).is_dir():
         log.warning("warning: the language model is the folder %s, which other machines lack", record.language.name)
     write_text(folder / CARD, _card(source, record))
-    for name in (name for name in FILES if name != CARD and not folder.samefile(source)):
-        if (source / name).exists():
-            with atomic(folder / name) as scratch:
-                shutil.copyfile(source / name, scratch)
-        else:
-            (folder / name).unlink(missing_ok=True)
+    for name in FILES:
+        if name != CARD and (source / name).exists():
+            shutil.copyfile(source / name, folder / name)
 
 
 def _holds_a_model(folder: Path) -> bool:

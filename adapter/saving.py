@@ -14,9 +14,6 @@ from pydantic import NonNegativeInt
 from torch import Tensor
 
 from physicsformer.adapter.folders import CONFIG, WEIGHTS
-from physicsformer.adapter.folders import find_encoder as find_encoder
-from physicsformer.adapter.folders import find_model as find_model
-from physicsformer.adapter.folders import model_of as model_of
 from physicsformer.adapter.grounded.model import GroundedLM
 from physicsformer.adapter.language.loading import LanguageConfig
 from physicsformer.adapter.language.lora import fold_in

@@ -22,7 +22,8 @@ class Config(BaseModel):
     def _under_todays_keys(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
-        return {key: migrated(key, value) if isinstance(value, dict) else value for key, value in values.items()}
+        kept = {key: value for key, value in values.items() if not is_gone(str(key))}
+        return {key: migrated(key, value) if isinstance(value, dict) else value for key, value in kept.items()}
 
 
 C = TypeVar("C", bound=Config)

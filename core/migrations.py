@@ -14,6 +14,7 @@ RENAMED: dict[str, str | None] = {
     r"(?:^|(?<=encoder\.)|(?<=pretrain\.)|(?<=model\.))events": "frame_head",
     r"weigher": "events",
     r"reader_width": "pointer_width",
+    r"^flat": None,  # how networks were trained to copy the laws that the engine now has
 }
 _RULES = [(re.compile(rf"(?<![^.]){old}(?![^.])"), new) for old, new in RENAMED.items()]
 

@@ -12,7 +12,7 @@ from physicsformer.core.files import Format, validate
 from physicsformer.core.outputs import only_writer
 from physicsformer.core.provenance import provenance
 
-RUN = Format("physicsformer-run", 2)
+RUN = Format("physicsformer-run", 3)
 USUAL_PRESET = "quick"
 
 C = TypeVar("C", bound=Config)

@@ -26,8 +26,8 @@ class Lora:
         return {name: weight for name, weight in self.network.named_parameters() if "lora_" in name}
 
     def merge(self) -> dict[str, Tensor]:
-        """Fold it into the frozen weights, and return its own: they are all that needs saving."""
-        weights = {name: weight.detach().clone() for name, weight in self.weights().items()}
+        """Fold it into the frozen weights, and return its own: they are all that needs saving, in half precision."""
+        weights = {name: weight.detach().half() for name, weight in self.weights().items()}
         self._wrapper.unload().requires_grad_(False)
         fold_in(self.network, weights, self.alpha)
         return weights
@@ -58,5 +58,6 @@ def fold_in(network: nn.Module, weights: Mapping[str, Tensor], alpha: int) -> No
     for name, down in weights.items():
         if ".lora_A." in name:
             layer: Any = network.get_submodule(name.partition(".lora_A.")[0])
-            change = (weights[name.replace("lora_A", "lora_B")] @ down * (alpha / len(down))).to(layer.weight.device)
+            up = weights[name.replace("lora_A", "lora_B")]
+            change = (up.float() @ down.float() * (alpha / len(down))).to(layer.weight.device)
             layer.weight.detach().add_(change.T if isinstance(layer, Conv1D) else change)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from physicsformer.adapter.folders import CARD, CONFIG, FILES, find_model
-from physicsformer.adapter.publishing import save_pretrained
+from physicsformer.adapter.publishing import copy_model
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import read_json, write_json, write_text
 from physicsformer.core.outputs import is_unfinished, only_writer, whole_folder
@@ -58,7 +58,7 @@ def adapt(data: Path, out: Path, source: str | None, recording: Recording) -> Ad
             raise UserError(f"{out / taken[0]}: would be replaced; give --out a new folder")
         physics, result = _tuned(load_physics(folder), data, recording, work)
         with whole_folder(out, CONFIG, FILES) as model:
-            save_pretrained(folder, model)
+            copy_model(folder, model)
             physics.save(model)
             write_text(model / CARD, f"{TITLE}\n\n```\n{result}\n```\n")
         shutil.rmtree(work)

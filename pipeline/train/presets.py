@@ -15,9 +15,10 @@ from physicsformer.data.schemas import layout
 from physicsformer.inference.observation import Protocol
 from physicsformer.model.encoder import EncoderConfig
 from physicsformer.model.trunk import TrunkConfig
-from physicsformer.pretrain.flat_stage import FlatConfig
 from physicsformer.pretrain.stages import PretrainConfig
 from physicsformer.training.schedule import Plateau, Schedule
+
+WIDE_LORA = LanguageConfig(lora_rank=32, lora_alpha=64, lora_everywhere=True)
 
 
 class RunConfig(Config):
@@ -29,7 +30,6 @@ class RunConfig(Config):
     encoder_from: str = ""  # a folder whose pretrained encoder takes the place of pretraining
     model_from: str = ""  # a saved model that alignment goes on from
     pretrain: PretrainConfig
-    flat: FlatConfig = FlatConfig()
     language: LanguageConfig = LanguageConfig()
     adapter: AdapterConfig
     protocol: Protocol  # what `pooled` is trained under, and what either is scored under unless told otherwise
@@ -58,7 +58,14 @@ def smoke(kind: AdapterKind = "grounded") -> RunConfig:
         adapter=AdapterConfig(kind=kind, pooled_width=32),
         protocol=_usual_protocol(kind),
         align=AlignConfig(
-            episodes=16, crowded_episodes=1, warmup=short, phase1=brief, phase2=brief, phase3=brief, questions=2
+            episodes=16,
+            crowded_episodes=1,
+            warmup=short,
+            phase1=brief,
+            phase2=brief,
+            phase3=brief,
+            questions=2,
+            tokens=64,
         ),
         reader=ReaderConfig(training=brief, layers=2),
         heldout_episodes=8,
@@ -85,9 +92,12 @@ def quick(kind: AdapterKind = "grounded") -> RunConfig:
             detector=Schedule(steps=800, batch=96, rate=5e-3, warmup=50),
             frame_head=Schedule(steps=200, batch=32, rate=5e-3, warmup=20, decay=0.1),
         ),
+        language=_usual_language(kind),
         adapter=AdapterConfig(kind=kind),
         protocol=_usual_protocol(kind),
-        align=AlignConfig(episodes=500, crowded_episodes=20, warmup=warmup, **phases),
+        align=_scene_recipe(episodes=800, warmup=1500, steps=700, batch=3, rate=1.4e-3)
+        if kind == "scene"
+        else AlignConfig(episodes=500, crowded_episodes=20, warmup=warmup, **phases),
         heldout_episodes=60,
     )
 
@@ -107,12 +117,24 @@ def base(kind: AdapterKind = "grounded") -> RunConfig:
             detector=Schedule(steps=5000, batch=128, rate=4e-3, warmup=50),
             frame_head=Schedule(steps=3500, batch=32, rate=5e-3, warmup=50, decay=0.1),
         ),
-        flat=FlatConfig(episodes=400),
+        language=_usual_language(kind),
         adapter=AdapterConfig(kind=kind),
         protocol=_usual_protocol(kind),
-        align=AlignConfig(episodes=3000, crowded_episodes=200, warmup=warmup, **_phases(kind, 560)),
+        align=_scene_recipe(episodes=3000, warmup=4000, steps=2600, batch=6, rate=1e-3)
+        if kind == "scene"
+        else AlignConfig(episodes=3000, crowded_episodes=200, warmup=warmup, **_phases(kind, 560)),
         reader=ReaderConfig(training=Schedule(steps=5700, batch=24, micro_batch=8, rate=1.5e-3, warmup=50)),
     )
+
+
+def scene(kind: AdapterKind = "scene") -> RunConfig:
+    """The shipped `scene` model: `base`'s encoder, behind a prefix that the language model must read."""
+    return base(kind).model_copy(update={"preset": "scene", "reader": ReaderConfig()})
+
+
+def scene_quick(kind: AdapterKind = "scene") -> RunConfig:
+    """What plain `make` trains: `quick`'s encoder, and as little of `scene` as beats the paper."""
+    return quick(kind).model_copy(update={"preset": "scene-quick"})
 
 
 def paper(kind: AdapterKind = "pooled") -> RunConfig:
@@ -166,15 +188,35 @@ def paper_cpu(kind: AdapterKind = "pooled") -> RunConfig:
     return start.model_copy(
         update={
             "preset": "paper-cpu",
-            "language": LanguageConfig(lora_rank=32, lora_alpha=64, lora_everywhere=True),
+            "language": WIDE_LORA,
             "adapter": AdapterConfig(kind=kind, pooled_width=start.encoder.trunk.width),
             "align": start.align.model_copy(update=recipe if kind == "pooled" else {}),
         }
     )
 
 
+def _scene_recipe(episodes: int, warmup: int, steps: int, batch: int, rate: float) -> AlignConfig:
+    """Noise limits these small batches, so a longer run takes a lower rate."""
+    return AlignConfig(
+        episodes=episodes,
+        crowded_episodes=episodes // 30,
+        warmup=Schedule(steps=warmup, batch=24, rate=8e-3),
+        phase1=Schedule(steps=15, batch=batch, rate=2 * rate, warmup=3, hold=1),
+        phase2=Schedule(steps=steps, batch=batch, rate=rate, hold=0.3, muon=True),
+        phase3=Schedule(steps=steps // 10, batch=batch, rate=rate / 3, warmup=5, muon=True),
+        choices=3,
+        tokens=160,
+        usage_weight=0.5,
+        precision="auto",
+    )
+
+
+def _usual_language(kind: AdapterKind) -> LanguageConfig:
+    return WIDE_LORA if kind == "scene" else LanguageConfig()
+
+
 def _usual_protocol(kind: AdapterKind) -> Protocol:
-    return "clip" if kind == "grounded" else "frame"
+    return "frame" if kind == "pooled" else "clip"
 
 
 def _phases(kind: AdapterKind, steps: int) -> dict[str, Any]:
@@ -190,6 +232,8 @@ PRESETS: dict[str, Callable[..., RunConfig]] = {
     "smoke": smoke,
     "quick": quick,
     "base": base,
+    "scene-quick": scene_quick,
+    "scene": scene,
     "paper-cpu": paper_cpu,
     "paper": paper,
 }

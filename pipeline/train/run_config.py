@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from physicsformer.adapter import saving
+from physicsformer.adapter.folders import find_encoder
 from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
 from physicsformer.core.migrations import rename_stages
@@ -21,11 +22,14 @@ def resolve(
     run = Run.named(folder, preset)
     start = run.starting_config(RunConfig, PRESETS, preset)
     config = override(start, file, settings)
-    if config.adapter.kind != start.adapter.kind:  # the other adapter has its own recipe
+    if config.adapter.kind != start.adapter.kind:  # each adapter has its own recipe
         other = PRESETS[start.preset](config.adapter.kind)
-        config = override(start.model_copy(update={"align": other.align, "protocol": other.protocol}), file, settings)
+        recipe = {"align": other.align, "protocol": other.protocol}
+        if start.language == PRESETS[start.preset](start.adapter.kind).language:
+            recipe["language"] = other.language
+        config = override(start.model_copy(update=recipe), file, settings)
     if config.encoder_from != start.encoder_from and config.encoder_from:
-        theirs = saving.read_encoder_config(saving.find_encoder(Path(config.encoder_from)))
+        theirs = saving.read_encoder_config(find_encoder(Path(config.encoder_from)))
         if config.encoder not in (start.encoder, theirs):
             raise UserError(f"{config.encoder_from}: this encoder is trained already, so no encoder.* key can be set")
         config = config.model_copy(update={"encoder": theirs})
@@ -44,8 +48,6 @@ def claimed(run: Run, config: RunConfig) -> Iterator[None]:
             started |= {"seed", "engine.name", "encoder", "encoder_from", "pretrain"}
         if run.alignment.exists() or run.model.exists():
             started |= {"language", "adapter", "protocol", "align", "model_from"}
-        if (run.pretraining / "forces").exists():
-            started |= {"flat"}
         if (run.alignment / "reader").exists():
             started |= {"reader"}
         return not started.isdisjoint([key, key.split(".")[0]])

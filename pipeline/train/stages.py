@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from physicsformer.adapter import saving
+from physicsformer.adapter.folders import CONFIG, find_encoder
 from physicsformer.adapter.grounded.model import GroundedLM
 from physicsformer.adapter.grounded.training import align_grounded
 from physicsformer.adapter.language.checks import load_checked
@@ -30,15 +31,16 @@ from physicsformer.core.runs import Run
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.scene import Scene
 from physicsformer.data.schemas.catalog import CROWDED, TABLETOP
-from physicsformer.data.store import Store, fill
+from physicsformer.data.store import fill
 from physicsformer.eval.pretraining import PretrainReport, assess
 from physicsformer.eval.sizes import parameter_counts
 from physicsformer.inference.distribution_shift import shift_warnings
 from physicsformer.inference.worlds import SCENES_PER_BATCH
+from physicsformer.mechanics.identify.physics import has_physics
+from physicsformer.mechanics.identify.priors import usual_physics
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, pooled_quizzes
 from physicsformer.pipeline.train import fine_tune, stores
-from physicsformer.pipeline.train.flat_stages import copy_physics, flat_stores, pretrain_physics
 from physicsformer.pipeline.train.presets import RunConfig
 from physicsformer.pipeline.train.run_config import claimed
 from physicsformer.pretrain import stages as pretraining
@@ -59,23 +61,21 @@ OwnEncoder = Callable[[Scene], Any] | None  # the `encode` of a user's `SceneEnc
 def simulate(config: RunConfig) -> None:
     needed = [] if config.encoder_from else list(stores.for_pretraining(config).values())
     needed += [*stores.for_alignment(config), stores.store(config, "heldout", config.heldout_episodes)]
-    wanted: list[Store[Any]] = [*needed, *flat_stores(config)]
-    on_main(lambda: fill(wanted))
-    log.info("%d episodes are in %s", sum(each.count for each in wanted), needed[0].cache)
+    on_main(lambda: fill(needed))
+    log.info("%d episodes are in %s", sum(each.count for each in needed), needed[0].cache)
 
 
 def pretrain(run: Run, config: RunConfig) -> PretrainReport | None:
     """An encoder that is reused comes with no report."""
     with claimed(run, config):
-        if not (run.encoder / saving.CONFIG).exists():
+        if not (run.encoder / CONFIG).exists():
             (_reuse_encoder if config.encoder_from else _pretrain)(run, config)
-        pretrain_physics(run, config)
     log.info("The encoder is in %s", run.encoder)
     return validate(run.report, REPORT.read(run.report), PretrainReport) if run.report.exists() else None
 
 
 def _reuse_encoder(run: Run, config: RunConfig) -> None:
-    encoder = saving.load_encoder(saving.find_encoder(Path(config.encoder_from)))
+    encoder = saving.load_encoder(find_encoder(Path(config.encoder_from)))
     on_main(lambda: saving.save_encoder(encoder, run.encoder))
 
 
@@ -106,14 +106,14 @@ def align(run: Run, config: RunConfig, language: LanguageModel | None = None, ow
     """`language` is what `check_ahead` returned, if it was called."""
     if config.encoder_from:
         pretrain(run, config)
-    if not (run.encoder / saving.CONFIG).exists():
+    if not (run.encoder / CONFIG).exists():
         raise UserError(f"{run.encoder}: no encoder yet; {run.command('pretrain', config.preset)} makes it")
     with claimed(run, config):
         trainer = Trainer(run.alignment, config.seed, config.tracker)
-        if not (run.model / saving.CONFIG).exists():
+        if not (run.model / CONFIG).exists():
             _make_model(run, config, language, own_encoder, trainer)
-        copy_physics(run.encoder, run.model)
         if config.reader.training.steps and not has_reader(run.model):
+            on_main(lambda: has_physics(run.model) or usual_physics().save(run.model))
             language_used, start = saving.read_record(run.model).language, fine_tune.reader_from(config)
             train_reader(language_used, config.reader, trainer, run.model, config.align.precision, start)
     log.info("The model is in %s", run.model)
@@ -133,7 +133,7 @@ def _make_model(
     _align(model, config, real, trainer)
     labelled = sorted({*(real.indices if real else ()), *fine_tune.labelled_before(config)})
     on_main(lambda: save_curves(run))
-    on_main(lambda: fine_tune.keep_reader(config, run.model))
+    on_main(lambda: fine_tune.keep_query_route(config, run.model))
     on_main(lambda: saving.save_model(model, run.model, config, labelled))
 
 
@@ -187,7 +187,7 @@ def check_ahead(run: Run, config: RunConfig) -> LanguageModel | None:
     """If alignment is bound to fail, say so now and not after pretraining. Returns the language model that it tried."""
     _require_table(config, bool(config.encoder_from or config.pretrain.tabletop_episodes))
     with claimed(run, config):
-        if (run.model / saving.CONFIG).exists():
+        if (run.model / CONFIG).exists():
             return None
         _real_questions(config)
         return load_checked(config.language)

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 from scipy.spatial import ConvexHull
 
 from physicsformer import UserError, read_scene
-from physicsformer.adapter import saving
+from physicsformer.adapter.folders import find_model
 from physicsformer.data import camera, table
 from physicsformer.data.masks.detections import read_detections
 from physicsformer.data.readers.recording import Recording
@@ -191,7 +191,7 @@ def test_a_world_has_no_creep_no_hit_out_of_sight_and_no_late_comer_at_rest(enco
     bodies = tuple(table.body(color, "metal", "cylinder") for color in ("blue", "cyan", "gray", "red"))
     motion = motion_from_tracks(tracks, bodies)
     scene = Scene(bodies=bodies, motion=motion, frame_time=table.FRAME_TIME, forces=table.FORCES, view="masks")
-    world = world_model(load_physics(saving.find_model(None)), scene, encoder).clip
+    world = world_model(load_physics(find_model(None)), scene, encoder).clip
     assert [event for event in world.events if event.kind == "collision"] == []
     assert (world.moving[:, 0].any(), world.in_view[0, 3], world.moving[-1, 3]) == (False, False, True)
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from physicsformer import Edit, Model, Query, UserError, read_scene
-from physicsformer.adapter import saving
+from physicsformer.adapter.folders import find_model
 from physicsformer.eval.results import JudgedScene
 from physicsformer.pipeline.routes.parts import Parts
 from tests.conftest import ROOT
@@ -230,7 +230,7 @@ def test_predict_goes_on_after_a_kill(cli, loaded, data, monkeypatch):
 
 
 def test_predictions_harm_neither_the_model_nor_the_data(refusal, data):
-    weights = saving.find_model(None) / "model.safetensors"
+    weights = find_model(None) / "model.safetensors"
     Path("link.json").symlink_to(weights)
     for out in (weights, weights.with_name("reader.json"), "link.json"):
         assert "saved model" in refusal("predict", data, "--out", out)

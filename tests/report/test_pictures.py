@@ -12,7 +12,7 @@ from matplotlib.colors import to_rgb
 from PIL import Image
 
 from physicsformer import Edit, Query, read_scene
-from physicsformer.adapter import saving
+from physicsformer.adapter.folders import find_model
 from physicsformer.cli.show import EditFlags
 from physicsformer.mechanics.identify.physics import load_physics
 from physicsformer.mechanics.worlds.world_model import WorldModel
@@ -26,7 +26,7 @@ RED, BLUE = palette.NAMED["red"], palette.NAMED["blue"]
 
 
 def world_model(scene):
-    return WorldModel(load_physics(saving.find_model(None)), scene)
+    return WorldModel(load_physics(find_model(None)), scene)
 
 
 @pytest.fixture(scope="module")
@@ -148,7 +148,7 @@ def test_show_refuses_a_bad_edit(refusal, tmp_path, flags, message):
 
 
 def test_a_model_without_flat_physics_draws_its_own_worlds(cli, refusal, tmp_path):
-    shutil.copytree(saving.find_model(None), tmp_path / "old", ignore=shutil.ignore_patterns("flat.*", "reader.*"))
+    shutil.copytree(find_model(None), tmp_path / "old", ignore=shutil.ignore_patterns("flat.*", "reader.*"))
     assert cli("show", "example", "--model", "old", "--without", "brown cylinder", "--out", "a.png") == ""
     image = Image.open(tmp_path / "a.png")
     brown = np.bincount(where(image, palette.NAMED["brown"])[1] * 3 // image.width, minlength=3)
