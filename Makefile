@@ -1,4 +1,4 @@
-PRESET ?= quick
+PRESET ?= scene-quick
 RUN ?= runs/$(PRESET)
 PROCESSES ?= 1
 PYTHON ?= python3
@@ -36,6 +36,7 @@ ablate report: $(READY)
 
 # Its models are small, so each process trains whole ones. Unless PROCESSES is given, there is one for each core.
 physlang: override DATA :=
+physlang: PRESET = quick
 physlang: $(READY)
 	$(BIN)/physicsformer $@ $(STAGE) $(if $(filter-out file,$(origin PROCESSES)),--processes $(PROCESSES))
 

@@ -1,4 +1,4 @@
-"""The paper's three phases, for either adapter.
+"""The paper's three phases, for any adapter.
 
 phase1   the projector learns; the language model is frozen
 phase2   a LoRA learns too
@@ -41,18 +41,18 @@ class Aids(Config):
 
 
 class AlignConfig(Config):
-    """A batch counts scenes for `grounded`, and for `pooled` questions, or scenes with `fork_loss`."""
+    """A batch counts scenes; for `pooled` without `fork_loss`, questions."""
 
     data: str = ""  # a DATA folder whose labels to train on; without one, all questions are simulated
     tracks: RecordingConfig = RecordingConfig()  # how to read it
     episodes: PositiveInt
     crowded_episodes: NonNegativeInt = 0
-    warmup: Schedule  # `grounded` only, as are `questions` and `choices`
+    warmup: Schedule  # of the adapter alone, before the phases; `pooled` has none
     phase1: Schedule
     phase2: Schedule
     phase3: Schedule
-    questions: PositiveInt = 8  # on each scene in the three phases, where they share the cost of its 56 tokens
-    choices: PositiveInt = 1  # of each of those; "not" is learned from questions, so more would add little
+    questions: PositiveInt = 8  # on each of `grounded`'s scenes, where they share the cost of its 56 tokens
+    choices: PositiveInt = 1  # of each question, for `grounded` and `scene`
     clevrer_mix: bool = False  # `pooled`'s simulated questions then offer their choices as CLEVRER's do
     fork_loss: ForkLoss = ForkLoss()
     tokens: PositiveInt = 192  # in each of `scene`'s sequences, which takes as many questions as fit

@@ -78,7 +78,8 @@ class EngineFlags:
 @dataclass
 class RunFlags(EngineFlags):
     preset: Annotated[
-        str | None, Option(help="smoke, quick, base, paper-cpu or paper.  [default: the run's own, or quick]")
+        str | None,
+        Option(help="smoke, quick, scene-quick, scene, base, paper-cpu or paper.  [default: the run's own, or quick]"),
     ] = None
     folder: Annotated[Path | None, Option("--run", metavar="DIR", help="The run folder.  [default: runs/PRESET]")] = (
         None
@@ -97,9 +98,11 @@ class RunFlags(EngineFlags):
 @dataclass
 class TrainFlags(RunFlags):
     seed: Seed = None
-    encoder: Annotated[Path | None, Option(metavar="DIR", help="Reuse the encoder of this run or saved model.")] = None
+    encoder: Annotated[
+        Path | None, Option(metavar="DIR", help="Reuse the encoder of this run or model, or of `base`.")
+    ] = None
     lm: Annotated[str | None, Option(metavar="NAME", help="A causal language model, on the Hub or in a folder.")] = None
-    adapter: Annotated[Literal["grounded", "pooled"] | None, Option(help="pooled is the paper's.")] = None
+    adapter: Annotated[Literal["scene", "grounded", "pooled"] | None, Option(help="pooled is the paper's.")] = None
     precision: Precision = None
     tracker: Annotated[str | None, Option(metavar="NAME", help="Also log to tensorboard, wandb, mlflow...")] = None
     schema_file: SchemaFile = None
@@ -110,7 +113,7 @@ class TrainFlags(RunFlags):
 
         keys = {
             "seed": self.seed,
-            "encoder_from": self.encoder and self.encoder.resolve(),
+            "encoder_from": self.encoder and (self.encoder.resolve() if self.encoder.exists() else self.encoder),
             "language.name": self.lm,
             "adapter.kind": self.adapter,
             "tracker": self.tracker,

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from physicsformer.mechanics.worlds.edits import Edit, Laws
     from physicsformer.mechanics.worlds.trajectories import Trajectories
     from physicsformer.pipeline.api import Model
+    from physicsformer.pipeline.scene_encoder import SceneEncoder
     from physicsformer.pipeline.scenes import read_scene
     from physicsformer.query.explain.answer import Answer
     from physicsformer.query.language.syntax import Query
@@ -27,6 +28,7 @@ __all__ = [
     "Query",
     "Results",
     "Scene",
+    "SceneEncoder",
     "Trajectories",
     "UserError",
     "read_scene",
@@ -41,6 +43,7 @@ _HOMES = {
     "Query": "query.language.syntax",
     "Results": "eval.results",
     "Scene": "data.scene",
+    "SceneEncoder": "pipeline.scene_encoder",
     "Trajectories": "mechanics.worlds.trajectories",
     "UserError": "core.errors",
     "read_scene": "pipeline.scenes",

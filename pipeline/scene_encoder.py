@@ -32,7 +32,7 @@ class SceneEncoder(ABC):
     ) -> Model:
         """Train a prefix for this encoder in the folder `run`, or go on with one. `settings` are `--set`'s."""
         keys = {"adapter.kind": "scene", "adapter.scene.encoder_width": self.width, "protocol": "clip"}
-        keys |= {"encoder_from": find_model("scene"), **(settings or {})}  # `roll_out` and `embed` still need one
+        keys |= {"encoder_from": find_model(None), **(settings or {})}  # `roll_out` and `embed` still need one
         target, config = resolve(preset, Path(run), settings=[f"{key}={value}" for key, value in keys.items()])
         stages.align(target, config, own_encoder=self.encode)
         return self.load(target.model)

@@ -13,7 +13,7 @@ MOST_CHOICES, MOST_TOKENS, FAINT = 8, 10, 0.05
 def attention_png(
     question: str, choices: Sequence[str], tokens: Mapping[int, str], panels: Mapping[str, np.ndarray]
 ) -> bytes:
-    """Each panel is [choices, 64]. It has a row for each token that drew any attention, and a column for each choice."""
+    """Each panel is [choices, 64]. It has a row for each token that drew attention, and a column for each choice."""
     shown = {title: _attended(shares[:MOST_CHOICES], tokens) for title, shares in panels.items()}
     heights, columns = [len(rows) + 0.5 for rows in shown.values()], min(len(choices), MOST_CHOICES)
     figure = Figure(figsize=(4.6 + 1.5 * columns, 2.4 + 0.3 * sum(heights)), dpi=90, layout="constrained")

@@ -58,7 +58,14 @@ def untrained(network: Any) -> Any:
 def commit_of(name: str, revision: str) -> str:
     if Path(name).is_dir():
         return revision
-    return Path(transformers.utils.cached_file(name, "config.json", revision=revision) or "").parent.name
+    try:
+        return Path(transformers.utils.cached_file(name, "config.json", revision=revision) or "").parent.name
+    except OSError:
+        # Offline. A saved model fetches by commit, which leaves the cache no note of what `main` stood for.
+        snapshots = Path(huggingface_hub.constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots")
+        if revision != "main" or not (cached := list(snapshots.glob("*/config.json"))):
+            raise
+        return max(cached, key=lambda file: file.lstat().st_mtime).parent.name
 
 
 @contextmanager

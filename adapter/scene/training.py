@@ -134,7 +134,7 @@ class VerdictObjective(nn.Module):
 def usage_loss(logits: Tensor, correct: Tensor, other_logits: Tensor, other_correct: Tensor) -> Tensor:
     """The physics-usage loss, on the same choices [C] after two scenes' prefixes, where their answers differ.
 
-     The other scene must get its own answer, and the logit must move that way. Neither the words alone nor a
+    The other scene must get its own answer, and the logit must move that way. Neither the words alone nor a
     constant prefix can move it.
     """
     labels = other_correct.where(other_correct == 1 - correct, torch.nan)

@@ -12,7 +12,7 @@ from physicsformer.eval.metrics import MarkedQuestion
 
 T = TypeVar("T")
 
-ANALYSIS = Format("physicsformer-analysis", 2)
+ANALYSIS = Format("physicsformer-analysis", 3)
 
 Log = list[MarkedQuestion]
 

@@ -8,16 +8,16 @@ from typing import Any
 import torch
 
 from physicsformer.adapter import saving
-from physicsformer.adapter.grounded.dataset import prepare_scenes
 from physicsformer.adapter.grounded.model import GroundedLM
 from physicsformer.adapter.grounded.training import VerdictObjective, draw_verdicts
-from physicsformer.adapter.language.last_layer import feed_forward
 from physicsformer.adapter.language.tree_mask import PADDING, visibility
+from physicsformer.adapter.training_scenes import prepare_scenes
 from physicsformer.core.config import override
 from physicsformer.data.questions.question import Words
 from physicsformer.inference.worlds import Worlds, imagine
+from physicsformer.pipeline.bench.arithmetic import matrix_rate, operations
 from physicsformer.pipeline.bench.plain import PlainLanguageModel
-from physicsformer.pipeline.bench.timing import Ratio, interleaved, timed
+from physicsformer.pipeline.bench.timing import Ratio, interleaved
 from physicsformer.pipeline.bench.workload import Workload
 from physicsformer.pipeline.question_sets import heldout_episodes
 from physicsformer.pipeline.train import stages
@@ -27,7 +27,6 @@ from physicsformer.training.seeding import seed_torch, stream
 from physicsformer.training.trainer import Optimization
 
 SCENES = 24
-MATRIX = 2048
 PRETRAINING_STEPS, TABLE_EPISODES = 16, 100
 
 
@@ -44,49 +43,33 @@ def scoring(work: Workload) -> Iterator[Ratio]:
         imagine(ours.encoder, [q.scene for q in quizzes]),
         [[q.words() for q in z.questions] for z in quizzes],
     )
-    matrix, rates = torch.randn(MATRIX, MATRIX, device=ours.device), []
 
     def scores(model: GroundedLM, repeat: int) -> list[float]:
         return [choice.probability for scene in model.judge(worlds, asked) for question in scene for choice in question]
 
-    ours.judge(worlds[:1], asked[:1]), plain.judge(worlds[:1], asked[:1]), matrix @ matrix
-    fast, slow = list[float](), list[float]()
+    ours.judge(worlds[:1], asked[:1]), plain.judge(worlds[:1], asked[:1])
+    fast, slow, rates = list[float](), list[float](), []
     for _ in range(work.repeats):
         [own], [theirs] = interleaved(partial(scores, ours), partial(scores, plain), 1, tolerance=1e-3)
-        rates.append(4 * 2 * MATRIX**3 / timed(lambda: [matrix @ matrix for _ in range(4)])[0] / 1e9)
+        rates.append(matrix_rate(ours.device, torch.float32))
         fast, slow = [*fast, own], [*slow, theirs]
     yield Ratio(f"scoring the choices of {len(quizzes)} scenes", "plain transformers", "s", fast, slow, least=4)
-    operations = sum(_operations(ours, w, words) for w, words in zip(worlds, asked, strict=True))
-    achieved = [operations / seconds / 1e9 for seconds in fast]
+    total = sum(_operations(ours, w, words) for w, words in zip(worlds, asked, strict=True))
+    achieved = [total / seconds / 1e9 for seconds in fast]
     yield Ratio(
         "arithmetic rate while scoring", "float32 matrix product", "GFLOP/s", achieved, rates, gain=False, least=0.6
     )
 
 
 def _operations(model: GroundedLM, worlds: Worlds, asked: list[Words]) -> int:
-    """The language model's multiplications and additions on one scene. Padding, and what is skipped, count nothing."""
-    language, packing = model.language, model.collate([worlds], [asked]).packing
-    shape, real = language.network.config, packing.question != PADDING
-    matrices = [
-        w
-        for m in language.network.base_model.modules()
-        if not isinstance(m, torch.nn.Embedding)
-        for w in m.parameters(False)
-    ]
-    last = feed_forward(language.network)
-    skipped = sum(weight.numel() for weight in last.parameters()) if last else 0
-    linear = (
-        int(real.sum()) * (sum(w.numel() for w in matrices if w.ndim == 2) - skipped) + 2 * len(packing.cues) * skipped
-    )
-    attention = (
-        int(visibility(packing.question, packing.choice)[real].sum()) * 2 * shape.hidden_size * shape.num_hidden_layers
-    )
-    return 2 * (linear + attention)
+    packing = model.collate([worlds], [asked]).packing
+    visible = visibility(packing.question, packing.choice)[packing.question != PADDING]
+    return operations(model.language, visible, places=2 * len(packing.cues))
 
 
 def alignment(work: Workload) -> Iterator[Ratio]:
     config, models = work.config, _both(work)
-    training_scenes, runs = prepare_scenes(models[0].encoder, heldout_episodes(config, count=SCENES), config.seed), []
+    training_scenes, runs = prepare_scenes(models[0], heldout_episodes(config, count=SCENES), config.seed), []
     for model in models:
         seed_torch(stream(config.seed, "phase2 lora"))
         model.projector.requires_grad_(True)

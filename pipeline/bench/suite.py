@@ -16,6 +16,7 @@ from physicsformer.core.outputs import only_writer
 from physicsformer.core.provenance import provenance
 from physicsformer.pipeline.bench import commands, flat, steps
 from physicsformer.pipeline.bench.full_size import full_size
+from physicsformer.pipeline.bench.scene_step import scene_step
 from physicsformer.pipeline.bench.timing import Ratio
 from physicsformer.pipeline.bench.workload import Workload
 from physicsformer.pipeline.evaluation import Subject
@@ -30,6 +31,7 @@ BENCHMARKS: dict[str, Callable[[Workload], Iterator[Ratio]]] = {
     "gpu": lambda work: full_size(paper(), work.scratch, work.repeats),
     "scoring": steps.scoring,
     "alignment": steps.alignment,
+    "scene-step": scene_step,
     "pretraining": steps.pretraining,
     "rollouts": flat.rollouts,
     "clip-scale": flat.clip_scale,

@@ -1,4 +1,4 @@
-"""One question put to a `grounded` model, with the evidence behind each verdict."""
+"""One question put to a `scene` or a `grounded` model, with the evidence behind each verdict."""
 
 import itertools
 import math

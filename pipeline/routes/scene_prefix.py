@@ -1,4 +1,4 @@
-"""`ask` on the `scene` adapter: from the scene's own prefix or a given one, with a picture of where the model looked."""
+"""`ask` on the `scene` adapter: from the scene's prefix or a given one, with a picture of where the model looked."""
 
 from typing import Any
 

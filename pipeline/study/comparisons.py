@@ -89,7 +89,7 @@ def _pool(study: Study, how: Prompting) -> list[prompted.Item]:
 def training_ablation(study: Study, part: str) -> None:
     """The model's own recipe and seed, without one thing. It resumes like any run.
 
-    `grounded` and `scene` can read any encoder's worlds, so with another encoder they stay, and only the physics differs.
+    `grounded` and `scene` read any encoder's worlds, so with another encoder they stay, and only the physics differs.
     """
     subject = study.subject
     config = _aligned_without(subject, part) if part in OF_ADAPTER else _pretrained_without(subject, part)

@@ -4,10 +4,11 @@ import pytest
 import torch
 
 from physicsformer.adapter import saving
-from physicsformer.adapter.grounded.dataset import prepare_scenes
-from physicsformer.adapter.grounded.model import CHOICES_PER_SEQUENCE, GroundedLM
+from physicsformer.adapter.grounded.model import GroundedLM
 from physicsformer.adapter.grounded.training import align_grounded
 from physicsformer.adapter.language.model import LanguageConfig, LanguageModel
+from physicsformer.adapter.sequences import CHOICES_PER_SEQUENCE
+from physicsformer.adapter.training_scenes import prepare_scenes
 from physicsformer.data.questions.question import Words
 from physicsformer.inference.worlds import imagine
 from physicsformer.pipeline.train.presets import smoke
@@ -81,7 +82,7 @@ def test_merging_a_lora_keeps_its_logits(tiny_model, worlds):
     base = scores(tiny_model, worlds[0], FIRST)
     lora = tiny_model.language.add_lora()
     for weight in lora.weights().values():
-        torch.nn.init.normal_(weight, std=0.1)
+        weight.detach().copy_((0.1 * torch.randn_like(weight)).half())  # as it is stored
     adapted = scores(tiny_model, worlds[0], FIRST)
     lora.merge()
     assert not lora.weights()
@@ -99,9 +100,7 @@ def test_each_phase_trains_its_own_parts_and_the_result_reloads(tiny_model, epis
         changed[stage] = {"lora" if "lora_" in name else name.split(".")[0] for name in moved}
 
     monkeypatch.setattr(Trainer, "train", watch)
-    align_grounded(
-        tiny_model, smoke().align, prepare_scenes(tiny_model.encoder, episodes[:6], 0), [], Trainer(tmp_path, 0)
-    )
+    align_grounded(tiny_model, smoke().align, prepare_scenes(tiny_model, episodes[:6], 0), [], Trainer(tmp_path, 0))
     assert changed == {
         "warmup": {"grounding"},
         "phase1": {"projector"},
@@ -141,7 +140,7 @@ def test_a_tokenizer_never_joins_a_question_to_its_choice(tiny_model, worlds):
 
 def test_bf16_trains_and_merges_without_losing_the_lora(tiny_model, episodes, worlds, tmp_path):
     recipe = smoke().align.model_copy(update={"precision": "bf16"})
-    align_grounded(tiny_model, recipe, prepare_scenes(tiny_model.encoder, episodes[:4], 0), [], Trainer(tmp_path, 0))
+    align_grounded(tiny_model, recipe, prepare_scenes(tiny_model, episodes[:4], 0), [], Trainer(tmp_path, 0))
     assert {weight.dtype for weight in tiny_model.parameters()} == {torch.float32}
     assert all(weight.isfinite().all() and weight.any() for weight in tiny_model.merged[0].values())
     halved = scores(tiny_model, worlds[0], FIRST)
