@@ -1,5 +1,8 @@
 """Other families of language model, tiny and random: each scores as it would alone, or is refused before training."""
 
+import shutil
+
+import huggingface_hub
 import pytest
 import torch
 import transformers as t
@@ -97,3 +100,14 @@ def test_the_trial_changes_no_weight(tiny_lm):
     tried = load_checked(config)
     torch.testing.assert_close(tried.state_dict(), LanguageModel(config).state_dict(), atol=0, rtol=0)
     assert not any(weight.requires_grad for weight in tried.parameters())
+
+
+def test_offline_a_model_that_was_fetched_by_commit_is_found_under_main(tiny_lm, tmp_path, monkeypatch):
+    commit = "1" * 40
+    shutil.copytree(tiny_lm, tmp_path / "models--someone--tiny" / "snapshots" / commit)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    assert LanguageModel(LanguageConfig(name="someone/tiny")).config.revision == commit
+    for absent in (LanguageConfig(name="someone/tiny", revision="v2"), LanguageConfig(name="someone/other")):
+        with pytest.raises(UserError, match="cannot load the language model"):
+            LanguageModel(absent)

@@ -13,7 +13,7 @@ from physicsformer.core.config import override
 from physicsformer.core.files import atomic
 from physicsformer.pipeline.train.presets import smoke
 from physicsformer.pipeline.train.run_config import claimed, resolve
-from physicsformer.training import checkpoint
+from physicsformer.training import checkpoint, muon
 from physicsformer.training.muon import Muon
 from physicsformer.training.schedule import Plateau, Schedule
 from physicsformer.training.seeding import shuffled
@@ -94,16 +94,18 @@ def test_a_stage_with_muon_resumes_as_an_unbroken_one(tmp_path, monkeypatch):
     assert trained("broken", failing_after(65, crash)) == trained("whole") != trained("adamw", muon=False)
 
 
-def test_muon_takes_pytorchs_step_without_rounding_to_bfloat16():
-    def update(kind):
+def test_muon_takes_pytorchs_step_and_rounds_to_bfloat16_only_where_that_is_fast(monkeypatch):
+    def update(kind, **how):
         weight = torch.nn.Parameter(torch.zeros(8, 64))
         weight.grad = torch.randn(8, 64, generator=torch.Generator().manual_seed(0))
-        kind([weight], lr=1).step()
+        kind([weight], lr=1, weight_decay=0, **how).step()
         return weight.detach()
 
-    ours, rounded = update(Muon), update(torch.optim.Muon)
-    assert (ours - rounded).norm() < 0.05 * rounded.norm()
-    assert torch.equal(rounded, rounded.bfloat16().float()) and not torch.equal(ours, ours.bfloat16().float())
+    theirs = update(torch.optim.Muon, adjust_lr_fn="match_rms_adamw")
+    for fast in (True, False):
+        monkeypatch.setattr(muon, "has_bf16", lambda device, fast=fast: fast)
+        assert (update(Muon) - theirs).norm() < 0.05 * theirs.norm()
+        assert muon.orthogonalize(torch.ones(1, 2, 3)).dtype == (torch.bfloat16 if fast else torch.float32)
 
 
 def test_ctrl_c_finishes_the_step_and_saves_it(tmp_path):

@@ -165,6 +165,9 @@ def test_a_model_loads_by_hub_name(tiny_saved, monkeypatch, tmp_path, tracks_fol
         Model.from_pretrained("someone/another")
 
 
+TESTED_APART = ("SCHEMAS", "(SceneEncoder)")  # by test_store.py and test_scene_encoder.py
+
+
 def test_every_public_name_resolves():
     assert [getattr(physicsformer, name).__name__ for name in physicsformer.__all__] == physicsformer.__all__
 
@@ -172,7 +175,7 @@ def test_every_public_name_resolves():
 def test_the_docs_python_examples_run(tracks_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tracks_folder.rename("my-data")
-    examples = [block for block in blocks("python") if "SCHEMAS" not in block]  # test_store.py runs that one
+    examples = [block for block in blocks("python") if not any(name in block for name in TESTED_APART)]
     assert len(examples) >= 2
     names = {}
     for example in examples:
