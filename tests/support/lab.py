@@ -86,6 +86,7 @@ QUERIES = {
     "fell_without": "whether {A} fall without {C}",
     "falls_if_removed": "whether {A} fall remove {B}",
 }
+METRIC = re.compile(r"\b([ck]?m|(centi)?met(re|er)s?)\b")  # with no scale, a question that says so has no answer
 THING = r"(?:the |an? )?(?P<{}>\w+(?: \w+){{0,2}}?)"
 SLOTS = dict.fromkeys("ABCRG", THING) | dict.fromkeys("TK", r"(?P<{}>[\d.]+)") | {"N": r"(?P<{}>\w+)"}
 
@@ -145,7 +146,8 @@ def query_of(question, scene):
     found = (match.groupdict() for match in matches if match)
     slots = next(own for own in found if all(own[slot].casefold() in names for slot in "ABC" if slot in own))
     slots |= {slot: f"[{slots[slot]}]" for slot in "ABCR" if slot in slots}
-    return QUERIES[question["meaning"]].format(**slots).replace("[pocket]", "any")
+    query = QUERIES[question["meaning"]].format(**slots).replace("[pocket]", "any")
+    return query + " unit SI" * (Query.parse(query).ask == "measure" and bool(METRIC.search(question["question"])))
 
 
 def marks(model_of, only=()):
