@@ -17,6 +17,7 @@ from physicsformer.mechanics.worlds.edits import USUAL, Laws
 from physicsformer.mechanics.worlds.world import Tie, World
 
 LEAST_NOISE = 0.002  # of an object's radius. Exact tracks still bend in ways that are not worth a piece
+ANCHOR, FLOOR = range(2)  # what the user gave, and a measure rests on
 BRIDGED = 0.15  # seconds at either end of a clip for which an object that is not seen is taken to go on as it was
 
 
@@ -105,7 +106,24 @@ class Motion:
         return np.where(np.isnan(positions[..., 0]), np.nan, distances.reshape(positions.shape[:-1]) * scene.scale)
 
     def tie(self, body: int) -> Tie | None:
-        return next((tie for tie in self.world.links if tie.object == body), None)
+        """In a draw of the fit, its anchor is as far off as the clip allows."""
+        tie = next((tie for tie in self.world.links if tie.object == body), None)
+        if not (tie and (slip := self.slip(ANCHOR) * tie.error)):
+            return tie
+        arm = np.subtract(tie.anchor, self.path(body).state.position.mean(axis=0))
+        x, y = (tie.anchor + slip * arm / np.linalg.norm(arm)).tolist()
+        return tie._replace(anchor=(x, y), length=tie.length + slip)
+
+    def slip(self, source: int) -> float:
+        """By how many standard errors this draw takes the ANCHOR or the FLOOR to be off."""
+        return float(np.random.default_rng([self.draw, 0, 1 + source]).standard_normal()) * (
+            self.fitted and self.draw > 0
+        )
+
+    def noise(self, body: int) -> float:
+        """Of a row of its track."""
+        fit = self._fit(body, of_angle=False) if self.fitted else None
+        return fit.curve.noise if fit else 0.0
 
     @cached_property
     def up(self) -> int:

@@ -12,6 +12,7 @@ from scipy.ndimage import median_filter
 
 from physicsformer.mechanics.worlds.world import Event, World
 
+NEAR = 0.15  # of the pieces on either side: a joint that no other hit is nearer to may be so far from its own
 CRAWL = 0.03  # of its own top speed: below this, an object's direction and acceleration say little
 
 
@@ -28,7 +29,8 @@ class Path:
     times: np.ndarray  # [S]
     states: np.ndarray  # [S, 3, 2]
     joints: np.ndarray  # [J, 2]: the last time of one smooth piece, and the first of the next
-    slack: float  # how far an event's time may be from its joint
+    slack: float  # how far an event's time may be from its joint in any case
+    hits: tuple[float, ...] = ()  # the times at which the object is known to be hit
 
     @property
     def state(self) -> State:
@@ -47,10 +49,13 @@ class Path:
     def joint(self, time: float) -> tuple[float, float]:
         """The one at about `time`; where there is none, that time twice."""
         away = np.maximum(self.joints[:, 0] - time, time - self.joints[:, 1])
-        if not len(away) or away.min() > self.slack:
+        if not len(away):
             return time, time
-        start, end = self.joints[away.argmin()].tolist()
-        return start, end
+        start, end = self.joints[k := int(away.argmin())].tolist()
+        edges = np.r_[self.times[0], self.joints.ravel(), self.times[-1]]
+        room = min(start - edges[2 * k], edges[2 * k + 3] - end)
+        is_own = bool(self.hits) and all(max(start - hit, hit - end) > away[k] - 1e-9 for hit in self.hits)
+        return (start, end) if away[k] <= max(self.slack, NEAR * room * is_own) else (time, time)
 
     def across(self, time: float) -> tuple[State, State]:
         """The smooth pieces on either side of a hit, each carried on to its middle."""

@@ -44,23 +44,35 @@ class Pieces:
         self._simplify()
         self.breaks = np.array([self._meeting(p, times[row - 1], times[row]) for p, row in enumerate(edges[1:-1])])
         self.breaks = np.maximum.accumulate(self.breaks)
-        self.flanks = self._flanks(hits)
+        self.flanks, self.hits = self._flanks(hits), tuple(hits)
 
     def path(self, times: np.ndarray, rng: np.random.Generator | None) -> Path:
         """The best fit, or with `rng` a draw from those that the rows allow."""
-        values = self.values
+        values, breaks = self.values, self.breaks
         if rng:
             draws = rng.standard_normal(values.shape)
             draws[:, 2] = np.where(self.shared, rng.standard_normal(2), draws[:, 2])
             values = values + self.errors * draws
-        times = np.union1d(times, np.r_[self.breaks - EDGE, self.breaks + EDGE])
-        states = self._states(self.breaks.searchsorted(times), times, values)
-        joints = np.reshape([(self.breaks[a] - EDGE, self.breaks[b - 1] + EDGE) for a, b in self.flanks], (-1, 2))
+            breaks = self._breaks_under(values)
+        times = np.union1d(times, np.r_[breaks - EDGE, breaks + EDGE])
+        states = self._states(breaks.searchsorted(times), times, values)
+        joints = np.reshape([(breaks[a] - EDGE, breaks[b - 1] + EDGE) for a, b in self.flanks], (-1, 2))
         for first, last in times.searchsorted(joints):  # within a hit, the velocity goes evenly from one to the other
             rate = (states[last, 1] - states[first, 1]) / (times[last] - times[first])
             states[first + 1 : last, 1] = states[first, 1] + rate * (times[first + 1 : last, None] - times[first])
             states[first + 1 : last, 2] = rate
-        return Path(times, states, joints, 3 * self.frame)
+        return Path(times, states, joints, 3 * self.frame, self.hits)
+
+    def _breaks_under(self, values: np.ndarray) -> np.ndarray:
+        """Where the pieces of another draw meet, to first order."""
+        earlier = np.arange(len(self.breaks))
+        best, drawn = (
+            self._states(earlier, self.breaks, each) - self._states(earlier + 1, self.breaks, each)
+            for each in (self.values, values)
+        )
+        jumps = best[:, 1]
+        delays = ((best - drawn)[:, 0] * jumps).sum(axis=1) / ((jumps**2).sum(axis=1) + (self.noise / self.frame) ** 2)
+        return np.maximum.accumulate(self.breaks + np.nan_to_num(delays).clip(-self.frame / 2, self.frame / 2))
 
     def _states(self, pieces: np.ndarray | int, times: np.ndarray, values: np.ndarray) -> np.ndarray:
         """[S, 3, 2]"""
@@ -72,6 +84,7 @@ class Pieces:
 
     def _simplify(self) -> None:
         """Flights share one acceleration, and what glides or rests has none. That steadies the velocities at hits."""
+        seen, unseen = (self.values[:, 2].copy(), self.errors[:, 2].max(axis=1)), np.ones(len(self.rows), bool)
         for axis in range(2):
             bends, errors = self.values[:, 2, axis], self.errors[:, 2, axis]
             plainness = np.abs(bends) / np.where(errors > 0, errors, np.inf)
@@ -85,8 +98,18 @@ class Pieces:
             bends[nil], errors[nil] = 0.0, UNSEEN * errors[nil]
             still = nil & (np.abs(self.values[:, 1, axis]) < PLAIN * self.errors[:, 1, axis])
             self.values[still, 1, axis], self.errors[still, 1:, axis] = 0.0, UNSEEN * self.errors[still, 1:, axis]
-            self.shared[:, axis] = shared
+            self.shared[:, axis], unseen = shared, unseen & nil
+        self._brake(*seen, unseen)
         self.errors[~self.values[:, 1:].any(axis=(1, 2)), 1:] = 0.0  # at rest
+
+    def _brake(self, bends: np.ndarray, errors: np.ndarray, unseen: np.ndarray) -> None:
+        """Friction that no one piece shows plainly may still show in all that glide, each along its own heading."""
+        speeds = np.linalg.norm(self.values[:, 1], axis=1)
+        if (glides := unseen & (speeds > 0) & (errors > 0)).any():
+            headings, weights = self.values[glides, 1] / speeds[glides, None], errors[glides] ** -2
+            slowing = max(-weights @ (bends[glides] * headings).sum(axis=1) / weights.sum(), 0.0)
+            plainness = slowing**2 * weights.sum()
+            self.values[glides, 2] = -slowing * plainness / (plainness + 1) * headings
 
     def _meeting(self, p: int, last: float, first: float) -> float:
         """When piece `p` and the next come nearest, about the rows between which they part."""

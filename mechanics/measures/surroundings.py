@@ -8,13 +8,14 @@ from scipy.special import ellipk
 
 from physicsformer.data.scene import Place, Scene
 from physicsformer.mechanics.measures import swings
-from physicsformer.mechanics.measures.motion import Motion, Unmeasurable
+from physicsformer.mechanics.measures.motion import FLOOR, Motion, Unmeasurable
 from physicsformer.mechanics.measures.path import hits_of, typical
 from physicsformer.mechanics.worlds.edits import EARTH
 
 FLOORS = {"floor", "ground"}
 PLUMB = 0.15  # the most that a falling object's acceleration leans from the vertical, in radians
 STRAIGHT = math.radians(3)  # within which a path keeps to one slope
+DRAWN = 0.1  # of an object's radius: the error of a floor and a size as a user gives them
 NO_GRAVITY = "the clip cannot show gravity's size, since nothing in it falls freely or swings"
 
 
@@ -93,6 +94,13 @@ def levels(motion: Motion, positions: np.ndarray, place: Place | None = None) ->
     if len(x) == 2 and np.ptp(heights) < STRAIGHT * np.ptp(x):  # a camera is seldom quite level
         return np.interp(positions[..., 0], np.sort(x), heights[x.argsort()])
     return np.full(positions.shape[:-1], heights.max() if place.closed else heights.min())
+
+
+def level_slip(motion: Motion, body: int) -> float:
+    """By how much this draw takes the floor and the object's size to be off. A contact has borne both out."""
+    has_met = any(hit.kind == "contact" for hit in hits_of(motion.world, body))
+    error = motion.noise(body) / 2 if has_met or not floor_of(motion.scene) else DRAWN * motion.radius(body)
+    return motion.slip(FLOOR) * error
 
 
 def slope(motion: Motion, body: int) -> tuple[float, np.ndarray]:

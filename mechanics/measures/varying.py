@@ -106,6 +106,7 @@ class Probe:
 
     def _height(self, state: State, body: int, times: np.ndarray) -> np.ndarray:
         levels = surroundings.levels(self.motion, state.position, self.other if isinstance(self.other, Place) else None)
+        levels = levels + surroundings.level_slip(self.motion, body)
         heights = self.motion.up * state.position[..., 1] - self.motion.depth(body, times) - levels
         return heights if self.other is not None else np.maximum(heights, 0)
 

@@ -32,6 +32,7 @@ class Tie(NamedTuple):
     kind: LinkKind
     anchor: Point
     length: float  # a spring's is to where its object would rest
+    error: float = 0.0  # the standard error of that
 
 
 class Doubt(NamedTuple):

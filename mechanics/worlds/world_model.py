@@ -185,5 +185,6 @@ class WorldModel:
                 rest = anchor + tether.axis * (length + dynamics.law[s.FALL] * tether.axis[1] / link[s.STIFFNESS])
                 anchor, length = tether.anchor, np.linalg.norm(rest - tether.anchor)
             x, y = clip.scene.in_source_units(np.array(clip.units.scene_points(anchor)[0])).tolist()
-            ties.append(Tie(i, tether.kind, (x, y), float(length * clip.units.width * clip.scene.scale)))
+            width = clip.units.width * clip.scene.scale
+            ties.append(Tie(i, tether.kind, (x, y), float(length * width), float(tether.length_error * width)))
         return tuple(ties)

@@ -28,6 +28,7 @@ FOR_AN_INTERVAL = 16  # samples, at least
 DOUBT = 0.2  # votes' worth that is given to being wrong, and to being right, before any is cast
 CEILING = 0.99  # even a plain event in the clip is sometimes misread
 NEAR_IN_SIZE = 0.05  # the share by which two measures may differ and still agree. Two places agree within a width
+FINEST = 5e-4  # the share to which a ruler or a camera's clock is believed
 NEAR_NOTHING = {NUMBER: 0.015, DEGREES: 1.0}  # and by how much, however small they are; a length by a tenth of a width
 
 
@@ -112,7 +113,11 @@ def _central(votes: list[Any], best: int) -> tuple[int, tuple[Any, Any]]:
         best = votes.index(sorted(values.tolist())[len(values) // 2])
     own = [votes[best].real, votes[best].imag]
     low, high = (complex(*each) for each in (np.minimum(low, own), np.maximum(high, own)))
-    return best, (low, high) if values.dtype == complex else (low.real, high.real)
+    if values.dtype == complex:
+        return best, (low, high)
+    middle = own[0]
+    below, above = (math.hypot(end.real - middle, FINEST * middle) for end in (low, high))
+    return best, (middle - below, middle + above)
 
 
 def _may_come_later(scenario: Scenario) -> bool:
