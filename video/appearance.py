@@ -1,12 +1,13 @@
 """What an object looks like: its colours, and points in and around it at which a frame is compared with it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.cluster.vq import vq
 
+from physicsformer.video.matching import Probes
 from physicsformer.video.pixels import colors_at, distance
 from physicsformer.video.shapes import Shape, rotation
 
@@ -19,9 +20,8 @@ SURROUND = 0.7  # how much its colours count against it when they lie just outsi
 class Appearance:
     shape: Shape
     palette: np.ndarray  # [C, 3]
-    points: np.ndarray  # [P, 2] in the shape's own axes; those inside it come first
-    weights: np.ndarray  # [P]; positive inside it
-    template: np.ndarray  # [P inside, 3]: their colours at the click
+    inside: np.ndarray  # [P, 2] points in its own axes
+    probes: Probes
 
     @classmethod
     def of(cls, views: Sequence[tuple[Shape, np.ndarray]], plate: np.ndarray, noise: float) -> Self:
@@ -41,16 +41,22 @@ class Appearance:
         colors = np.vstack([colors_at(seen, own.placed(core)) for own, seen in views])
         behind = np.vstack([colors_at(plate, own.placed(core)) for own, _ in views])
         stands_out = distance(colors, behind) > 1.5 * noise
-        return cls(
-            shape=shape,
-            palette=_palette(colors[stands_out] if stands_out.mean() > 0.2 else colors),
+        own = replace(shape, center=np.zeros(2), angle=0.0)
+        rim, steps = own.rim[0], own.rim[1] * max(1.0, 0.06 * shape.radius)
+        contrasts = distance(colors_at(image, shape.placed(rim + steps)), colors_at(image, shape.placed(rim - steps)))
+        probes = Probes(
             points=points,
             weights=inside / inside.sum() - SURROUND * outside / outside.sum(),
-            template=colors_at(image, shape.placed(points[depths > 0])),
+            template=colors_at(image, shape.placed(points[(depths > 0) & (not shape.round)])),
+            rim=np.ascontiguousarray(np.c_[rim, steps][:: 2 if shape.radius < 12 else 1]),
+            contrast=max(noise, 0.7 * float(np.median(contrasts))),
+            radius=shape.radius,
         )
+        palette = palette_of(colors[stands_out] if stands_out.mean() > 0.2 else colors)
+        return cls(shape=shape, palette=palette, inside=points[depths > 0], probes=probes)
 
 
-def _palette(colors: np.ndarray) -> np.ndarray:
+def palette_of(colors: np.ndarray) -> np.ndarray:
     """By k-means, from the colours that lie furthest apart."""
     palette = np.median(colors, axis=0)[None]
     while len(palette) < COLORS and (misses := vq(colors, palette)[1]).max() > 25:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -65,6 +66,11 @@ class Background:
         noise = max(LEAST_TOLERANCE, 2.5 * float(strays))
         tolerance = tolerance_of(plate, noise)
         return cls(samples=samples, drift=drift, plate=plate, noise=noise, tolerance=tolerance, steadier=steadier)
+
+    @cached_property
+    def evidence(self) -> np.ndarray:
+        """[H, W, 2] zeros, on which each detector works in turn."""
+        return np.zeros((*self.tolerance.shape, 2), np.float32)
 
     def changed(self, image: np.ndarray) -> np.ndarray:
         return changed_pixels(image, self.plate, self.tolerance)

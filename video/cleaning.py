@@ -1,52 +1,70 @@
-"""Taking objects out of the plate. One that rests for over half of the film is in the median, and would not be seen."""
-
-from dataclasses import replace
+"""Taking objects out of the plate. One that lingers for half of the film is in the median, and would not be seen."""
 
 import numpy as np
+from scipy import ndimage
+from scipy.cluster.vq import vq
 
-from physicsformer.video.background import Background
-from physicsformer.video.detection import ANGLE, SCORE, XY, Detector
+from physicsformer.video.appearance import palette_of
+from physicsformer.video.background import Background, tolerance_of
 from physicsformer.video.pixels import colors_at, distance
 from physicsformer.video.shapes import Shape
 
 
-def erase_clicked(background: Background, frame: int, shape: Shape) -> None:
-    """Where the plate has the object's colour, use the sample that is most like its surroundings, or else those."""
-    plate, image, noise = background.plate, background.samples[frame], background.noise
-    margin = 1.5 + 0.15 * shape.inner_radius
-    points, normals = shape.rim()
-    around = colors_at(plate, points + (margin + 1) * normals)
-    usual = np.median(around, axis=0)
-    at, depths = _pixels(shape, margin, plate)
-    stays = distance(plate[at], image[at]) < np.maximum(noise, 0.4 * distance(image[at], usual))
-    if (stays & (distance(image[at], usual) > 2 * noise))[depths > 0].mean() < 0.1:
-        return
-    samples = np.stack([sample[at] for sample in background.samples.values()])
-    misses = distance(samples, usual)
-    barest = samples[misses.argmin(axis=0), np.arange(len(depths))]
-    uncovered = distance(barest, image[at]) > 2 * noise
-    if uncovered[depths > 0].mean() < 0.5 or np.median(misses.min(axis=0)[depths > 0]) > 4 * noise:
-        barest = np.where((misses.min(axis=0) < 2 * noise)[:, None], barest, usual)
-    plate[at] = np.where((stays & ((depths > -1) | uncovered))[:, None], barest, plate[at])
-    background.tolerance[at] = np.where(stays, round(1.2 * noise), background.tolerance[at])
+class Cleaner:
+    """Is told where objects cover the samples, and takes the median again without those pixels."""
+
+    def __init__(self, background: Background) -> None:
+        self.background, self.frames = background, list(background.samples)
+        self.covered = np.zeros((len(self.frames), *background.tolerance.shape), bool)
+        self.stale = np.zeros(background.tolerance.shape, bool)
+
+    def cover(self, frame: int, shape: Shape) -> None:
+        at, _ = self._pixels(shape)
+        self.covered[self.frames.index(frame)][at] = self.stale[at] = True
+
+    def cover_resting(self, shape: Shape, image: np.ndarray) -> None:
+        """If the plate has some of the object that `image` has here, cover whatever looks like it in any sample."""
+        background, (points, normals), (at, depths) = self.background, shape.rim, self._pixels(shape)
+        around = palette_of(colors_at(image, points + _margin(shape) * normals))
+        colors, inside = image[at].astype(float), depths > 0
+        own = inside & (vq(colors, around)[1] > 2 * background.noise)
+        own = own if own.sum() > 0.2 * inside.sum() else inside
+        if not own.any() or (distance(background.plate[at], colors)[own] < 2 * background.noise).mean() < 0.25:
+            return
+        palette = palette_of(colors[own])
+        for covered, sample in zip(self.covered, background.samples.values(), strict=True):
+            seen = sample[at].astype(float)
+            is_there = np.median(distance(seen, colors)[own]) < 2 * background.noise
+            covered[at] |= is_there | inside & (vq(seen, palette)[1] < vq(seen, around)[1])
+        self.stale[at] = True
+
+    def repaint(self) -> None:
+        """What no sample shows bare gets the colour of the nearest pixel that one does."""
+        plate, samples = self.background.plate, self.background.samples.values()
+        for box in ndimage.find_objects(ndimage.label(self.stale)[0]):
+            rows, columns = wider = tuple(slice(max(side.start - 3, 0), side.stop + 3) for side in box)
+            covered = self.covered[:, rows, columns]
+            bare = len(covered) - covered.sum(axis=0)
+            y, x = np.nonzero(bare < 0.8 * len(covered))  # fewer would hardly move the median
+            colors = np.stack([sample[wider][y, x] for sample in samples]).astype(np.int16)
+            colors[covered[:, y, x]] = 255
+            plate[wider][y, x] = np.sort(colors, axis=0)[bare[y, x] // 2, np.arange(len(y))]
+            if not bare.all() and bare.any():
+                nearest = ndimage.distance_transform_edt(bare == 0, return_distances=False, return_indices=True)
+                filled = ndimage.uniform_filter(plate[wider][tuple(nearest)], (5, 5, 1))
+                plate[wider][bare == 0] = filled[bare == 0]
+            self.background.tolerance[wider][1:-1, 1:-1] = tolerance_of(plate[wider], self.background.noise)[1:-1, 1:-1]
+        self.stale[:] = False
+
+    def _pixels(self, shape: Shape) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
+        """The rows and columns in and just around a shape, and how deep in it each lies."""
+        corners, margin = shape.placed(shape.outline), _margin(shape)
+        low = np.clip(corners.min(axis=0) - margin, 0, self.stale.shape[::-1]).astype(int)
+        high = np.clip(corners.max(axis=0) + margin + 1, 0, self.stale.shape[::-1]).astype(int)
+        points = np.mgrid[low[0] : high[0], low[1] : high[1]].reshape(2, -1).T
+        near = (depths := shape.depths(points)) > -margin
+        return (points[near, 1], points[near, 0]), depths[near]
 
 
-def erase_resting(background: Background, detector: Detector, frames: list[int]) -> None:
-    """Find what looks like the object in the plate but not in one of these frames, and paint it over from that."""
-    plate, tolerance = background.plate, np.full_like(background.tolerance, round(1.3 * background.noise))
-    for sample in (background.samples[frame] for frame in frames):
-        for row in detector.detect(plate, sample, tolerance, background.changed(sample), np.zeros((0, 4))):
-            shape = replace(detector.appearance.shape, center=row[XY], angle=row[ANGLE])
-            slack = 1 + 0.1 * shape.radius
-            if row[SCORE] > 0.4 and shape.support(plate, slack) > shape.support(sample, slack) + 0.12:
-                at, _ = _pixels(shape, 2 + 0.4 * shape.inner_radius, plate)
-                plate[at], background.tolerance[at] = sample[at], tolerance[at]
-
-
-def _pixels(shape: Shape, margin: float, image: np.ndarray) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
-    """The rows and columns within `margin` of a shape, and how deep in it each lies."""
-    low = np.maximum(shape.center - shape.outer_radius - margin, 0).astype(int)
-    high = np.minimum(shape.center + shape.outer_radius + margin + 1, image.shape[1::-1]).astype(int)
-    points = np.mgrid[low[0] : high[0], low[1] : high[1]].reshape(2, -1).T
-    near = (depths := shape.depths(points)) > -margin
-    return (points[near, 1], points[near, 0]), depths[near]
+def _margin(shape: Shape) -> float:
+    return 2 + 0.3 * shape.inner_radius

@@ -8,21 +8,32 @@ import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+OPTIONS = {"cache": True, "nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
+
 
 def compiled(function: F) -> F:
     """For a function that makes no array. Its machine code is kept beside the source."""
-    return cast(F, numba.njit(function, cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False))
+    return cast(F, numba.njit(function, **OPTIONS))
 
 
-@compiled
+def inlined(function: F) -> F:
+    return cast(F, numba.njit(function, forceinline=True, **OPTIONS))
+
+
+@inlined
 def interpolated(image: np.ndarray, x: float, y: float, channel: int) -> float:
     """Past the image's edge, the value at its edge."""
     x, y = min(max(x, 0.0), image.shape[1] - 1.001), min(max(y, 0.0), image.shape[0] - 1.001)
-    i, j = int(y), int(x)
+    i, j, one = np.uint32(y), np.uint32(x), np.uint32(1)  # an index that cannot be negative is faster
     right, down = x - j, y - i
-    top = (1 - right) * image[i, j, channel] + right * image[i, j + 1, channel]
-    bottom = (1 - right) * image[i + 1, j, channel] + right * image[i + 1, j + 1, channel]
+    top = (1 - right) * image[i, j, channel] + right * image[i, j + one, channel]
+    bottom = (1 - right) * image[i + one, j, channel] + right * image[i + one, j + one, channel]
     return (1 - down) * top + down * bottom
+
+
+@inlined
+def color_at(image: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
+    return interpolated(image, x, y, 0), interpolated(image, x, y, 1), interpolated(image, x, y, 2)
 
 
 def colors_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -35,8 +46,7 @@ def colors_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
 @compiled
 def _sample(image: np.ndarray, points: np.ndarray, colors: np.ndarray) -> None:
     for k in range(len(points)):
-        for channel in range(3):
-            colors[k, channel] = interpolated(image, points[k, 0], points[k, 1], channel)
+        colors[k, 0], colors[k, 1], colors[k, 2] = color_at(image, points[k, 0], points[k, 1])
 
 
 @compiled

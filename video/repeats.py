@@ -12,7 +12,11 @@ def repeated(changes: np.ndarray) -> np.ndarray:
     padded = np.pad(changes.astype(float), REACH, mode="reflect")
     most = ndimage.maximum_filter1d(padded, REACH - 1)
     around = np.minimum(most[REACH - 2 : -REACH - 2], most[REACH + 2 : len(padded) - REACH + 2])
-    return (changes <= 0.04 * around) & (around >= 15) & (np.arange(len(changes)) > 0)
+    return may_repeat(changes, around) & (np.arange(len(changes)) > 0)
+
+
+def may_repeat(changes: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    return (changes <= 0.04 * usual) & (usual >= 15)
 
 
 def true_times(times: np.ndarray, repeats: np.ndarray, positions: np.ndarray) -> np.ndarray:

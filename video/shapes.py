@@ -24,6 +24,10 @@ def rotation(angle: float) -> np.ndarray:
     return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
 
 
+ANGLES = np.radians(np.arange(-45, 45, 1.5))
+TILTS = np.stack([rotation(-angle) for angle in ANGLES])
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Shape:
     kind: Kind
@@ -36,12 +40,13 @@ class Shape:
         return cls(kind="disc", center=center, outline=CIRCLE * radius)
 
     @classmethod
-    def around(cls, points: np.ndarray) -> list[Self]:
+    def around(cls, points: np.ndarray, stride: int = 1) -> list[Self]:
         """The box, the ellipse and the polygon that fit the centres of some pixels."""
-        hull = points[ConvexHull(points).vertices]
-        turned = np.stack([hull @ rotation(-angle) for angle in np.radians(np.arange(-45, 45, 1.5))])
+        hull = points[ConvexHull(points, qhull_options="QJ").vertices]
+        hull = hull + 0.25 * stride * np.sign(hull - points.mean(axis=0))
+        turned = hull @ TILTS
         best = int(np.ptp(turned, axis=1).prod(axis=1).argmin())
-        angle, (low, high) = np.radians(-45 + 1.5 * best), (turned[best].min(axis=0), turned[best].max(axis=0))
+        angle, (low, high) = ANGLES[best], (turned[best].min(axis=0), turned[best].max(axis=0))
         box = cls(kind="box", center=(low + high) / 2 @ rotation(angle), outline=SQUARE * (high - low) / 2, angle=angle)
         center, (variances, axes) = points.mean(axis=0), np.linalg.eigh(np.cov(points.T))
         tilt = float(np.arctan(axes[1, 1] / (axes[0, 1] or 1e-9)))
@@ -57,7 +62,7 @@ class Shape:
         """Of the disc with its area."""
         return outlines.disc_radius(self.outline)
 
-    @property
+    @cached_property
     def inner_radius(self) -> float:
         return float(outlines.depths(self.outline, np.zeros(2)))
 
@@ -65,13 +70,20 @@ class Shape:
     def outer_radius(self) -> float:
         return float(np.linalg.norm(self.outline, axis=1).max())
 
+    def posed(self, pose: np.ndarray) -> Self:
+        """At an x, y, angle and size."""
+        return replace(self, center=pose[:2], angle=pose[2], outline=self.outline * pose[3])
+
     def placed(self, points: np.ndarray) -> np.ndarray:
         """From the shape's own axes to the picture's."""
         return points @ rotation(self.angle) + self.center
 
     def depths(self, points: np.ndarray) -> np.ndarray:
+        if self.kind == "disc":
+            return np.hypot(*self.outline[0]) - np.linalg.norm(points - self.center, axis=-1)
         return outlines.depths(self.outline, (points - self.center) @ rotation(-self.angle))
 
+    @cached_property
     def rim(self) -> tuple[np.ndarray, np.ndarray]:
         """Points spread along its edge, and the outward direction at each."""
         sides = np.roll(self.outline, -1, axis=0) - self.outline
@@ -85,13 +97,13 @@ class Shape:
 
     def support(self, image: np.ndarray, slack: float) -> float:
         """From 0 to 1: how much of its rim has an edge within `slack`, and running along it."""
-        points, normals = self.rim()
+        points, normals = self.rim
         steps = _steps(image, points + slack * np.array([-1, 0, 1])[:, None, None] * normals, normals, max(slack, 1.2))
         return float((1 - FAINT / (steps.max(axis=0) + FAINT)).mean())
 
     def snapped(self, image: np.ndarray, slack: float) -> Self:
         """Moved and stretched by a few times `slack` at most, onto the image's edges."""
-        (points, normals), half = self.rim(), np.abs(self.outline).max(axis=0)
+        (points, normals), half = self.rim, np.abs(self.outline).max(axis=0)
         own, outward = (points - self.center) @ rotation(-self.angle), normals @ rotation(-self.angle)
         # What a shift, a stretch and a turn, each of one pixel, move each point of the rim by, outwards.
         turn = (own[:, 0] * outward[:, 1] - own[:, 1] * outward[:, 0]) / half.max()
@@ -118,10 +130,10 @@ def _steps(image: np.ndarray, points: np.ndarray, normals: np.ndarray, reach: fl
 
 def _simplified(corners: np.ndarray) -> np.ndarray:
     """Without the corners that add least to its area."""
-    while len(corners) > 3:
-        before, after = np.roll(corners, 1, axis=0) - corners, np.roll(corners, -1, axis=0) - corners
-        areas = np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]) / 2
-        if len(corners) <= 8 and areas.min() > 0.03 * outlines.area(corners):
+    kept, small = [complex(x, y) for x, y in corners.tolist()], 0.03 * outlines.area(corners)
+    while len(kept) > 3:
+        areas = [((kept[k] - kept[k - 1]).conjugate() * (kept[k - 2] - kept[k - 1])).imag / 2 for k in range(len(kept))]
+        if len(kept) <= 8 and min(areas) > small:
             break
-        corners = np.delete(corners, areas.argmin(), axis=0)
-    return corners
+        del kept[areas.index(min(areas)) - 1]
+    return np.c_[np.real(kept), np.imag(kept)]

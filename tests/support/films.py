@@ -21,6 +21,7 @@ class Shot:
     length: int
     shutter: float = 0.3
     clicked: int = 0
+    dusk: float = 0.0  # how much darker the right of the picture is
 
     @property
     def named(self):
@@ -38,7 +39,9 @@ class Shot:
         ]
 
     def images(self, times=None, **camera):
-        return frames(self.behind, self.things, times or range(self.length), self.shutter, **{"noise": 3} | camera)
+        images = frames(self.behind, self.things, times or range(self.length), self.shutter, **{"noise": 3} | camera)
+        light = np.interp(np.arange(self.behind.shape[1]), (220, 280), (1, 1 - self.dusk))[:, None]
+        return ((image * light).astype(np.uint8) if self.dusk else image for image in images)
 
     def write(self, path, quality=26, **camera):
         write_film(path, self.images(**camera), np.arange(self.length) / 30, quality)
@@ -151,9 +154,38 @@ def tumble(rng):
 def faint(rng):
     """A small steel ball on a rail, before much that is grey too, at three widths a frame. Somebody walks about."""
     steel = ball((150, 150, 155), rng.uniform(4.5, 6), lambda t: (50 + 30 * t - 0.35 * t * t, 200, 0), "steel ball")
-    person = box((70, 80, 70), (22, 80), lambda t: (30 + 3 * t, 100 + 4 * np.sin(t), 0.05 * np.sin(t)), trim=SKIN)
+    person = box((70, 80, 70), (22, 80), lambda t: (130 + 12 * t, 150 + 4 * np.sin(t), 0.05 * np.sin(t)), trim=SKIN)
     rail = box((215, 215, 215), (220, 3), fixed(240, 203 + steel.radius))
     return Shot(backdrop(SIZE, (110, 100, 100), rng, 160), [person, rail, steel], 15, 0.05, clicked=2)
 
 
-SHOTS = {shot.__name__: shot for shot in (toss, pool, twins, hiding, cart, pendulum, tumble, faint)}
+def settling(rng):
+    """A cart with dark ends and a body much like the wall bounces off a stop, and spends most of the film near it."""
+    wall, half, slope = rng.uniform(120, 200, 3), rng.uniform((38, 12), (55, 17)), rng.uniform(-0.2, -0.1)
+    along = lambda s, up: (110 + s * np.cos(slope) + up * np.sin(slope), 240 + s * np.sin(slope) - up * np.cos(slope))  # noqa: E731
+    hop = lambda t: 280 * np.exp(-t / 12) * abs(np.cos(t / 6))  # noqa: E731
+    body = box(tuple(0.8 * wall), half, lambda t: (*along(hop(t), half[1] + 4), slope), "cart", (30, 32, 30))
+    return Shot(backdrop(SIZE, wall, rng, 4), [box((70, 70, 75), (400, 4), fixed(110, 240, slope)), body], 70)
+
+
+def potting(rng):
+    """A reddish ball drops from view for good, while a player's fist and fingers move about nearby."""
+    radius, speed = rng.uniform(7, 11), rng.uniform(5, 16)
+    path = lambda t: (x, 120 + 0.4 * x, 0) if (x := 200 + speed * max(t - 4, 0)) < 380 else GONE  # noqa: E731
+    potted = ball([(215, 40, 40), (170, 80, 40)][rng.integers(2)], radius, path, "ball", "spot")
+    fist = lambda t, dx=0, dy=0: (330 + dx + 60 * np.sin(t / 11), 90 + dy + 2 * t, 0.5 * np.sin(t / 7))  # noqa: E731
+    fingers = [ball(SKIN, 0.8 * radius, lambda t, k=k: fist(t, 22, 13 * k)) for k in (-1, 0, 1)]
+    body = box((40, 40, 45), (60, 30), lambda t: fist(t, -75), trim=WHITE)
+    things = [potted, body, ball(SKIN, 20, fist), *fingers]
+    return Shot(backdrop(SIZE, (40, 140, 200), rng, 6), things, 60)
+
+
+def shade(rng):
+    """A ball waits behind an arm for two seconds, then rolls away into a shadow."""
+    rolling = ball(COLORS[rng.integers(5)], rng.uniform(7, 14), lambda t: (90 + 9 * max(t - 72, 0), 170, 0), "ball")
+    arm = box(SKIN, (25, 120), lambda t: (90, 90 - 30 * max(abs(t - 36) - 28, 0), 0.1))
+    return Shot(backdrop(SIZE, rng.uniform(120, 220, 3), rng, 15), [rolling, arm], 105, dusk=0.5)
+
+
+KINDS = (toss, pool, twins, hiding, cart, pendulum, tumble, faint, settling, potting, shade)
+SHOTS = {shot.__name__: shot for shot in KINDS}
