@@ -1,6 +1,7 @@
 """What `show` does. Only a question needs the language model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from physicsformer.data.scene import Scene
 from physicsformer.inference.distribution_shift import shift_warnings
 from physicsformer.inference.worlds import imagine
 from physicsformer.mechanics.identify.physics import has_physics
-from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.measures.summary import measures_of
+from physicsformer.mechanics.worlds.edits import Edit, Laws
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline import panels, rollouts
 from physicsformer.pipeline.api import Model
@@ -26,26 +28,28 @@ class Shown(NamedTuple):
 
 
 def show_worlds(
-    scene: Scene, source: str | None, device: str | None, edits: Sequence[Edit], seconds: float | None, out: Path
+    scene: Scene, source: str | None, device: str | None, edits: Sequence[Edit | Laws], seconds: float | None, out: Path
 ) -> Shown:
-    indexed, parts = rollouts.by_index(edits, scene), Parts(find_model(source), device)
+    (indexed, laws), parts = rollouts.split_edits(edits, scene), Parts(find_model(source), device)
     if not has_physics(parts.folder):
         return _show_by_encoder(parts.encoder, scene, edits, seconds, out)
     model = parts.world_model(scene)
     world = rollouts.by_world_model(model, edits, seconds)
-    panels.of_worlds(model, indexed, model.horizon if seconds is None else seconds, not is_animated(out)).save(out)
-    return Shown(property_lines(model.properties), world.warnings)
+    ahead = model.horizon if seconds is None else seconds
+    picture = panels.of_worlds(model, indexed, ahead, laws, apart=not is_animated(out))
+    replace(picture, fitted=panels.of_fit(model).fitted).save(out)
+    return Shown([*property_lines(model.properties | measures_of(model), model.scene), *model.notes], world.warnings)
 
 
 def show_answer(scene: Scene, source: str | None, device: str | None, question: str, out: Path) -> Shown:
     model = Model(source, device, "query")
     answer = model.ask(scene, question)
     panels.of_answer(model.world_model(scene), answer).save(out)
-    return Shown([answer.text], answer.warnings)
+    return Shown([each.text for each in (answer, *answer.also)], answer.warnings)
 
 
 def _show_by_encoder(
-    encoder: PhysicsFormer, scene: Scene, edits: Sequence[Edit], seconds: float | None, out: Path
+    encoder: PhysicsFormer, scene: Scene, edits: Sequence[Edit | Laws], seconds: float | None, out: Path
 ) -> Shown:
     """A model without physics for flat worlds has one world for each removal, on CLEVRER's table."""
     real = rollouts.by_encoder(encoder, scene, (), seconds)

@@ -1,6 +1,6 @@
 """Questions that a scene can answer, made from the events of its likeliest world."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -9,27 +9,40 @@ from physicsformer.mechanics.worlds.world import SCENE
 from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.query.explain.answer import Answer
 from physicsformer.query.language.paraphrase import Paraphrase
+from physicsformer.query.language.refusal import Refusal
 from physicsformer.query.names.matcher import Names, Thing
 
+QUESTIONS = 5
+OFFERS = 2  # with a refusal
 PLANS_TRIED = 2  # each is a search of a second or more
 
 Ask = Callable[[str], Answer]
 
 
-def suggestions(worlds: WorldModel, ask: Ask, most: int = 6, plans: bool = True) -> list[str]:
-    return [answer.question for answer in answered(worlds, ask, most, plans)]
+class Unanswered(Refusal):
+    """A refusal, with questions that the scene can answer in its place."""
+
+    def __init__(self, reason: str, suggestions: Sequence[str]) -> None:
+        super().__init__(reason, suggestions)
+        self.reason, self.suggestions = reason, suggestions
+
+    def __str__(self) -> str:
+        offers = " or ".join(f'"{question}"' for question in self.suggestions)
+        return f"{self.reason.rstrip('.')}. This scene can answer {offers}" if offers else self.reason
 
 
-def answered(worlds: WorldModel, ask: Ask, most: int = 6, plans: bool = True) -> Iterator[Answer]:
+def with_offers(refusal: Refusal, worlds: WorldModel, ask: Ask) -> Unanswered:
+    offers: list[str] = []
+    with suppress(UserError):  # tracks that cannot be fitted have none
+        offers += (answer.question for answer in islice(_answers(_Story(worlds).questions(), ask), OFFERS))
+    return Unanswered(str(refusal), offers)
+
+
+def suggested(worlds: WorldModel, ask: Ask) -> Iterator[Answer]:
     """Each question is asked before it is offered, so none is a dead end. The last may be a plan."""
     story = _Story(worlds)
-    yield from islice(_answers(story.questions(), ask), most - plans)
-    yield from islice(_answers(islice(story.goals(), PLANS_TRIED * plans), ask), 1)
-
-
-def candidates(worlds: WorldModel) -> Iterator[str]:
-    """Questions that fit the scene, the best first. They have not been asked, and none is a plan."""
-    return _Story(worlds).questions()
+    yield from islice(_answers(story.questions(), ask), QUESTIONS)
+    yield from islice(_answers(islice(story.goals(), PLANS_TRIED), ask), 1)
 
 
 def _answers(questions: Iterable[str], ask: Ask) -> Iterator[Answer]:

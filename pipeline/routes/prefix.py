@@ -94,4 +94,4 @@ class PrefixRoute(Route):
 
     def roll_out(self, scene: Scene, edits: Sequence[Edit], seconds: float | None) -> Trajectories:
         world = rollouts.by_encoder(self.parts.encoder, scene, edits, seconds)
-        return world.pictured(lambda: panels.of_world(scene, world, None).png())
+        return world.pictured(lambda: panels.of_world(scene, world).png())

@@ -75,7 +75,7 @@ class QueryRoute(Route):
     def roll_out(self, scene: Scene, edits: Sequence[Edit], seconds: float | None) -> Trajectories:
         worlds = self.world_model(scene)
         world = rollouts.by_world_model(worlds, edits, seconds)
-        return world.pictured(lambda: panels.of_world(scene, world, worlds).png())
+        return world.pictured(lambda: panels.of_world(worlds.scene, world).png())
 
     def plan(
         self,
@@ -99,7 +99,7 @@ class QueryRoute(Route):
         setting = replace(query.setting, next=True, duration=duration)
         query = Query("plan", wanted, setting)
         plan = response.plan(query, self.world_model(scene), names, max_speed)
-        return plan.pictured(lambda: panels.of_plan(self.world_model(scene), query, plan.edit, plan.probability).png())
+        return plan.pictured(lambda: panels.of_plan(self.world_model(scene), plan).png())
 
     def prepare(self, texts: Sequence[tuple[Scene, str | Query]]) -> None:
         """The reader is fastest on many texts at once, and remembers them."""

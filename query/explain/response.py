@@ -146,7 +146,7 @@ def _planned(question: Read, model: Imagination, names: Names) -> Answer:
         text=found.text,
         query=question.query,
         reading=Paraphrase(names).query(question.query),
-        events=tuple(found.events),
+        events=found.told,
         witness=found.witness,
     )
 

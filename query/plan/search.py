@@ -45,6 +45,7 @@ class Plan(Pictured):
     events: tuple[Event, ...] = ()  # that follow the edit, in a world where it works
     runners_up: tuple["Plan", ...] = ()
     witness: Witness | None = None  # that world
+    told: tuple[Event, ...] = ()  # those of the events that the text tells
 
     @property
     def velocity(self) -> tuple[float, float] | None:
@@ -168,8 +169,9 @@ class _Search:
         chance = min(chance, 0.5 + (chance - 0.5) * self.model.trust)
         shown = working[0]
         events = tuple(named(event, shown.world, scene) for event in shown.world.events if event.time > shown.since)
-        text = advice(*candidate, chance, self.goal, shown)
-        return Plan(candidate[1], chance, text, events, witness=shown.witness)
+        text, times = advice(*candidate, chance, self.goal, shown)
+        told = tuple(event for event in events if event.time in times and event.kind != "start")
+        return Plan(candidate[1], chance, text, events, witness=shown.witness, told=told)
 
 
 def _fact(goal: Query) -> Fact:

@@ -16,8 +16,8 @@ from physicsformer.query.names.matcher import Names, Thing
 CHANGES = {"push": "push", "remove": "single removal", "faster": "change of speed", "slower": "change of speed"}
 
 
-def advice(subject: int, edit: Edit, probability: float, wanted: Query, history: History) -> str:
-    """What to do, and what follows in a world where it works."""
+def advice(subject: int, edit: Edit, probability: float, wanted: Query, history: History) -> tuple[str, set[float]]:
+    """What to do, and what follows in a world where it works; with the times of the events that this tells."""
     goal, scene = wanted.about, history.names.scene
     assert isinstance(goal, Fact)
     narrator = Narrator(scene, history.names)
@@ -39,7 +39,8 @@ def advice(subject: int, edit: Edit, probability: float, wanted: Query, history:
     outcome = narrator.case(goal, history)
     reached = min((each.time for each in narrator.told), default=math.inf)
     steps = [narrator.event(each) for each in lead if each.time < reached]
-    return f"{sentence(f'{action} ({probability:.2f})')} {sentence('then ' + ', and '.join([*steps, outcome]))}"
+    text = f"{sentence(f'{action} ({probability:.2f})')} {sentence('then ' + ', and '.join([*steps, outcome]))}"
+    return text, {each.time for each in narrator.told}
 
 
 def nothing_works(goal: Fact, means: Means, names: Names) -> str:

@@ -13,8 +13,10 @@ from physicsformer.data.scene import Body, Place, Scene
 from physicsformer.mechanics.worlds.edits import Edit
 from physicsformer.mechanics.worlds.trajectories import Event
 from physicsformer.report.worlds import palette as p
+from physicsformer.report.worlds.axes import speed_text
 from physicsformer.report.worlds.labels import Labels, spaced
-from physicsformer.report.worlds.panel import LETTERS, Panel, called, state_at, stretch
+from physicsformer.report.worlds.links import draw_link
+from physicsformer.report.worlds.panel import LETTERS, Panel, called, resampled, state_at, stretch
 from physicsformer.report.worlds.pen import Pen, arrowhead, disc, moved, polygon, shortened, text_width
 from physicsformer.report.worlds.stage import Stage, reaches
 
@@ -23,6 +25,8 @@ SMALLEST = 3.0  # radius at which an object is drawn, however small it is
 DASHES = (4, 4)
 PUSH_LENGTH = 58
 MOST_NAMED_REGIONS = 12
+SAMPLE_STEPS = 400
+STRAY = 2.0  # how far a sample must part from the drawn path to be drawn too
 PLACE_COLOURS = {"contact": p.FIXED, "enter": p.REGION_FILL, "leave": p.GROUND}
 CLEVRER_SHAPES = ("clevrer", "masks", "exact")  # views whose cubes are squares, though they have no outline
 
@@ -74,6 +78,7 @@ class Painter:
         for tail, tip in filter(None, map(self._push, panel.world.edits)):
             self.pen.draw(Path([tail, 0.2 * tail + 0.8 * tip]), edge=p.ACCENT, width=4.5)
             self.pen.draw(arrowhead(tip, tip - tail, 17), p.ACCENT)
+        self._draw_links(now)
         names = self._draw_bodies(now)
         for letter, (event, at) in zip(LETTERS, self._letters.items(), strict=False):
             if event.time <= now:
@@ -91,19 +96,20 @@ class Painter:
         self.pen.draw(moved(half, at, radius), other)
         self.pen.draw(disc(at, radius), edge=p.TEXT, width=radius / 6)
 
-    def _stray_paths(self) -> tuple[list[int], np.ndarray]:
-        """The samples' paths that part from the likeliest: whose each is, and its points [S, K, 2]."""
-        if not self.panel.samples:
-            return [], self.paths[:, :0]
-        paths = self.stage.place(np.stack([world.positions for world in self.panel.samples], axis=1))
-        paths[np.isnan(paths + self.paths[:, None])] = np.nan
-        samples, objects = np.nonzero((np.abs(paths - self.paths[:, None]) > 1.5).any(axis=(0, -1)))
-        return objects.tolist(), paths[:, samples, objects]
+    def _stray_paths(self) -> tuple[list[int], np.ndarray, np.ndarray]:
+        """The samples' paths, once they part from the drawn one: whose each is, their times and points [S, K, 2]."""
+        panel, times = self.panel, np.linspace(self.panel.since, self.panel.end, SAMPLE_STEPS)
+        drawn = resampled(panel.times, self.paths, times)[:, None]
+        others = [self.stage.place(resampled(world.times, world.positions, times)) for world in panel.samples]
+        paths = np.stack(others, axis=1) if others else drawn
+        has_parted = np.logical_or.accumulate((np.abs(paths - drawn) > STRAY).any(axis=-1))
+        samples, objects = np.nonzero(has_parted[-1])
+        return objects.tolist(), times, np.where(has_parted[..., None], paths, np.nan)[:, samples, objects]
 
     def _draw_samples(self, now: float) -> None:
-        objects, paths = self._strays
+        objects, times, paths = self._strays
         if now > (since := max(self.panel.since, self.panel.imagined_from(self.scene))):
-            for i, path in zip(objects, stretch(self.panel.times, paths, since, now).swapaxes(0, 1), strict=True):
+            for i, path in zip(objects, stretch(times, paths, since, now).swapaxes(0, 1), strict=True):
                 self.pen.draw(Path(path), edge=(self.inks[i], 0.13))
                 self.pen.draw(disc(path[-1], 2.2), (self.inks[i], 0.3))
 
@@ -113,10 +119,20 @@ class Painter:
         parting = float(np.clip(panel.imagined_from(self.scene), panel.since, now))
         for since, until, dashes in ((panel.since, parting, None), (parting, now, DASHES)):
             for ink, path in zip(self.inks, stretch(panel.times, self.paths, since, until).swapaxes(0, 1), strict=True):
+                if self.scene.video:  # whatever the frame's colour
+                    self.pen.draw(Path(path), edge=(p.PAPER, 0.8), width=3.8)
                 self.pen.draw(Path(path), edge=ink, width=1.6, dashes=dashes)
                 for tip, heading in zip(*spaced(path, 90, most=12), strict=True):
                     if heading.any():
                         self.pen.draw(arrowhead(tip, heading, 7), ink)
+
+    def _draw_links(self, now: float) -> None:
+        world, ends = self.panel.world, state_at(self.panel.times, self.paths, now)
+        for link in world.links:
+            anchor, end = self.stage.place(link.anchor), ends[world.objects.index(link.object)]
+            if not np.isnan(end[0]):
+                draw_link(self.pen, link.kind, anchor, end, link.length * self.stage.scale)
+                self.labels.avoid_line(np.array([anchor, end]), 0.6)
 
     def _draw_bodies(self, now: float) -> dict[int, tuple[str, np.ndarray]]:
         """Returns each one's name and place. One that is gone, or is past the stage's edge, is hollow."""
@@ -128,8 +144,9 @@ class Painter:
             known, is_gone = path[~np.isnan(path[:, 0])], np.isnan(path[-1, 0])
             if not len(known) or (is_gone and body.name in removed):
                 continue
-            at = known[-1].clip(box.min + self.radii[i] + 10, box.max - self.radii[i] - 10)
-            note = ", gone" if is_gone else ", farther out" if (at != known[-1]).any() else ""
+            is_out, edge = not box.contains(*known[-1]), self.radii[i] + 10
+            at = known[-1].clip(box.min + edge, box.max - edge) if is_out else known[-1]
+            note = self._fate(body, now) if is_gone else ", farther out" * is_out
             names[i] = called(body.name) + note, at
             self._draw_body(i, at, now, is_hollow=bool(note))
             if (speed := np.linalg.norm(headings[i])) > 0.4:
@@ -137,6 +154,11 @@ class Painter:
                 self.pen.draw(arrowhead(tip, headings[i], 7), self.inks[i])
                 self.labels.avoid(tip, 4)
         return names
+
+    def _fate(self, body: Body, now: float) -> str:
+        pockets = [region.name for region in self.scene.regions if region.swallows]
+        entered = [e.other for e in self.panel.events if (e.kind, e.object) == ("enter", body.name) and e.time <= now]
+        return f", in {entered[-1]}" if entered and entered[-1] in pockets else ", gone"
 
     def _draw_body(self, i: int, at: np.ndarray, time: float, is_hollow: bool) -> None:
         body, fill = self.scene.bodies[i], p.GROUND if is_hollow else self.colours[i]
@@ -148,9 +170,11 @@ class Painter:
 
     def _mark_edit(self, edit: Edit) -> None:
         i, frame = self._edited(edit)
+        at = self.stage.place(self.scene.in_source_units(self.scene.tracks[frame, i]))  # as it was
+        angle = 0.0 if self.scene.angles is None else self.scene.angles[frame, i]
+        step = np.searchsorted(self.panel.times, self.scene.frame_times[frame] + 1e-9 * (edit.when == "now"))
+        start = self.paths[min(step, len(self.paths) - 1), i]  # as it is made
         if edit.remove:
-            at = self.stage.place(self.scene.in_source_units(self.scene.tracks[frame, i]))
-            angle = 0.0 if self.scene.angles is None else self.scene.angles[frame, i]
             self.pen.draw(self._shape(i, at, angle), edge=self.inks[i], dashes=(1, 3))
             for slant in ((1, 1), (1, -1)):
                 self.pen.draw(Path(at + np.outer((-1, 1), slant) * 0.4 * self.radii[i]), edge=p.ACCENT, width=1.8)
@@ -159,7 +183,17 @@ class Painter:
         elif edit.velocity and (push := self._push(edit)):
             self.labels.avoid_line(np.array(push), 4)
             speed, turn = cmath.polar(complex(*edit.velocity))
-            self._name(edit, f"{speed:.3g} units/s at {math.degrees(turn):.0f}°", np.mean(push, axis=0), 12, p.ACCENT)
+            words = f"{speed_text(self.scene, speed)} at {math.degrees(turn) % 360:.1f}°"
+            self._name(edit, words, np.mean(push, axis=0), 12, p.ACCENT)
+        elif edit.fixed:
+            self.pen.draw(disc(start, self.radii[i] + 4), edge=p.ACCENT, width=2.5)
+            self._name(edit, "fixed", start, self.radii[i] + 5, p.ACCENT, 10)
+        is_moved = edit.position or edit.shift or (edit.height_factor, edit.length_factor) != (1, 1)
+        if is_moved and not edit.remove and (distance := np.linalg.norm(start - at)) > 2:
+            self.pen.draw(self._shape(i, at, angle), edge=p.ACCENT, dashes=(1, 3))
+            tip = start + (at - start) * min(self.radii[i] / distance, 0.5)
+            self.pen.draw(Path([at, tip]), edge=p.ACCENT, dashes=(1, 3))
+            self.pen.draw(arrowhead(tip, start - at, 7), p.ACCENT)
 
     def _push(self, edit: Edit) -> tuple[np.ndarray, np.ndarray] | None:
         """The two ends of its arrow."""

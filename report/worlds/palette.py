@@ -14,9 +14,11 @@ PAPER, GROUND = "#ffffff", "#f2f4f3"
 TEXT, FAINT_TEXT, RULE = "#1f2933", "#6b7682", "#d3d9dd"
 FIXED, FIXED_FILL = "#46525e", "#c3cbd2"
 REGION, REGION_FILL = "#9a7118", "#f7e9c2"
+POCKET_FILL = "#d9c48c"  # of a region that swallows
 ACCENT = "#e8590c"  # of what an edit does
 
 NAMED = {**CSS4_COLORS, **INKS, "black": "#22262b", "orange": "#f08c1a", "pink": "#ec77ab", "yellow": "#eab70c"}
+NAMED["cue"] = NAMED["white"]
 SPARE = ("#0f8b8d", "#d1495b", "#5b5fc7", "#e09f3e", "#5a9e3c", "#b5539c", "#3d8bd4", "#8d6a4f", "#69788a", "#a3a515")
 
 

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from physicsformer.data.scene import Scene
-from physicsformer.mechanics.worlds.edits import Edit
-from physicsformer.mechanics.worlds.trajectories import Event, Trajectories
+from physicsformer.mechanics.worlds.edits import Edit, Laws
+from physicsformer.mechanics.worlds.trajectories import Event, Link, Trajectories
 from physicsformer.mechanics.worlds.world import World
 
 VERBS = {"collision": "hits", "enter": "enters", "leave": "leaves", "contact": "hits"}
@@ -72,7 +72,8 @@ class Panel:
         return np.where(self.times[:, None, None] < first_seen[:, None] - 1e-6, np.nan, self.world.positions)
 
     def imagined_from(self, scene: Scene) -> float:
-        return 0.0 if any(edit.when == "start" for edit in self.world.edits) else scene.duration
+        changes: list[Edit | Laws] = [*self.world.edits, self.world.laws]
+        return 0.0 if any(change and change.when == "start" for change in changes) else scene.duration
 
     def _faster_first(self, event: Event) -> Event:
         if event.kind != "collision" or event.other is None:
@@ -105,10 +106,14 @@ def frames_of(scene: Scene) -> str:
     return f"Frames {scene.first_frame} to {scene.frame_at(0)}"
 
 
-def title_of(edits: Sequence[Edit]) -> str:
-    if all(edit.remove and edit.when == "start" for edit in edits):
-        return "Without " + " and ".join(with_article(edit.object) for edit in edits)
-    return "With " + "; ".join(str(replace(edit, object=with_article(edit.object))) for edit in edits)
+def title_of(world: Trajectories) -> str:
+    """What sets it apart from the real one."""
+    if not world.edits and not world.laws:
+        return "What happens"
+    if not world.laws and all(edit.remove and edit.when == "start" for edit in world.edits):
+        return "Without " + " and ".join(with_article(edit.object) for edit in world.edits)
+    changes = [*(replace(edit, object=with_article(edit.object)) for edit in world.edits), world.laws]
+    return "With " + "; ".join(str(change) for change in changes if change)
 
 
 def state_at(times: np.ndarray, values: np.ndarray, time: float) -> np.ndarray:
@@ -122,6 +127,11 @@ def stretch(times: np.ndarray, values: np.ndarray, since: float, until: float) -
     """The steps of `values` [S, ...] between two times, with both ends."""
     inside = values[np.searchsorted(times, since, "right") : np.searchsorted(times, until)]
     return np.concatenate([[state_at(times, values, since)], inside, [state_at(times, values, until)]])
+
+
+def resampled(times: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """`values` [S, ...] at other times. After their last, they stay as they are."""
+    return np.apply_along_axis(lambda own: np.interp(wanted, times, own), 0, values)
 
 
 def tracked(scene: Scene) -> Trajectories:
@@ -140,4 +150,9 @@ def tracked(scene: Scene) -> Trajectories:
         removed=None,
         times=times,
         angles=scene.angles,
+        links=tuple(
+            Link(scene.bodies[link.body].name, link.kind, tuple(scene.in_source_units(np.array(link.anchor))), 0.0)
+            for link in scene.links
+            if link.anchor
+        ),
     )

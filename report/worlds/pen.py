@@ -27,8 +27,13 @@ class Pen:
         self._style.set_capstyle("round")
         self._style.set_snap(False)
 
-    def clip(self, window: Bbox) -> None:
-        self._style.set_clip_rectangle(window.transformed(self._to_pixels))
+    def clip(self, window: Bbox | None) -> None:
+        self._style.set_clip_rectangle(window and window.transformed(self._to_pixels))
+
+    def paste(self, image: Image.Image, corner: ArrayLike) -> None:
+        """Pixel for pixel, with its lower left at `corner`."""
+        x, y = self._to_pixels.transform(corner).round()
+        self._renderer.draw_image(self._style, x, y, np.asarray(image.convert("RGBA"))[::-1].copy())
 
     def draw(
         self,

@@ -11,24 +11,32 @@ from PIL import Image
 
 from physicsformer.core.files import atomic
 from physicsformer.data.scene import Scene
+from physicsformer.mechanics.worlds.trajectories import Trajectories
 from physicsformer.report.worlds.panel import Panel, frames_of, tracked
 
 FILM_FRAMES, FRAME_MS, FIRST_MS, LAST_MS = 72, 70, 700, 2500
+GRAPHS_WIDTH = 440  # dots
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
     scene: Scene
     panels: Sequence[Panel]
-    y_down: bool = False  # where gravity pulls towards +y, as in a video's pixels
+    fitted: Trajectories | None = None  # of the clip. With it, a still has graphs of the tracks and their fit below
 
     @classmethod
     def of_tracks(cls, scene: Scene) -> Self:
-        """With no model. Down is then the way in which the tracks bend most often."""
-        world = tracked(scene)
-        bends = np.diff(world.positions[:: max(scene.frames // 30, 1), :, 1], n=2, axis=0)
-        panel = Panel("Tracks", frames_of(scene), world)
-        return cls(scene, [panel], y_down=scene.view == "side" and bool(np.nansum(np.sign(bends)) > 0))
+        """With no model."""
+        return cls(scene, [Panel("Tracks", frames_of(scene), tracked(scene))])
+
+    @property
+    def y_down(self) -> bool:
+        """Where the scene does not say, down is the way in which a side view's tracks bend most often."""
+        scene = self.scene
+        if scene.y_down is not None or scene.view != "side":
+            return bool(scene.y_down)
+        bends = np.diff(tracked(scene).positions[:: max(scene.frames // 30, 1), :, 1], n=2, axis=0)
+        return bool(np.nansum(np.sign(bends)) > 0)
 
     def save(self, path: Path) -> None:
         content = self.gif() if path.suffix.lower() == ".gif" else self.png()
@@ -36,7 +44,15 @@ class Picture:
             scratch.write_bytes(content)
 
     def png(self, zoom: float = 1.5) -> bytes:
-        next(self.frames([np.inf], zoom)).save(stream := io.BytesIO(), "PNG")
+        """With no panels, it is the graphs alone."""
+        parts = [next(self.frames([np.inf], zoom))] if self.panels else []
+        if self.fitted:
+            from physicsformer.report.worlds.graphs import graphs
+
+            width = round(parts[0].width / zoom) if parts else GRAPHS_WIDTH
+            parts.append(graphs(self.scene, self.fitted, self.y_down, width, zoom))
+        stacked = np.concatenate([np.asarray(part.crop((0, 0, parts[0].width, part.height))) for part in parts])
+        Image.fromarray(stacked).save(stream := io.BytesIO(), "PNG")
         return stream.getvalue()
 
     def gif(self, zoom: float = 1.0) -> bytes:

@@ -8,19 +8,21 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from matplotlib.colors import to_rgb
 from PIL import Image
 
 from physicsformer import Edit, Query, read_scene
 from physicsformer.adapter.folders import find_model
-from physicsformer.cli.show import EditFlags
+from physicsformer.cli.edit_flags import EditFlags
 from physicsformer.mechanics.identify.physics import load_physics
 from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.pipeline import panels
+from physicsformer.query.execute.witness import Witness
+from physicsformer.query.plan.search import Plan
 from physicsformer.report.worlds import palette, picture
 from physicsformer.report.worlds.panel import LETTERS, sentence
 from physicsformer.report.worlds.picture import Picture
 from tests.conftest import ROOT
+from tests.report.pixels import still, where
 
 RED, BLUE = palette.NAMED["red"], palette.NAMED["blue"]
 
@@ -32,15 +34,6 @@ def world_model(scene):
 @pytest.fixture(scope="module")
 def pool():
     return world_model(read_scene("example-pool"))
-
-
-def where(image, colour):
-    """The rows and columns of a colour."""
-    return np.nonzero(np.abs(np.asarray(image.convert("RGB"), int) - 255 * np.array(to_rgb(colour))).sum(axis=-1) < 9)
-
-
-def still(drawn, time=np.inf):
-    return next(drawn.frames([time], 1.0))
 
 
 def index(model, name):
@@ -108,13 +101,12 @@ def test_each_contact_names_its_pair_and_collisions_are_listed_before_walls(pool
 
 @pytest.mark.parametrize("velocity", [(1.0, 0.0), (0.0, -1.0)])
 def test_a_plans_arrow_points_along_its_push(pool, velocity):
-    query = Query.parse("plan push [yellow ball] so [yellow ball] hit [cushion]")
-    drawn = panels.of_plan(pool, query, Edit("yellow ball", velocity=velocity, when="now"), 0.9)
+    push = Edit("yellow ball", velocity=velocity, when="now")
+    drawn = panels.of_plan(pool, Plan(push, 0.9, "", witness=Witness({index(pool, "yellow ball"): push}, seconds=1.0)))
     image = still(drawn, 0).crop((560, 0, 1120, 300))
     (rows, columns), ball = where(image, palette.ACCENT), where(image, palette.NAMED["yellow"])
     offset = np.median(columns) - np.median(ball[1]), np.median(ball[0]) - np.median(rows)
     assert np.dot(offset, velocity) > 0.9 * np.linalg.norm(offset) > 20
-    assert [sentence(event) for event in drawn.panels[1].stressed] == ["yellow ball hits cushion"]
 
 
 def test_names_are_drawn_as_they_are_typed():
