@@ -8,6 +8,7 @@ from physicsformer.training.schedule import Schedule
 
 class ReaderConfig(Config):
     training: Schedule = Schedule(steps=0, batch=32, rate=2e-3, warmup=50)  # with no steps, a model gets no reader
+    language: str = ""  # a BERT encoder or a causal language model; by default, the one that reads the prefix
     layers: PositiveInt = 4  # how many of the language model's it uses
     rank: PositiveInt = 16
     alpha: PositiveInt = 32

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from physicsformer.adapter.language.loading import Pretrained, load_pretrained
 from physicsformer.adapter.language.lora import fold_in
+from physicsformer.adapter.reader.backbone import load_backbone
 from physicsformer.adapter.reader.config import ReaderConfig
-from physicsformer.adapter.reader.network import QueryWriter, spare
+from physicsformer.adapter.reader.network import QueryWriter
 from physicsformer.adapter.reader.reading import Reader
+from physicsformer.adapter.reader.spelling import CORE
 from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.core.files import Format, validate
@@ -20,7 +21,7 @@ from physicsformer.training.schedule import Schedule
 from physicsformer.training.weights import digest, prefixed, read_tensors, restore, under, write_tensors
 
 CONFIG, WEIGHTS = "reader.json", "reader.safetensors"
-READER = Format("physicsformer-reader", 1)
+READER = Format("physicsformer-reader", 2)
 
 
 class Training(Config):
@@ -38,6 +39,8 @@ class ReaderRecord(Config):
     revision: str
     reader: ReaderConfig
     keywords: str  # in the order of the head's rows
+    spellings: str = CORE  # the words that a slip may be mended to
+    tags: bool = False  # whether the head tags the question's words; that of version 1 does not
     trainings: tuple[Training, ...]  # each went on from the one before
     sha256: str = ""
 
@@ -67,15 +70,13 @@ def read_reader(folder: Path) -> Saved:
     return Saved(record, {name: half.float() for name, half in read_tensors(folder / WEIGHTS, record.sha256).items()})
 
 
-def load_reader(folder: Path, pretrained: Pretrained | None = None, device: Device = "cpu") -> Reader:
-    """`pretrained` saves loading the language model again. It must hold no LoRA yet, and is left as it was."""
+def load_reader(folder: Path, device: Device = "cpu") -> Reader:
     record, tensors = read_reader(folder)
-    language = spare(pretrained) if pretrained else load_pretrained(record.language, record.revision)
-    writer = QueryWriter(language, record.reader.layers, record.keywords.split())
+    backbone = load_backbone(record.language, record.revision, record.reader.layers)
+    writer = QueryWriter(backbone, record.keywords.split(), record.spellings.split(), record.tags)
     restore(folder / WEIGHTS, writer.head.state_dict(), under("head", tensors))
     lora = under("lora", tensors)
     try:
-        writer.unshare({name.partition(".lora_")[0] for name in lora})
         fold_in(writer.network, lora, record.reader.alpha)
     except (AttributeError, KeyError, RuntimeError) as error:
         raise UserError(f"{folder / WEIGHTS}: its LoRA does not fit {record.language} ({first_line(error)})") from error

@@ -3,58 +3,80 @@
 Shapes: B examples, L tokens, S words of a query, K keywords.
 """
 
-import re
-from collections.abc import Sequence
 from dataclasses import asdict
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
+from torch.nn.functional import binary_cross_entropy_with_logits
 
-from physicsformer.adapter.language.loading import LanguageConfig, load_pretrained
+from physicsformer.adapter.language.loading import LanguageConfig
 from physicsformer.adapter.language.lora import Lora, linear_layers
+from physicsformer.adapter.reader.backbone import load_backbone
+from physicsformer.adapter.reader.batches import UNKNOWN, Batch, batches
 from physicsformer.adapter.reader.config import ReaderConfig
-from physicsformer.adapter.reader.network import QueryWriter, Tokens
-from physicsformer.adapter.reader.saving import WEIGHTS, ReaderRecord, Training, own_weights, read_reader, save_reader
-from physicsformer.adapter.reader.spelling import CORE
-from physicsformer.adapter.reader.wording.examples import write_example
+from physicsformer.adapter.reader.network import SAYS, QueryWriter
+from physicsformer.adapter.reader.saving import (
+    WEIGHTS,
+    ReaderRecord,
+    Saved,
+    Training,
+    own_weights,
+    read_reader,
+    save_reader,
+)
+from physicsformer.adapter.reader.wording.examples import vocabulary
 from physicsformer.core.provenance import provenance
-from physicsformer.query.language.parser import END, KEYWORDS
-from physicsformer.query.language.syntax import LETTERS
+from physicsformer.query.language.cursor import END
+from physicsformer.query.language.words import KEYWORDS, LETTERS
 from physicsformer.training.distributed import on_main
 from physicsformer.training.precision import Precision, autocast
 from physicsformer.training.seeding import seed_torch, stream
-from physicsformer.training.trainer import Draw, Trainer
+from physicsformer.training.trainer import Trainer
 from physicsformer.training.weights import restore
 
 STAGE = "reader"
-COMMON_TOKENS = 20_000
-POOL = 384  # so many examples are sorted by length together,
-BUCKET = 8  # and dealt out in runs of so many, which need next to no padding
-
-
-class Batch(NamedTuple):
-    ids: Tensor  # [B, L]: a question, and then its query
-    keywords: Tensor  # [B, L]
-    copyable: Tensor  # [B, L]
-    places: Tensor  # [B, S]: where each word of the query is predicted
-    right: Tensor  # [B, S, K + L]: the ways to write that word; past the query's end, all of them
+SAYS_WEIGHT = 0.3
+# The head's weights that have a row for each keyword, and how many other rows come first.
+BY_KEYWORD = {
+    "inputs.weight": 1,
+    "keyword.1.weight": 0,
+    "keyword.1.bias": 0,
+    "tags.1.weight": SAYS,
+    "tags.1.bias": SAYS,
+}
 
 
 class Likelihood(nn.Module):
+    """Of the query, and of the words' tags.
+
+    The grammar marks stray words, but not which word says which keyword. That is learned from the whole: the words'
+    odds of a keyword should add up to much where the query has it, and to little where it has not.
+    """
+
     def __init__(self, writer: QueryWriter, precision: Precision) -> None:
         super().__init__()
         self.writer, self.precision = writer, precision
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
+        head, asked = self.writer.head, batch.copyable.shape[1]
+        assert head.tags is not None
         with autocast(batch.ids.device, self.precision):
-            states, keys, _ = self.writer(batch.ids, batch.keywords, batch.places, use_cache=False)
-            scores = self.writer.head(states, keys, batch.copyable)
-        return {"query": -scores.masked_fill(~batch.right, -torch.inf).logsumexp(dim=-1).sum(dim=-1).mean()}
+            out = self.writer(batch.ids, batch.keywords, batch.written, batch.places, use_cache=False)
+            scores = head(out.states, head.key(out.tokens[:, :asked]), batch.copyable)
+            tags = head.tags(out.tokens[:, :asked]).float()
+        says = tags[..., SAYS:].masked_fill(~batch.copyable[..., None], -30.0).logsumexp(dim=1)
+        losses = {
+            "query": -scores.masked_fill(~batch.right, -torch.inf).logsumexp(dim=-1).sum(),
+            "marks": _where_known(tags[..., :SAYS], batch.marks),
+            "says": SAYS_WEIGHT * _where_known(says, batch.says),
+        }
+        return {name: loss / len(batch.ids) for name, loss in losses.items()}
+
+
+def _where_known(logits: Tensor, labels: Tensor) -> Tensor:
+    return binary_cross_entropy_with_logits(logits, labels.clamp(min=0), (labels != UNKNOWN).float(), reduction="sum")
 
 
 def train_reader(
@@ -66,71 +88,56 @@ def train_reader(
     start: Path | None = None,
 ) -> None:
     """Saves the reader in `folder`. It goes on from the one in `start`, if that is given."""
-    pretrained = load_pretrained(language.name, language.revision)
+    name, revision = (config.language, "main") if config.language else (language.name, language.revision)
+    earlier = read_reader(start) if start else None
+    if earlier and earlier.record.language == name:
+        revision = earlier.record.revision
+    backbone = load_backbone(name, revision, config.layers)
     seed_torch(stream(trainer.seed, "reader weights"))
-    writer = QueryWriter(pretrained, config.layers, [END, *LETTERS, *sorted(KEYWORDS)])
+    writer = QueryWriter(backbone, [END, *LETTERS, *sorted(KEYWORDS)], vocabulary(), tags=True)
     lora = Lora(writer.network, config.rank, config.alpha, linear_layers(writer.network))
-    weights, earlier = own_weights(writer, lora.weights()), read_reader(start) if start else None
+    weights = own_weights(writer, lora.weights())
     if start and earlier:
-        restore(start / WEIGHTS, weights, earlier.tensors)
-    _speed_up(writer.network, precision)
-    trainer.train(STAGE, Likelihood(writer, precision), batches(writer, trainer.seed), config.training)
+        restore(start / WEIGHTS, weights, _grown(earlier, weights, writer))
+    _speed_up(writer, precision)
+    draw = batches(writer, trainer.seed, config.training.micro_batch or config.training.batch)
+    trainer.train(STAGE, Likelihood(writer, precision), draw, config.training)
 
     training = Training(schedule=config.training, precision=precision, seed=trainer.seed, **asdict(provenance()))
     record = ReaderRecord(
-        language=language.name,
-        revision=pretrained.revision,
+        language=name,
+        revision=backbone.revision,
         reader=config,
         keywords=" ".join(writer.keywords),
+        spellings=" ".join(writer.speller.words),
+        tags=True,
         trainings=(*(earlier.record.trainings if earlier else ()), training),
     )
     on_main(lambda: save_reader(folder, weights, record))
 
 
-def _speed_up(network: Any, precision: Precision) -> None:
+def _grown(earlier: Saved, fresh: dict[str, Tensor], writer: QueryWriter) -> dict[str, Tensor]:
+    """The earlier weights, with fresh ones for the keywords and the parts of the head that they lack."""
+    shared = [(k, writer.index[word]) for k, word in enumerate(earlier.record.keywords.split()) if word in writer.index]
+    tensors = {name: weight for name, weight in fresh.items() if name.startswith("head.")} | earlier.tensors
+    for part, first in BY_KEYWORD.items():
+        name = f"head.{part}"
+        if name in earlier.tensors and earlier.tensors[name].shape[1:] == fresh[name].shape[1:]:
+            old, new = torch.tensor([*((k, k) for k in range(-first, 0)), *shared]).T + first
+            tensors[name] = fresh[name].detach().index_copy(0, new, earlier.tensors[name][old])
+    return tensors
+
+
+def _speed_up(writer: QueryWriter, precision: Precision) -> None:
+    network: Any = writer.network
     network.set_attn_implementation("eager")  # on sequences this short, the fused kernel's backward pass is slower
-    for name in linear_layers(network) if precision == "bf16" else ():
-        weight = network.get_submodule(name).weight
-        if not weight.requires_grad:  # autocast would cast it again at every step
-            weight.data = weight.data.bfloat16()
-
-
-def batches(writer: QueryWriter, seed: int) -> Draw:
-    """Where the grammar writes `*`, any of the language model's words stands, since users have words that it lacks."""
-    tokens = writer.tokenizer.batch_decode([[k] for k in range(min(len(writer.tokenizer), COMMON_TOKENS))])
-    strange = [
-        word for word in map(str.strip, tokens) if re.fullmatch("[a-z]{4,}", word) and word not in (*KEYWORDS, *CORE)
-    ]
-    strange = [word for word in strange if len(writer.question(word).ids) == 3] or ["thing"]  # not pieces of words
-
-    @lru_cache(maxsize=2)
-    def pool(number: int) -> list[tuple[Tokens, list[str]]]:
-        rng = stream(seed, "reader examples", number)
-        examples = [write_example(rng) for _ in range(POOL)]
-        texts = [re.sub(r"\*", lambda _: strange[rng.integers(len(strange))], each.question) for each in examples]
-        pairs = [(writer.question(text), each.query.split()) for text, each in zip(texts, examples, strict=True)]
-        pairs.sort(key=lambda pair: len(pair[0].ids) + len(pair[1]))
-        return [pairs[start + k] for start in rng.permutation(range(0, POOL, BUCKET)) for k in range(BUCKET)]
-
-    return lambda rng, numbers: collate(writer, [pool(number // POOL)[number % POOL] for number in numbers])
-
-
-def collate(writer: QueryWriter, pairs: Sequence[tuple[Tokens, list[str]]]) -> Batch:
-    sequences = [question + writer.query(query) for question, query in pairs]
-    length, steps = max(len(each.ids) for each in sequences), 1 + max(len(query) for _, query in pairs)
-    places, right = [], np.ones((len(pairs), steps, len(writer.keywords) + length), bool)
-    for row, (question, query) in enumerate(pairs):
-        places.append([len(question.ids) - 1 + min(step, len(query)) for step in range(steps)])
-        options = np.array([*writer.keywords, *question.words, *[""] * (length - len(question.words))])
-        right[row, : len(query) + 1] = options == np.array([*query, END])[:, None]
-
-    def padded(rows: list[list[int]]) -> Tensor:
-        return pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
-
-    return Batch(
-        ids=padded([each.ids for each in sequences]),
-        keywords=padded([each.keywords for each in sequences]),
-        copyable=padded([[bool(word) for word in each.words] for each in sequences]),
-        places=torch.tensor(places),
-        right=torch.from_numpy(right),
-    )
+    if precision != "bf16":
+        return
+    # Autocast would cast frozen weights again at every step. An encoder norms each sum, so all of it can be bfloat16.
+    layers = [network] if writer.two_way else [network.get_submodule(name) for name in linear_layers(network)]
+    for weight in (weight for layer in layers for weight in layer.parameters() if not weight.requires_grad):
+        weight.data = weight.data.bfloat16()
+    for module in network.modules():
+        module.cast_input_dtype_enabled = (
+            False  # or peft casts each LoRA's input to float32, and autocast casts it back
+        )

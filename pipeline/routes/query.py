@@ -24,7 +24,6 @@ from physicsformer.query.explain.response import Decision, Read
 from physicsformer.query.language.paraphrase import Paraphrase
 from physicsformer.query.language.refusal import Refusal
 from physicsformer.query.language.syntax import Fact, Goal, Means, Query, Things
-from physicsformer.query.names.masks import mask
 from physicsformer.query.names.matcher import Names
 from physicsformer.query.plan.search import Plan
 
@@ -108,7 +107,7 @@ class QueryRoute(Route):
 
     def read(self, texts: Sequence[tuple[str | Query, Names]]) -> list[Reading]:
         """In batches. A query needs no reading."""
-        masked = [mask(_within_limit(text), names) for text, names in texts if isinstance(text, str)]
+        masked = [self.parts.reader.mask(_within_limit(text), names) for text, names in texts if isinstance(text, str)]
         batches = [masked[start : start + READ_AT_ONCE] for start in range(0, len(masked), READ_AT_ONCE)]
         shown = progress(batches, "read", unit="batch", leave=False) if len(batches) > 1 else batches
         readings = iter([each for batch in shown for each in self.parts.reader.read(batch)])

@@ -4,14 +4,16 @@ So the reader knows every scene's names without having met them. Masking says on
 what is asked. A phrase that it misses can still be copied by the reader.
 """
 
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from physicsformer.data import descriptions as d
 from physicsformer.data.descriptions import Sense
-from physicsformer.query.language.syntax import OBJECT_LETTERS
+from physicsformer.query.language.words import OBJECT_LETTERS
 from physicsformer.query.names import vocabulary as v
-from physicsformer.query.names.matcher import Names
+from physicsformer.query.names.matcher import Match, Names
 
 DETERMINERS = v.each_of("the a an any which what each every no another that this some other either")
 OPENS_AN_OBJECT = v.each_of("the a an any it them anything its")
@@ -22,8 +24,16 @@ NOUNS = d.SHAPE_WORDS | d.PLACE_WORDS | d.ANY_OBJECT | d.ANY_REGION
 # Alone, these name nothing, though they may be part of a name.
 COMMON = v.each_of(
     """left right top bottom upper lower first second last other new old end start next far near middle front back
-    fast slow heavy light moving still one of and in on to a the i round small tiny little large big huge giant"""
+    fast slow heavy light moving still mass one of and in on to a the i round small tiny little large big huge giant"""
 )
+
+# These mean as much as any verb does: to hit the floor is to land, and a slope has an angle.
+SURFACES = v.each_of("floor ground table track ramp slope incline")
+# What people call the only object of a scene, whatever its name.
+MOVERS = d.SHAPE_WORDS | v.each_of(
+    "bob cart car trolley glider puck marble coin stone rock projectile particle sled slider crate weight"
+)
+QUANTITIES = v.each_of("mass weight")  # which also name objects
 
 
 class Masked(NamedTuple):
@@ -39,14 +49,15 @@ class _Mention:
     senses: list[Sense]
 
 
-def mask(question: str, names: Names) -> Masked:
+def mask(question: str, names: Names, plain_surfaces: bool = False) -> Masked:
+    """With `plain_surfaces`, such a word as "floor" stays as typed, and so does a place that the scene lacks."""
     typed = v.split(question)
     words, phrases = [word.casefold() for word in typed], dict[str, str]()
     letters: dict[object, str] = {}
     text, done = [], 0
-    for mention in _share_nouns(_mentions(typed, names), words, names):
+    for mention in _the_only_object(_share_nouns(_mentions(typed, names), words, names), words, names):
         phrase = " ".join(mention.words)
-        if (match := names.match(phrase)) is None:
+        if (match := names.match(phrase)) is None or (plain_surfaces and _stays(mention, match)):
             continue
         definite = words[mention.start - 1 : mention.start] == ["the"]
         text += words[done : mention.start]
@@ -68,6 +79,58 @@ def mask(question: str, names: Names) -> Masked:
     return Masked(" ".join(text + words[done:]).replace(" '", "'"), phrases)
 
 
+def unmasked(words: Sequence[str], phrases: Mapping[str, str]) -> str:
+    """Some of a masked question's words, as a text that names the same things."""
+    said: list[str] = []
+    for word in words:
+        if word in phrases:
+            bare = bool(said) and said[-1] in DETERMINERS - {"that"}
+            said.append("the " * (not bare) + phrases[word])
+        elif word != "+" or not said or not said[-1].endswith(tuple(phrases.values())):
+            said.append(word)
+    return re.sub(r" (?=['?,.;])(?!\.\d)", "", " ".join(said))
+
+
+def _stays(mention: _Mention, match: Match) -> bool:
+    [sense, *more] = mention.senses
+    if match.things:
+        return not more and sense.word in SURFACES and all(thing.kind == "fixed" for thing in match.things)
+    return not more and sense.word in d.PLACE_WORDS
+
+
+def _the_only_object(mentions: list[_Mention], words: list[str], names: Names) -> list[_Mention]:
+    """ "The ball" is a scene's only object, unless the question has named that already."""
+    fitting = [names.fitting(mention.senses) for mention in mentions]
+    if len(names.objects) != 1 or any(names.objects[0] in things for things in fitting):
+        return mentions
+    taken = {
+        k
+        for mention, things in zip(mentions, fitting, strict=True)
+        for k in range(mention.start, mention.stop)
+        if things or len(mention.senses) > 1
+    }
+    places = [
+        k
+        for k, word in enumerate(words)
+        if word in MOVERS and words[k - 1 : k] == ["the"] and k not in taken and not _is_quantity(words, k)
+    ]
+    name = names.name(names.objects[0])
+    own = [_whole_name(name, k, k + 1) for k in places if words[k] == words[places[0]]]
+    others = [mention for mention in mentions if all(mention.start != each.start for each in own)]
+    return sorted([*others, *own], key=lambda mention: mention.start)
+
+
+def _is_quantity(words: list[str], place: int) -> bool:
+    """As in "the weight of", "its mass" and "twice the weight"."""
+    before, after = words[max(place - 2, 0) : place], words[place + 1 : place + 2]
+    scaled = {"its", "'s", "times", "twice", "double", "half", "much", "more", "less"}.intersection(before)
+    return words[place] in QUANTITIES and bool(scaled or after in (["of"], ["ratio"]))
+
+
+def _whole_name(name: str, start: int, stop: int) -> _Mention:
+    return _Mention(start, stop, [name], [Sense(name, frozenset(v.terms(name)[-1:]), False)] * 2)
+
+
 def _is_any_object(mention: _Mention, names: Names) -> bool:
     """As "ball" is on a pool table."""
     [sense, *more] = mention.senses
@@ -83,11 +146,21 @@ def _mentions(typed: list[str], names: Names) -> list[_Mention]:
     found: list[_Mention] = []
     for start in range(len(typed)):
         done = found[-1].stop if found else 0
-        if start >= done and (mention := _begin(typed, start, names)):
+        if start >= done and (marked := _marked_name(typed, start, names)):
+            found.append(marked)
+        elif start >= done and (mention := _begin(typed, start, names)):
             _extend(mention, typed, names)
             if _is_name(mention, typed, names, follows=bool(found) and done == start):
                 found.append(mention)
     return found
+
+
+def _marked_name(typed: list[str], start: int, names: Names) -> _Mention | None:
+    """Such a name as trackers write, "Ball (3)" or "#8", is found with its marks."""
+    for words, name in names.marked:
+        if [word.casefold() for word in typed[start : start + len(words)]] == words:
+            return _whole_name(name, start, start + len(words))
+    return None
 
 
 def _begin(typed: list[str], start: int, names: Names) -> _Mention | None:
@@ -155,6 +228,8 @@ def _is_name(mention: _Mention, typed: list[str], names: Names, follows: bool) -
     before = typed[mention.start - 1].casefold() if mention.start else ""
     after = "".join(typed[mention.stop : mention.stop + 1]).casefold()
     titled = names.is_title([sense.word])
+    if sense.word in QUANTITIES and _is_quantity([word.casefold() for word in typed], mention.start):
+        return False
     if sense.word[0].isdigit():
         counts = after.endswith("s") and after not in ("is", "was", "has", "does", "'s", "hits")
         return not counts and (before == "the" or (titled and before not in BEFORE_AN_AMOUNT))

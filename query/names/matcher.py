@@ -42,6 +42,10 @@ class Names:
         self.lexicon = frozenset(term for terms in self._terms.values() for term in terms)
         self._all_titles = {tuple(title) for titles in self.titles.values() for title in titles}
         self.nouns = {noun for title in self._all_titles for noun in [term for term in title if term.isalpha()][-1:]}
+        spelled = [(v.split(name.casefold()), name) for name in map(self.name, self._things())]
+        self.marked = sorted(  # the names that hold a mark, longest first
+            (each for each in spelled if not "".join(each[0]).isalnum()), key=lambda each: -len(each[0])
+        )
         self._matches: dict[str, Match | None] = {}
 
     @property
@@ -105,7 +109,7 @@ class Names:
         whole = v.terms(phrase)
         terms = [term for term in whole if term not in v.PADDING or (term in self.lexicon and term == whole[-1])]
         titled = tuple(thing for thing, titles in self.titles.items() if whole in titles or terms in titles)
-        if titled and titled[0].kind == "object":
+        if (titled and titled[0].kind == "object") or (exact and not whole):
             return Match(exact or titled, False)
         if len(terms) > 1 and v.split(phrase)[-1].casefold() == "one":  # "the red one", where "puck one" is a title
             terms[-1] = "object"

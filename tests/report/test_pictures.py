@@ -10,7 +10,7 @@ import pytest
 import yaml
 from PIL import Image
 
-from physicsformer import Edit, Query, read_scene
+from physicsformer import Edit, read_scene
 from physicsformer.adapter.folders import find_model
 from physicsformer.cli.edit_flags import EditFlags
 from physicsformer.mechanics.identify.physics import load_physics

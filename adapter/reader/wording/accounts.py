@@ -1,17 +1,16 @@
-"""Questions that ask for an account of what happens, and those that must be refused."""
+"""Questions that ask for an account of what happens."""
 
 from physicsformer.adapter.reader.wording.draft import Draft, Example
 from physicsformer.adapter.reader.wording.english import Clause
-from physicsformer.adapter.reader.wording.facts import OUTCOMES, Fact, Name, event, moment
+from physicsformer.adapter.reader.wording.facts import Fact, Name, moment
 from physicsformer.adapter.reader.wording.whether import in_clip
 from physicsformer.adapter.reader.wording.worlds import CHANGED, set_world
 
-WHAT = """what | what | what | which event | which of the following
-    | [which of these|what events|which events|which collisions]"""
+WHAT = """what | what | what | which event | which of the following | [which of these|what events|which events]"""
 
 
 def events(draft: Draft) -> Example:
-    set_world(draft, {"clip": 30, "next": 18, "without": 38, "remove": 6, "with": 8})
+    set_world(draft, {"clip": 26, "next": 16, "without": 36, "remove": 6, "with": 22})
     denied = bool(draft.world) and draft.chance(0.25)
     what = Clause(
         draft.say(WHAT), draft.say("happen|happen|happen|<happen>"), draft.pick(["not", "not", "n't"]) if denied else ""
@@ -29,19 +28,18 @@ def events(draft: Draft) -> Example:
         return Example(asked, f"events {moment(Fact(draft, 'collisions', Name('', 'any')))}")
     if draft.chance(0.15 if draft.world else 0.4):
         ordinal = draft.pick(["first", "first", "last", "last", "second"])
-        forms = """{x} {n} | [what|which] [is|was|will be] the {n} [<collision>|collision|event|thing to happen]
-            | which [two <things>|pair] [collided|collide|hit] {n}"""
+        forms = """{x} {n} | [what|which] [is|was|will be] the {n} [event|thing to happen]"""
         if draft.world.startswith("next") and draft.chance(0.3):
-            return Example(
-                draft.say("[what is|what's|what will be|when is|predict] the next [collision|event]"), "events first"
-            )
+            next_one = {"events first": "{x} event", "collisions first": "{x} collision"}
+            return draft.either(next_one, x=draft.say("[what is|what's|what will be|predict] the next"))
         return Example(draft.say(forms, x=asked, n=ordinal), f"events {ordinal}")
+    if draft.chance(0.1):
+        return Example(Clause(draft.say("[which|what] <collisions>"), "happen").statement(draft.tense), "collisions")
     if draft.chance(0.25):
         forms = """<tell> {x}
-            | [<list>|describe|summarize|walk me through] [the events|all the collisions|the collisions|what happens
+            | [<list>|describe|summarize|walk me through] [the events|what happens
               |everything that happens] | [give me a|] [timeline|play-by-play|recap|summary] [of events|]
-            | how [does|would|will] it [play out|go|unfold|end] | [tell me|what is|give me] the [whole|] story
-            | [who <strike:s> [who|whom]|what <strike:ed> what|which [pairs|pairs of <things>] <collide>]"""
+            | how [does|would|will] it [play out|go|unfold|end] | [tell me|what is|give me] the [whole|] story"""
         asked = draft.say(forms + " | predict what happens" * draft.world.startswith("next"), x=asked)
     in_clip(draft, 0.2)
     return Example(asked, "events")
@@ -60,7 +58,7 @@ def plainly(draft: Draft) -> Example:
     return draft.either(forms)
 
 
-def what_if(draft: Draft) -> Example:
+def changes(draft: Draft) -> Example:
     """A changed world, with nothing more asked than what comes of it."""
     set_world(draft, CHANGED)
     forms = """what [changes|would change|will change|would have changed|is different|would be different|would go
@@ -68,21 +66,9 @@ def what_if(draft: Draft) -> Example:
         | how would [things|the outcome|<clip>|it] [change|differ|be different]
         | [would|does|will] anything [change|be different] | would it [matter|make a difference]
         | would [the result|the outcome|things] be [the same|different]"""
-    if draft.chance(0.4):
-        said = " ".join([*draft.before, draft.lead, draft.tail, *draft.after]).strip(" ,.?")
-        if said.startswith(("if ", "what if ", "without ", "with ", "suppose ", "imagine ")):
-            draft.before, draft.after, draft.lead, draft.tail = [], [], "", ""
-            opening = "what" if said.startswith("if ") else draft.say("what about|and|") * said.startswith("with")
-            return Example(f"{opening} {said}", "events")
     if draft.chance(0.1):
         draft.before, draft.after, draft.lead, draft.tail, draft.world = [], [], "", "", "without A"
-        return draft.either(
-            {
-                "events": """what if [no|there was no|there were no|we remove|i removed] A
-                    | what if A [wasn't there|is gone]""",
-                "changes": "[what difference does A make|does A matter|what role does A play]",
-            }
-        )
+        forms = "what difference does A make | does A matter | what role does A play"
     return Example(draft.say(forms), "changes")
 
 
@@ -94,13 +80,6 @@ def describe(draft: Draft) -> Example:
         | what's going on [here|]
         | [how long is <clip>|how many frames are there|what kind of scene is this|show me the scene]"""
     return Example(draft.say(forms), "describe")
-
-
-def unanswerable(draft: Draft) -> Example:
-    rule = draft.weighted({"unseen_property": 42, "unseen_people": 24, "off_topic": 27, "beyond": 7})
-    a, b = draft.fresh(), draft.fresh()
-    draft.named = draft.pick([0, 0, 2])
-    return Example(draft.say(f"<{rule}>", a=a, b=b, e=event(draft, OUTCOMES | {"start": 5})), "refuse")
 
 
 def partners(draft: Draft) -> Example:

@@ -8,6 +8,7 @@ from physicsformer.adapter.reader.wording.english import Clause
 from physicsformer.adapter.reader.wording.facts import GAP, OUTCOMES, Fact, event, letter, span
 from physicsformer.adapter.reader.wording.selecting import ASKED, select
 from physicsformer.adapter.reader.wording.whether import in_clip, yes_or_no
+from physicsformer.adapter.reader.wording.worlds import CHANGED, set_world
 
 RELATIONS = {"cause": 26, "enable": 17, "prevent": 22, "needed": 25, "responsible": 10}
 FALLS = {"bounce": 5, "enter": 5, "hit": 2}
@@ -106,6 +107,10 @@ def which_caused(draft: Draft) -> Example:
 def why(draft: Draft) -> Example:
     draft.tense = draft.pick(["past", "past", "past", "present"])
     fact = event(draft, OUTCOMES | {"start": 10, "stop": 6, "exit": 14})
+    if draft.chance(0.22):
+        set_world(draft, CHANGED | {"next": 20})
+        fact = replace(fact, never=draft.chance(0.25))
+        return Example(draft.say("why {e:ask} | why {e:ask} | [how come|explain why] {e}", e=fact), f"why {fact.query}")
     if draft.chance(0.15) and fact.kind not in ("start", "stop"):
         denied = fact.denied()
         why_not = """why {n:ask} | why {n:ask} | why didn't {e:s} {e:do} | [how come|explain why|<tell> why] {n}
@@ -142,7 +147,9 @@ def plan(draft: Draft) -> Example:
     draft.tense = "present"
     moved = draft.fresh()
     own = draft.chance(0.4)
-    goal = event(draft, {"enter": 10, "hit": 8, "bounce": 2, "go_in": 2, "exit": 1}, letter(moved) if own else None)
+    goal = event(
+        draft, {"enter": 10, "hit": 8, "bounce": 2, "go_in": 7, "exit": 1, "fall": 1}, letter(moved) if own else None
+    )
     goal = replace(goal, never=draft.chance(0.15))
     slots = {"m": moved, "g": goal, "aim": _aim(draft, goal, moved), "s": goal.subject.words}
     slots["bare_aim"] = _bare_aim(draft, goal)

@@ -1,36 +1,30 @@
 """One question while it is being written.
 
-A template is in the notation of data/grammars.py, with the rules of lexicon/. Its outermost brackets are left off,
-`<name:ing>` inflects a rule's verb, and `{slot}` is filled as by `str.format`. Capitals stand for masked phrases:
-A to F for objects, G and H for groups ("cubes" is G+), X for a fixed body, Y for a region and Z for a second place.
+In a template, `<name:ing>` inflects a rule's verb, and `{slot}` is filled as by `str.format`. A slot that the caller
+does not give is drawn once for the whole question, and stands for its words there and for its part in the query: `a`
+to `c` are objects, a table's name gives one of its entries, and a rule's name gives words that the query copies.
+
+Capitals stand for masked phrases: A to F for objects, G and H for groups ("cubes" is G+), X for a fixed body, Y for a
+region and Z for a second place.
 """
 
 import re
-from collections.abc import Mapping, Sequence
-from configparser import ConfigParser
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from importlib import resources
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from physicsformer.adapter.reader.wording.english import inflect
+from physicsformer.adapter.reader.wording.sources import RULES, TABLES, Section
 from physicsformer.data.grammars import alternatives, expand
 
 T = TypeVar("T")
 
+# Marks on a question's words: one that no query can hold, and the first of a second question.
+STRAY_MARK, OPENS_MARK = "@", "\N{SECTION SIGN}"
 _OPENING = re.compile(r"(would|will|does) [A-F](?= (?!and|or|-))")
-
-
-def _read_lexicon() -> dict[str, str]:
-    parser = ConfigParser(interpolation=None, delimiters="=")
-    for file in resources.files(__package__).joinpath("lexicon").iterdir():
-        parser.read_string(file.read_text("utf-8"))
-    return dict(parser["rules"])
-
-
-RULES = _read_lexicon()
 
 
 @cache
@@ -44,33 +38,55 @@ class Example(NamedTuple):
     query: str
 
 
+class _Slots(dict[str, object]):
+    def __init__(self, given: Mapping[str, object], draw: Callable[[str], str]) -> None:
+        super().__init__(given)
+        self.draw = draw
+
+    def __missing__(self, name: str) -> str:
+        return self.draw(name)
+
+
 @dataclass
 class Draft:
     rng: np.random.Generator
     tense: str = "past"
     world: str = ""  # the end of the query
+    unit: str = ""  # and what follows that
     # What the question says of its world: in sentences of their own, and at its start and its end.
     before: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
     lead: str = ""
     tail: str = ""
     named: int = 0  # how many objects have a letter
+    rules: Section = field(default_factory=dict)  # this question's own, which come before the lexicon's
+    slots: dict[str, Example] = field(default_factory=dict)
 
     def say(self, template: str, **slots: object) -> str:
-        return " ".join(self._expand(template).format(**slots).split())
+        return " ".join(self._expand(template).format_map(_Slots(slots, lambda name: self.slot(name).question)).split())
+
+    def mean(self, query: str, **slots: object) -> str:
+        return " ".join(query.format_map(_Slots(slots, lambda name: self.slot(name).query)).split())
+
+    def either(self, forms: Mapping[str, str], **slots: object) -> Example:
+        """`forms` has the wordings of each query, and a query is drawn as often as it has wordings."""
+        query = self.weighted({query: _count(wordings) for query, wordings in forms.items()})
+        return Example(self.say(forms[query], **slots), self.mean(query.strip("."), **slots))
+
+    def slot(self, name: str) -> Example:
+        if name not in self.slots and name in TABLES:
+            self.slots[name] = self.either(TABLES[name])
+        elif name not in self.slots:
+            words = self.fresh() if name in ("a", "b", "c") else self.say(f"<{name}>")
+            self.slots[name] = Example(words, words)
+        return self.slots[name]
 
     def _expand(self, template: str) -> str:
         return expand(self.pick(alternatives(template)), self._rule, self.pick)
 
     def _rule(self, name: str, form: str) -> str:
-        return (
-            inflect(" ".join(self._expand(RULES[name]).split()), form) if form else self.pick(alternatives(RULES[name]))
-        )
-
-    def either(self, forms: Mapping[str, str], **slots: object) -> Example:
-        """`forms` has the wordings of each query, and a query is drawn as often as it has wordings."""
-        query = self.weighted({query: _count(wordings) for query, wordings in forms.items()})
-        return Example(self.say(forms[query], **slots), query.format(**slots))
+        rule = self.rules[name] if name in self.rules else RULES[name]
+        return inflect(" ".join(self._expand(rule).split()), form) if form else self.pick(alternatives(rule))
 
     def in_world(self, body: str) -> str:
         """`body` between the lead and the tail, which are then spent. The tail may be an aside after the subject."""
@@ -81,16 +97,26 @@ class Draft:
         return text
 
     def add(self, phrase: str, front: float = 0.3) -> None:
-        """Put an adverbial before the question, with the probability `front`, or else after it."""
-        if self.chance(front):
+        """Put an adverbial before the question, with the probability `front`, or else after it.
+
+        Any sentence that `phrase` opens with goes before the whole.
+        """
+        sentences, stop, phrase = f"{phrase} ".rpartition(" . ")
+        self.before += [f"{sentences} ."] * bool(sentences)
+        if phrase.strip() and not stop and not phrase.startswith(",") and self.chance(front):
             self.lead += f" {phrase} {self.pick(',, ')}"
-        else:
-            self.tail += f" {self.pick('    ,')} {phrase}"
+        elif phrase.strip():
+            self.tail += f" {self.pick('    ,') * (phrase[0] != ',')} {phrase}"
 
     @property
     def plain_tense(self) -> str:
         """The tense of a clause that depends on the question's own."""
         return "past" if self.tense in ("past", "perfect", "had", "would have") else "present"
+
+    def cleared(self) -> "Draft":
+        """Itself, to be begun again."""
+        vars(self).update(vars(Draft(self.rng)))
+        return self
 
     def fresh(self) -> str:
         """A letter for an object that has not been named yet."""

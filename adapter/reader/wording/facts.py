@@ -3,10 +3,12 @@
 In a query, `A ~ B` is a collision whose two objects stand in the order in which the question names them.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from physicsformer.adapter.reader.wording.draft import RULES, Draft
+from physicsformer.adapter.reader.wording.draft import Draft
 from physicsformer.adapter.reader.wording.english import Clause, Negation
+from physicsformer.adapter.reader.wording.sources import RULES, TABLES
 
 GAP = "_"  # what a question asks for
 
@@ -24,14 +26,39 @@ QUERIES = {
     "start": "{s} start",
     "stop": "{s} stop",
     "push": "{s} push {o}",
+    "rebound": "{s} bounce",
+    "land": "{s} land",
+    "fall": "{s} fall",
+    "topple": "{s} topple",
+    "stick": "{s} stick {o}",
+    "reverse": "{s} reverse",
     "collisions": "any hit any",
     "moving": "{s} moving",
     "still": "{s} still",
     "inside": "{s} inside {o}",
 }
-EVENTS = {"hit": 46, "hit_any": 7, "bounce": 13, "enter": 18, "go_in": 1, "leave": 2, "appear": 4, "exit": 5}
+EVENTS: dict[str, float] = {
+    "hit": 46,
+    "hit_any": 7,
+    "bounce": 13,
+    "enter": 18,
+    "go_in": 4,
+    "leave": 2,
+    "appear": 4,
+    "exit": 5,
+}
 EVENTS |= {"start": 3, "stop": 4, "push": 2, "fall_off": 1}
-OUTCOMES = {"hit": 50, "bounce": 15, "enter": 25, "exit": 5, "hit_any": 2, "stop": 2, "go_in": 1}
+EVENTS |= {"rebound": 2, "land": 1.5, "fall": 8, "topple": 1.5, "stick": 3, "reverse": 0.8}
+OUTCOMES: dict[str, float] = {
+    "hit": 50,
+    "bounce": 15,
+    "enter": 25,
+    "exit": 5,
+    "hit_any": 2,
+    "stop": 2,
+    "go_in": 3,
+    "fall": 4,
+}
 PLACES = {"bounce": "X", "enter": "Y", "leave": "Y", "fall_off": "X", "inside": "Y"}
 NEGATIONS: tuple[Negation, ...] = ("not", "n't", "never")
 
@@ -132,7 +159,7 @@ def place(draft: Draft, word: str) -> Name:
     return Name(draft.say("[a|a|any] {x} | [one of|any of|any|] {x}+", x=word) if several else word, word)
 
 
-def event(draft: Draft, kinds: dict[str, int] = EVENTS, subject: Name | None = None, plain: bool = True) -> Fact:
+def event(draft: Draft, kinds: Mapping[str, float] = EVENTS, subject: Name | None = None, plain: bool = True) -> Fact:
     """Unless it is `plain`, it may be of several objects."""
     kind = draft.weighted(kinds)
 
@@ -140,7 +167,9 @@ def event(draft: Draft, kinds: dict[str, int] = EVENTS, subject: Name | None = N
         return letter(draft.fresh()) if plain else some(draft)
 
     subject = subject or one()
-    other = place(draft, PLACES[kind]) if kind in PLACES else one() if kind in ("hit", "push") else Name("", "")
+    other = (
+        place(draft, PLACES[kind]) if kind in PLACES else one() if kind in ("hit", "push", "stick") else Name("", "")
+    )
     return Fact(draft, kind, subject, other)
 
 
@@ -205,16 +234,20 @@ def moment(fact: Fact) -> str:
         n, unit = span(draft)
         draft.add(draft.say("[in|within|during] the first {n} {unit}", n=n, unit=unit))
         return f"before {n} {unit}"
+    if draft.tense == "past" and draft.chance(0.2):
+        words, query = draft.either(TABLES["in_the_past"])
+        draft.add(words, front=0.2)
+        return query
     time = instant(draft) if draft.chance(0.1) else another(fact)
     draft.add(draft.say(f"<{relation}> {{time}}", time=time.words), front=0.25)
     return f"{relation} {time.query}"
 
 
-def state_moment(draft: Draft, none: float = 0.2, of: str = "") -> str:
-    """As `moment`, for a state or a measure, which may be `of` an object."""
+def state_moment(draft: Draft, none: float = 0.2) -> str:
+    """As `moment`, for a state."""
     if draft.chance(none) or "next" in draft.world:
         return ""
-    when = draft.weighted({"start": 40, "end": 40, "number": 8, "event": 50 if of else 12})
+    when = draft.weighted({"start": 40, "end": 40, "number": 8, "event": 12})
     if when in ("start", "end"):
         if draft.chance(0.12):
             draft.before.append(draft.say(f"<go_to_{when}>"))
@@ -230,7 +263,6 @@ def state_moment(draft: Draft, none: float = 0.2, of: str = "") -> str:
         "before {e:query}": "[just|right|] before [{e:plain}|{e:noun}]",
         "after {e:query}": "[just|right|] after [{e:plain}|{e:noun}]",
     }
-    own = Name("it", of) if of and draft.chance(0.7) else None
-    words, query = draft.either(forms, e=event(draft, OUTCOMES if own else OUTCOMES | {"appear": 40, "exit": 15}, own))
+    words, query = draft.either(forms, e=event(draft, OUTCOMES | {"appear": 40, "exit": 15}))
     draft.add(words)
     return query

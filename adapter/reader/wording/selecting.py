@@ -161,7 +161,9 @@ def which_events(draft: Draft) -> Example:
         "exit": 5,
         "stop": 2,
         "start": 1,
-        "go_in": 1,
+        "go_in": 7,
+        "fall": 10,
+        "topple": 1,
         "leave": 1,
     }
     fact = _gapped_event(draft, kinds)
@@ -172,7 +174,7 @@ def which_events(draft: Draft) -> Example:
     asks = (
         {"which": 75, "count": 14, "attribute": 5, "whether": 2}
         if fact.kind == "hit"
-        else {"which": 28, "count": 58, "attribute": 6, "whether": 8}
+        else {"which": 28 if fact.kind not in ("fall", "go_in") else 300, "count": 58, "attribute": 6, "whether": 8}
     )
     if fact.never:
         asks["whether"] = 0

@@ -62,7 +62,7 @@ def no_walls(draft: Draft, probability: float = 0.12) -> None:
 
 def happens(draft: Draft) -> Example:
     set_world(draft)
-    kinds = EVENTS | {"collisions": 3} | ({"hit": 90, "enter": 36} if draft.world else {})
+    kinds = EVENTS | {"collisions": 3} | ({"hit": 90, "enter": 42, "fall": 20, "go_in": 7} if draft.world else {})
     fact = replace(event(draft, kinds, plain=False), never=draft.chance(0.08))
     fact = replace(fact, never=False) if fact.kind == "collisions" else fact
     clause, more = fact.clause(), ""
@@ -79,6 +79,8 @@ def happens(draft: Draft) -> Example:
         )
     if fact.kind == "hit_any":
         no_walls(draft, 0.2)
+    if fact.kind == "push" and clause.predicate.startswith(("cause", "make")):  # which may be through others
+        return happens(draft.cleared())
     return Example(yes_or_no(draft, clause), f"whether {fact.query} {more}")
 
 

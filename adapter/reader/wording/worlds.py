@@ -4,10 +4,14 @@ import re
 
 from physicsformer.adapter.reader.wording.draft import Draft
 from physicsformer.adapter.reader.wording.facts import number, span
+from physicsformer.adapter.reader.wording.sources import TABLES
 
-WORLDS = {"clip": 46, "next": 12, "without": 22, "remove": 8, "with": 11, "both": 1}
+WORLDS = {"clip": 46, "next": 12, "without": 22, "remove": 8, "with": 15, "both": 1}
 AS = {"heavier": "as heavy", "faster": "as fast", "quicker": "as quickly", "more": "as much"}
-CHANGED = {"without": 22, "remove": 5, "with": 8, "both": 1}
+CHANGED = {"without": 22, "remove": 5, "with": 13, "both": 1}
+LAWS_AND_PLACES = (
+    "placing | placing | placing | placing | placing | placing | planet | friction | rough | aim | elastic | gravity"
+)
 
 
 def set_world(draft: Draft, worlds: dict[str, int] = WORLDS) -> None:
@@ -23,9 +27,42 @@ def set_world(draft: Draft, worlds: dict[str, int] = WORLDS) -> None:
         draft.world = f"with {_change(draft, now=True)} now {_then(draft, 0.5)}"
     else:
         draft.tense = draft.weighted({"would": 35, "would have": 30, "present": 20, "will": 13, "could": 2})
+        if world == "with" and draft.chance(0.42):
+            draft.world = _for_any_question(draft)
+            return
         parts = [_without(draft)] if world != "with" else []
         parts += [f"with {_change(draft)}"] if world != "without" else []
         draft.world = " ".join(parts)
+
+
+def imagine(draft: Draft, name: str) -> str:
+    """Says one of the worlds of worlds.ini or properties.ini, and returns its query."""
+    if own := TABLES.get(f"property {name}"):
+        draft.rules = own
+        parts = {key: draft.mean(own[key]) for key in ("p", "more", "less")}
+        words, query = draft.either(TABLES["scaled_world"] | {"with {p} {factor} ": own["also"]}, **parts)
+        draft.rules = {}
+        if name == "gravity" and "factor" in draft.slots:  # there, a bare number is the value
+            query += " times"
+            if draft.say("{factor} times") not in words:
+                del draft.slots["factor"]
+                return imagine(draft, name)
+    else:
+        words, query = draft.either(TABLES[f"{name}_world"])
+    if words.startswith("if ") and " . " not in f"{words} ":
+        _suppose(draft, words.removeprefix("if "))
+    else:
+        draft.add(words)
+    return query
+
+
+def _for_any_question(draft: Draft) -> str:
+    """Its objects are others than the question's, unless the question goes on to name the last of them again."""
+    query = imagine(draft, draft.say(LAWS_AND_PLACES))
+    said = " ".join([*draft.before, draft.lead, draft.tail, *draft.after])
+    draft.slots = {}
+    draft.named -= draft.named == 1 and "A" in said and draft.chance(0.5)
+    return query
 
 
 def future(draft: Draft, timed: bool) -> str:

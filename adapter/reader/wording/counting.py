@@ -1,9 +1,9 @@
-"""Questions that ask how many times, when, how fast, where, how far and how heavy."""
+"""Questions that ask how many times and when, and what there is."""
 
 from dataclasses import replace
 
 from physicsformer.adapter.reader.wording.draft import Draft, Example
-from physicsformer.adapter.reader.wording.facts import EVENTS, event, moment, state_moment
+from physicsformer.adapter.reader.wording.facts import EVENTS, event, moment
 from physicsformer.adapter.reader.wording.selecting import ATTRIBUTES
 from physicsformer.adapter.reader.wording.whether import MOSTLY_CLIP, in_clip, no_walls
 from physicsformer.adapter.reader.wording.worlds import set_world
@@ -62,7 +62,7 @@ WHEN_HIT = """[<name> the|the|] <time> of the {nth} <collision> <between>
 
 def how_often(draft: Draft) -> Example:
     set_world(draft, MOSTLY_CLIP | {"clip": 130})
-    fact = event(draft, {"hit": 42, "collisions": 36, "bounce": 10, "hit_any": 9, "enter": 2})
+    fact = event(draft, {"hit": 42, "collisions": 36, "bounce": 10, "hit_any": 9, "enter": 2, "reverse": 1})
     names = {"e": fact, "s": fact.subject.words, "o": fact.other.words}
     draft.tail = f"{draft.say('<in_all>') * draft.chance(0.5)} {draft.tail}"
     if fact.kind == "collisions":
@@ -107,62 +107,6 @@ def when(draft: Draft) -> Example:
         question = draft.say(forms, to=clause.nonfinite("", "to"), **said)
     in_clip(draft, 0.06)
     return Example(question, f"when {ordinal * (ordinal != 'first')} {fact.query}")
-
-
-def measure(draft: Draft) -> Example:
-    set_world(draft, MOSTLY_CLIP | {"next": 14})
-    a, b = draft.fresh(), draft.pick([draft.fresh(), draft.fresh(), "Y", "X"])
-    be = {"past": "was", "present": "is", "perfect": "was", "will": "will", "going": "will", "about": "will"}.get(
-        draft.tense, "would"
-    )
-    slots = {
-        "a": a,
-        "b": b,
-        "is": be,
-        "be": "be" * be.startswith(("wi", "wo")),
-        "do": {"was": "did", "is": "does"}.get(be, be),
-    }
-    if draft.chance(0.5):
-        forms = {
-            "speed {a}": """<how_fast> {is} {a} {be} [going|moving|travelling|]
-                | <how_fast> {do} {a} [go|move|travel]
-                | [what {is}|what's|tell me|] [the <speed> of {a}|{a}'s <speed>] {be}
-                | <tell> how fast {a} is [going|moving]
-                | [what {is}|what's] [the [top|maximum] <speed> of {a}|{a}'s [top|maximum] <speed>]""",
-            "where {a}": """where {is} {a} {be} | [what {is}|tell me|] the [position|location|coordinates] of {a}
-                | [where's|locate] {a}""",
-            "distance {a} to {b}": """how [far|far away|close] {is} {a} {be} [from|to] {b}
-                | [what {is}|] the [distance|gap] [between {a} and|from {a} to] {b}""",
-        }
-        question, query = draft.either(forms, **slots)
-        return Example(question, f"{query} {state_moment(draft, of=a)}")
-    forms = {
-        "where {a} at end": """where {do} {a} [end up|stop|finish|come to rest|land|go]
-            | what is the final position of {a}""",
-        "where {a} at start": "where {do} {a} [start|begin|start out|come from]",
-        "where {a} at {a} hit {b}": "where {do} {a} <strike> {b} | where {do} {a} and {b} <collide>",
-        "speed {a} at start": """[what is|what was|] [the [initial|starting] <speed> of {a}|{a}'s [initial|starting]
-              <speed>]""",
-        "speed {a} at end": "[what is|what was|] [the final <speed> of {a}|{a}'s final <speed>]",
-        "speed {a} before {a} hit {b}": "how [fast|hard] {do} {a} <strike> {b}",
-        "speed {a} at {a} leave X": """<how_fast> {is} {a} {be} [going|moving|] at the [bottom|end|foot] of X
-            | <how_fast> {do} {a} [leave|come off] X""",
-        "distance {a}": """how far {do} {a} [travel|go|move|roll|slide|get] <in_all>
-            | [what|how much] distance {do} {a} [cover|travel] | distance [travelled|covered] by {a}""",
-        "distance {a} to {b} at end": "how [far|close] {do} {a} [end up|stop|finish] [from|to] {b}",
-    }
-    if not draft.world:
-        forms |= {
-            "mass {a}": """how [heavy|massive] is {a} | [what is|what's|estimate|] [the <mass> of {a}|{a}'s <mass>]
-                | [how much|what] does {a} weigh""",
-            "mass {a} to {c}": """how [heavy|massive] is {a} [compared to|compared with|relative to|beside|next to]
-                  {c} | how [much|many times] [heavier|lighter] is {a} than {c}
-                | what is the <mass> ratio [of {a} to|between {a} and] {c}""",
-        }
-        forms["mass {a} to {c}"] += (
-            " | [are|do] {a} and {c} [the same weight|weigh the same|equally heavy] | is {a} as heavy as {c}"
-        )
-    return draft.either(forms, c=draft.fresh(), **slots)
 
 
 def looks(draft: Draft) -> Example:
