@@ -31,10 +31,10 @@ class Unanswered(Refusal):
         return f"{self.reason.rstrip('.')}. This scene can answer {offers}" if offers else self.reason
 
 
-def with_offers(refusal: Refusal, worlds: WorldModel, ask: Ask) -> Unanswered:
+def with_offers(refusal: Refusal, worlds: Callable[[], WorldModel], ask: Ask) -> Unanswered:
     offers: list[str] = []
     with suppress(UserError):  # tracks that cannot be fitted have none
-        offers += (answer.question for answer in islice(_answers(_Story(worlds).questions(), ask), OFFERS))
+        offers += (answer.question for answer in islice(_answers(_Story(worlds()).questions(), ask), OFFERS))
     return Unanswered(str(refusal), offers)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from physicsformer.adapter.reader.reading import Reading
 from physicsformer.core.errors import UserError
@@ -12,12 +13,13 @@ from physicsformer.data.questions.question import Quiz
 from physicsformer.data.scene import Scene
 from physicsformer.eval.results import JudgedScene
 from physicsformer.inference.observation import Protocol
-from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.edits import Edit, Laws
 from physicsformer.mechanics.worlds.trajectories import Trajectories
 from physicsformer.mechanics.worlds.world_model import WorldModel
 from physicsformer.pipeline import panels, rollouts
 from physicsformer.pipeline.routes.guessing import answer_or_guess
 from physicsformer.pipeline.routes.route import Request, Route
+from physicsformer.pipeline.suggestions import with_offers
 from physicsformer.query.explain import response
 from physicsformer.query.explain.answer import Answer
 from physicsformer.query.explain.response import Decision, Read
@@ -28,10 +30,7 @@ from physicsformer.query.names.matcher import Names
 from physicsformer.query.plan.search import Plan
 
 READ_AT_ONCE = 128
-UNANSWERABLE = (
-    "tracks cannot answer that. Ask what happened or why, what happens next, "
-    "what would happen without an object or with a change to one, or how to bring something about"
-)
+UNANSWERABLE = "tracks cannot answer that. They show motion: its measures, its causes, and what would come of a change"
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,29 @@ class QueryRoute(Route):
     def ask(self, request: Request) -> Answer:
         if request.prefix is not None:
             raise UserError("the query route reads no prefix; load the model `scene`")
+        try:
+            return self._answer(request)
+        except Refusal as refusal:
+            worlds = partial(self.world_model, request.scene)
+            raise with_offers(refusal, worlds, lambda text: self._answer(Request(request.scene, text))) from refusal
+
+    def _answer(self, request: Request) -> Answer:
         names, texts = Names(request.scene), [request.question, *request.choices]
         readings = self.read([(text, names) for text in texts])  # words -> queries
+        if readings[0].questions and not request.choices:
+            return self._answer_each(readings[0].questions, request)
         worlds = self.world_model(request.scene)  # tracks -> physics, and sampled worlds on demand
-        answer = decide(texts, readings, worlds, names).explain()  # queries and worlds -> votes -> sentences
+        last = request.after and (request.after, *request.after.also)[-1]
+        answer = decide(texts, readings, worlds, names, last).explain()  # queries and worlds -> votes -> sentences
         return answer.pictured(lambda: panels.of_answer(worlds, answer).png())
+
+    def _answer_each(self, questions: Sequence[str], request: Request) -> Answer:
+        """The questions of one line. Each may follow up the one before."""
+        answers, last = list[Answer](), request.after
+        for question in questions:
+            last = self._answer(Request(request.scene, question, after=last))
+            answers += [replace(last, also=()), *last.also]
+        return replace(answers[0], also=tuple(answers[1:]))
 
     def judge(self, quizzes: Sequence[Quiz], protocol: Protocol) -> Iterator[JudgedScene]:
         names = [Names(quiz.scene) for quiz in quizzes]
@@ -71,7 +88,7 @@ class QueryRoute(Route):
             judgements, replies = [each for each, _ in outcomes], [reply for _, reply in outcomes]
             yield JudgedScene(quiz.scene_index, quiz.questions, judgements, replies, warnings)
 
-    def roll_out(self, scene: Scene, edits: Sequence[Edit], seconds: float | None) -> Trajectories:
+    def roll_out(self, scene: Scene, edits: Sequence[Edit | Laws], seconds: float | None) -> Trajectories:
         worlds = self.world_model(scene)
         world = rollouts.by_world_model(worlds, edits, seconds)
         return world.pictured(lambda: panels.of_world(worlds.scene, world).png())
@@ -114,14 +131,24 @@ class QueryRoute(Route):
         return [Reading(text, 1.0, True) if isinstance(text, Query) else next(readings) for text, _ in texts]
 
 
-def decide(texts: Sequence[str | Query], readings: Sequence[Reading], worlds: WorldModel, names: Names) -> Decision:
+def decide(
+    texts: Sequence[str | Query],
+    readings: Sequence[Reading],
+    worlds: WorldModel,
+    names: Names,
+    last: Answer | None = None,
+) -> Decision:
     """The one path to an answer, for `ask` and `predict` alike. The texts are a question and its choices."""
     question, *choices = (understood(text, reading, names) for text, reading in zip(texts, readings, strict=True))
-    return response.decide(question, choices, worlds, names)
+    return response.decide(question._replace(last=last), choices, worlds, names)
 
 
 def understood(text: str | Query, reading: Reading, names: Names) -> Read:
     """It would rather refuse than answer another question."""
+    if reading.questions:
+        raise Refusal(f"{text!r} holds several questions; give one at a time")
+    if reading.unread:
+        raise Refusal(f"the model cannot take {reading.unread!r} into account, and would answer another question")
     if reading.query.ask == "refuse":
         raise Refusal(UNANSWERABLE if reading.sure else f"the model does not understand {text!r}; try plainer words")
     if not reading.sure:

@@ -28,6 +28,21 @@ def what_if(draft: Draft) -> Example:
     return Example(f"{draft.say(lead)} {said}", "and")
 
 
+def plain(draft: Draft) -> Example:
+    return draft.either(TABLES["plain"])
+
+
+def plain_what_if(draft: Draft) -> Example:
+    """A short question on another world; or the world alone, as a follow-up."""
+    condition, draft.world = draft.either(TABLES["plain_if"])
+    if draft.chance(0.15):
+        lead = "what | what | and | but what" if condition.startswith("if ") else "| and | what about"
+        return Example(f"{draft.say(lead)} {condition}", "and")
+    question, query = draft.either(TABLES["plain_would"])
+    draft.add(condition, front=0.3)
+    return Example(question, query)
+
+
 def terse(draft: Draft) -> Example:
     if draft.chance(0.3):
         set_world(draft, {"without": 3, "remove": 1})

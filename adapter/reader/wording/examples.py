@@ -55,19 +55,21 @@ KINDS: dict[Kind, float] = {
     accounts.plainly: 0.5,
     accounts.changes: 0.5,
     accounts.describe: 0.3,
-    quantities.measured: 52,
-    quantities.compared: 2.6,
+    quantities.measured: 56,
+    quantities.compared: 3.6,
     quantities.across_worlds: 2,
     quantities.conserved: 3.6,
     quantities.contrasted: 1.6,
-    brief.follow_up: 2.6,
+    brief.plain: 30,
+    brief.plain_what_if: 20,
+    brief.follow_up: 4,
     brief.what_if: 1.5,
     brief.terse: 1.3,
     brief.terse_future: 1.3,
-    brief.with_pronouns: 2,
-    near_misses.unanswerable: 9,
+    brief.with_pronouns: 2.6,
+    near_misses.unanswerable: 11,
 }
-SPOILT, DOUBLED = 0.075, 0.02  # the shares that are made near misses, and that have a second question
+SPOILT, DOUBLED = 0.075, 0.025  # the shares that are made near misses, and that have a second question
 ASKING = re.compile(r"(what|which|who|when|where|why|how|did|does|do|is|was|will|would|find|give)\b(?! if)[^.?:]*$")
 DROPPED = {"the", "a", "did", "does", "do", "is", "was", "that", "of", "are", "to", ",", "."}
 PROTECTED = {"not", "now", "never", "no", "nor"}  # a slip in these makes another word, or another question

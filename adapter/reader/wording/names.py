@@ -38,7 +38,7 @@ def renamed(draft: Draft, question: str, query: str) -> Example:
 
     query = " ".join(re.sub(r"([A-H])( never|) ~ ([A-H])", in_order, query).split())
     query = re.sub(r"\b[A-F]\b", lambda name: name[0] if name[0] in question else "!", query)
-    if draft.chance(0.085) and not query.startswith(ATTRIBUTES) and "exist" not in query:
+    if draft.chance(0.11) and not query.startswith(ATTRIBUTES) and "exist" not in query:
         question, query = _indirectly(draft, question, query)
     for unnamed, instead in UNNAMED.items():
         query = " ".join(re.sub(unnamed, instead, query).split())
@@ -53,7 +53,7 @@ def _indirectly(draft: Draft, question: str, query: str) -> Example:
     if not free:
         return Example(question, query)
     name = draft.pick(free)
-    if draft.chance(0.45):
+    if draft.chance(0.4):
         if name != free[0] or re.search(r"\bit\b", question) or len(question.split()) < 3:
             return Example(question, query)
         return Example(question.replace(name, "it"), query.replace(name, "it"))
@@ -70,7 +70,7 @@ def _with_unknown_names(draft: Draft, question: str, query: str) -> Example:
     """They reach the reader as they were typed, and it must copy them."""
     for name in dict.fromkeys(CAPITAL.findall(question)):
         ignored = name not in query.split() and name in "XZ"  # "not counting the walls", on a table that has none
-        chance = 0.4 if ignored else {"X": 0.36, "Y": 0.05, "Z": 0.05, "G": 0, "H": 0}.get(name, 0.022)
+        chance = 0.4 if ignored else {"X": 0.36, "Y": 0.05, "Z": 0.05, "G": 0, "H": 0}.get(name, 0.028)
         if draft.chance(chance * ("(" not in query)):
             phrase = unknown_place(draft, name).strip() if name in PLACE_LETTERS else unknown_object(draft, name)
             plural = "+" if phrase.endswith(name) else "s"
@@ -86,8 +86,8 @@ def _with_unknown_names(draft: Draft, question: str, query: str) -> Example:
 def unknown_object(draft: Draft, known: str) -> str:
     """It may hold the letter `known`, as "white ball" and "red hat" do where the scene has only a red ball."""
     adjectives = ADJECTIVES.split()
-    noun = draft.pick(NOUNS.split()) if draft.chance(0.85) else "".join(draft.pick(SYLLABLES.split()) for _ in range(2))
-    forms = """{a} {n} | {a} {n} | {n} | {n} | {a} {k} | {a} {k} | {k} {n} | {k} {n} | {k} {n} | {k} {n} | {k} {n}
+    noun = draft.pick(NOUNS.split()) if draft.chance(0.75) else "".join(draft.pick(SYLLABLES.split()) for _ in range(2))
+    forms = """{a} {n} | {a} {n} | {n} | {n} | {n} | {n} | {a} {k} | {a} {k} | {k} {n} | {k} {n} | {k} {n} | {k} {n} | {k} {n}
         | {b} {a} {n} | {a} one | {n} {d}"""
     return draft.say(
         forms, a=draft.pick(adjectives), b=draft.pick(adjectives[:32]), n=noun, k=known, d=draft.pick("23456789")

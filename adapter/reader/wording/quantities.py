@@ -20,7 +20,7 @@ from physicsformer.adapter.reader.wording.worlds import imagine, set_world
 from physicsformer.data.grammars import alternatives
 from physicsformer.query.language.words import DIRECTED, VARYING
 
-WEIGHTS = {name: float(family["weight"]) for name, family in MEASURES.items()}
+WEIGHTS = {name: float(family["weight"]) ** 0.75 for name, family in MEASURES.items()}
 GAUGES = {name: found[1] for name, each in MEASURES.items() if (found := re.fullmatch(r"([a-z ]+) {a}", each["query"]))}
 OWN_COMPARISONS = ("speed", "mass", "velocity", "where")  # the first two have verbs for it, and the others no order
 # The rules `is`, `be`, `does` and `go`, in each tense.
