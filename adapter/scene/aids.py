@@ -6,7 +6,8 @@
     3rd                  from the cue, at the mention in each role         the roles' slots, the kind, and "not"
     2nd                  from the cue, at the event's or effect's token    whether the claim holds, before any "not"
 
-With only the final label, "not" makes the target a parity, and a short run learns nothing.
+With only the final label, "not" makes the target a parity, and a short run learns nothing. The last probe is taught
+what the prefix says and not what came true, which spares it the noise of the encoder's mistakes.
 
 Shapes: L tokens, C choices, M mentions.
 """
@@ -46,7 +47,9 @@ class AidLosses(nn.Module):
             losses |= {name: weight * loss for name, loss in self._role_losses(batch, trace, layers).items()}
         if weight := self.weights.holds:
             logits = self.holds(trace.state(layers[2], batch.packing.cues))[:, 0]
-            losses["holds"] = weight * known_loss(logits, (batch.correct - batch.negated).abs())
+            happens, behind = _beliefs(batch, prefix)
+            belief = happens.where(batch.kind != EXPLANATORY, happens.minimum(behind)).sigmoid()
+            losses["holds"] = weight * F.binary_cross_entropy_with_logits(logits, belief)
         return losses
 
     def _role_losses(self, batch: Batch, trace: Trace, layers: list[int]) -> dict[str, Tensor]:
@@ -103,18 +106,25 @@ def _lookups(batch: Batch, prefix: Prefix) -> tuple[Tensor, Tensor]:
     The first head finds the choice's event. The second does so as far as it happens in the world asked about. The third
     finds the effect, as far as the choice's objects are behind it.
     """
-    rows, events, explains = _rows(batch), prefix.events, batch.kind == EXPLANATORY
-    (a, b), (c, d) = (
-        (pair[:, 0], pair[:, 1].where(pair[:, 1] != NOBODY, pair[:, 0]))
-        for pair in (batch.roles[:, EVENT], batch.roles[:, EFFECT])
-    )
+    rows, (a, b), (c, d) = _rows(batch), _pair(batch, EVENT), _pair(batch, EFFECT)
+    graded = (3 * (torch.stack(_beliefs(batch, prefix), dim=1) * 2 / SURE).tanh()).sigmoid()
+    event, effect = prefix.index[rows, a, b], prefix.index[rows, c, d].where(batch.kind == EXPLANATORY, NULL)
+    return torch.stack([event, event, effect], dim=1), F.pad(graded, (1, 0), value=1)
+
+
+def _beliefs(batch: Batch, prefix: Prefix) -> tuple[Tensor, Tensor]:
+    """[C] logits that the prefix holds: that the event happens in the world asked about, and is behind the effect."""
+    rows, events, (a, b), (c, d) = _rows(batch), prefix.events, _pair(batch, EVENT), _pair(batch, EFFECT)
     world = torch.where(batch.kind == PREDICTIVE, FUTURE, CLIP)
     world = world.where(batch.kind != COUNTERFACTUAL, FUTURE + 1 + batch.roles[:, REMOVED])
-    happens = events.happens[rows, world, a, b].masked_fill(explains & (a == b), SURE)
-    behind = events.behind[rows, a, c, d].minimum(events.behind[rows, b, c, d])
-    graded = (3 * (torch.stack([happens, behind], dim=1).detach() * 2 / SURE).tanh()).sigmoid()
-    event, effect = prefix.index[rows, a, b], prefix.index[rows, c, d].where(explains, NULL)
-    return torch.stack([event, event, effect], dim=1), F.pad(graded, (1, 0), value=1)
+    happens = events.happens[rows, world, a, b].masked_fill((batch.kind == EXPLANATORY) & (a == b), SURE)
+    return happens.detach(), events.behind[rows, a, c, d].minimum(events.behind[rows, b, c, d]).detach()
+
+
+def _pair(batch: Batch, role: slice) -> tuple[Tensor, Tensor]:
+    """An event of one object is its pair with itself."""
+    one, other = batch.roles[:, role].T
+    return one, other.where(other != NOBODY, one)
 
 
 def _rows(batch: Batch) -> Tensor:

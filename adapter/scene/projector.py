@@ -23,7 +23,8 @@ SLOTS = MAX_OBJECTS
 SURE = 8.0  # logits beyond this are all alike
 NULL = 0  # the token that a head looks at when what it seeks is not there
 GAIN = 20.0  # a token's size, in word embeddings. Smaller ones are drowned by what the first layer adds to them
-INPUTS = state.APPEARANCE_SIZE + 4 * SLOTS + 5
+INPUTS = state.APPEARANCE_SIZE + 4 * SLOTS + 6
+LENGTH = 4.5  # of a row of inputs, but in a crowd. The language model norms each token, which would blur unequal ones
 
 
 class Prefix(NamedTuple):
@@ -66,7 +67,7 @@ class Projector(nn.Module):
         if self.unpool:
             mean = (inputs * used[..., None]).sum(dim=1) / used.sum(dim=1, keepdim=True)
             inputs = self.unpool(mean).view_as(inputs)
-        tokens = self.embed(inputs) * used[..., None] * (GAIN * self.size / 0.2)
+        tokens = self.embed(inputs) * used[..., None] * (GAIN * self.size / 0.3)
         return Prefix(torch.cat([self.null.expand(len(tokens), 1, -1), tokens], dim=1), index, events)
 
 
@@ -88,11 +89,13 @@ def _describe(looks: Tensor, slots: Tensor, events: Events) -> Tensor:
     # Counted from "never", so that a slot which nobody holds says nothing.
     by_slot = [torch.einsum("bkij,bks->bijs", (each + 1) / 2, slots) for each in (happens[:, WITHOUT], behind)]
     when = events.time.clamp(-4, 0) * events.happens[:, CLIP].sigmoid() / 2
+    kinds = same, 1 - same
     own = torch.stack(
-        [happens[:, CLIP], happens[:, FUTURE], when, same[..., 0].expand_as(when), 1 - same[..., 0].expand_as(when)],
+        [1.5 * happens[:, CLIP], 1.5 * happens[:, FUTURE], when, *(each[..., 0].expand_as(when) for each in kinds)],
         dim=-1,
     )
-    return torch.cat([alone, together, *by_slot, own], dim=-1)
+    rows = torch.cat([alone, together, *by_slot, own], dim=-1)
+    return torch.cat([rows, (LENGTH**2 - rows.square().sum(dim=-1, keepdim=True)).clamp(min=1).sqrt()], dim=-1)
 
 
 def _choose(described: Tensor, likeliest: Tensor) -> tuple[Tensor, Tensor, Tensor]:
