@@ -1,6 +1,7 @@
 """What the motion shows of its surroundings: gravity, the floor, a slope and its friction."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -116,6 +117,22 @@ def slope(motion: Motion, body: int) -> tuple[float, np.ndarray]:
     if lengths @ along < 0.5 * lengths.sum() or angle > math.radians(80) or motion.tie(body):
         raise Unmeasurable(f"{motion.name(body)} does not slide along a straight surface")
     return angle, path.gliding * along
+
+
+def steepness(motion: Motion, bodies: Sequence[int]) -> float:
+    """The angle of the one slope that any of `bodies` goes along."""
+    if motion.scene.view != "side":
+        raise Unmeasurable("a slope shows only from the side, and the scene's `view` is from above")
+    if len(bodies) == 1:
+        return slope(motion, bodies[0])[0]
+    angles = []
+    for body in bodies:
+        with suppress(Unmeasurable):
+            angles.append(slope(motion, body)[0])
+    sloping = [angle for angle in angles if angle > STRAIGHT] or angles
+    if not sloping or np.ptp(sloping) > STRAIGHT:
+        raise Unmeasurable("the objects do not keep to one straight slope; name one that does")
+    return float(np.mean(sloping))
 
 
 def friction(motion: Motion, body: int) -> float:

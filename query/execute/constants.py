@@ -13,7 +13,7 @@ from physicsformer.query.language.refusal import Refusal
 from physicsformer.query.language.syntax import Fact, Moment, Quantity, Things
 from physicsformer.query.names.matcher import Thing
 
-OF_THE_SCENE = ("gravity", "duration", "restitution")  # these need no subject
+OF_THE_SCENE = ("gravity", "duration", "restitution", "steepness")  # these need no subject
 OF_A_SWING = ("period", "frequency", "amplitude", "swings", "stiffness", "length")
 OF_A_FLIGHT = ("range", "flight")
 
@@ -29,6 +29,8 @@ def take(quantity: Quantity, subjects: tuple[Thing, ...], other: Thing | None, h
     if measure == "restitution":
         found = _hits(quantity, subjects, other, history)
         return hits.restitution(motion, [each for each in found if each[1:4] == found[0][1:4]])
+    if measure == "steepness":
+        return math.degrees(surroundings.steepness(motion, bodies or [each.number for each in history.present]))
     if measure in ("mass", "weight"):
         masses = hits.masses(motion)
         mass = float(masses[bodies].sum() / (masses[other.number] if other and other.kind == "object" else 1))
@@ -44,10 +46,6 @@ def take(quantity: Quantity, subjects: tuple[Thing, ...], other: Thing | None, h
     if measure == "impulse":
         before, after = motion.path(body).across(_hits(quantity, subjects, other, history)[0].time)
         return float(hits.masses(motion)[body] * np.linalg.norm(after.velocity - before.velocity))
-    if measure == "steepness":
-        if motion.scene.view != "side":
-            raise Refusal("a slope shows only from the side, and the scene's `view` is from above")
-        return math.degrees(surroundings.slope(motion, body)[0])
     if measure == "friction":
         return surroundings.friction(motion, body)
     return motion.radius(body) * (2 if measure == "diameter" else 1)

@@ -177,7 +177,10 @@ def is_conserved(quantity: Quantity, history: History) -> bool:
     probe, bodies = probes.probe(quantity.gauge, subjects, other, history), history.names.scene.bodies
     if probe.measure == "momentum" and len(subjects) > 1 and any(math.isnan(bodies[i].mass) for i in probe.bodies):
         raise Refusal("an unknown mass is found by taking momentum to be conserved; give each `mass` in a scene file")
-    first, last, start, end = ends(quantity, probe, history)
+    try:
+        first, last, start, end = ends(quantity, probe, history)
+    except FalsePremise as premise:
+        raise Refusal("the clip shows no such hit; name two times, and ask whether it is the same at both") from premise
     parts = [replace(probe, bodies=[body]) for body in probe.bodies]
     sizes = [each.across(start) if end is None else each.raw(np.array([start, end])) for each in parts]
     change = probe.size(last - first) if probe.measure in VECTORS else probe.size(last) - probe.size(first)

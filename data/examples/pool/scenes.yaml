@@ -1,5 +1,6 @@
-# A small pool table, seen from above. Lengths are in metres.
+# A small pool table, seen from above.
 view: overhead
+scale: m
 future: 2.0
 objects:
   - {object: cue ball, color: white, radius: 0.0286}
@@ -10,5 +11,5 @@ objects:
 fixed:
   - {name: cushion, line: [[0, 0], [1.3, 0], [1.3, 0.7], [0, 0.7], [0, 0]]}
 regions:
-  - {name: top pocket, center: [1.27, 0.67], radius: 0.06}
-  - {name: bottom pocket, center: [1.27, 0.03], radius: 0.06}
+  - {name: top pocket, center: [1.27, 0.67], radius: 0.06, swallows: true}
+  - {name: bottom pocket, center: [1.27, 0.03], radius: 0.06, swallows: true}

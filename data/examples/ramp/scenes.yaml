@@ -1,5 +1,6 @@
-# A ramp, a shelf and a basket, seen from the side. Lengths are in metres, and y is up.
+# A ramp, a shelf and a basket, seen from the side. y is up.
 view: side
+scale: m
 future: 1.0
 objects:
   - {object: red ball, color: red, shape: ball, radius: 0.06}
