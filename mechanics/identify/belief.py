@@ -11,6 +11,7 @@ from physicsformer.mechanics.identify.clip import Clip
 from physicsformer.mechanics.identify.survey.gravity import friction_of
 
 LEAST_FRICTION_SPREAD = 0.002
+BOUNCE_ERROR = 0.04  # of a restitution, as the tracks about one hit show it
 RATIO_ERROR = 0.1  # of the log of two masses' ratio, as the tracks about their hit show it
 
 
@@ -29,6 +30,10 @@ def belief(clip: Clip, prior: p.Prior) -> tuple[np.ndarray, np.ndarray]:
 
     if gravity := findings.gravity:
         centre[p.GRAVITY], spread[p.GRAVITY] = np.array([gravity.down, gravity.spread]) * gravity.size * time**2
+        floor = [own.bounce for own in findings.meetings if own.other >= len(starts) and own.bounce > 0 and not own.sticks]
+        if floor and spread[p.FIXED_BOUNCE]:  # whole flights show it better than the filter does at each hit
+            centre[p.FIXED_BOUNCE] = np.median(floor)
+            spread[p.FIXED_BOUNCE] = np.hypot(BOUNCE_ERROR / len(floor), np.std(floor))
     if (drags := [own.drag * time for own in findings.tethers.values()]) and spread[p.DRAG]:
         centre[p.DRAG], spread[p.DRAG] = np.mean(drags), max(spread[p.DRAG], np.mean(drags) / 2)
     rides = [ride for ride in findings.rides if spread[p.FIXED_FRICTION]]

@@ -181,7 +181,9 @@ def _fill(tracks: Tracks, i: int, paths: Paths, findings: Findings, speed: float
     if i in findings.tethers and not paths.is_still(i):  # pieces are no good at a swing's ends
         swinging = seconds >= findings.held.get(i, 0.0)
         variance[swinging & (variance == 0)] = UNSURE * (paths.top / speed) ** 2
-        kinks[np.linalg.norm(kinks, axis=1) < 0.3 * paths.top / speed] = 0
+        pulled = 3 * paths.interval * np.sqrt(np.nan_to_num(abs(findings.tethers[i].stiffness)))  # within a few rows
+        alone = paths.objects == 1 and not paths.scene.fixed
+        kinks[alone | (np.linalg.norm(kinks, axis=1) < (0.3 + pulled) * paths.top / speed)] = 0
     tracks.rows[seen, i] = own.rows / [1, 1, paths.arm if paths.angled[i] else np.nan]
     tracks.states[:, i], tracks.variance[:, i] = paths.unarmed(states) / [1, 1, 1, speed, speed, speed], variance
     tracks.kinks[np.searchsorted(seconds, own.cuts, side="right") - 1, i] = kinks

@@ -17,6 +17,7 @@ USUAL_FLIGHT_ERROR = 0.004  # the most that ordinary clips need
 USUAL_SURPRISES = 1.5  # one may be a cue or a hand
 SHARP_TURN = 0.25  # a change of velocity, as a share of the top speed
 LEEWAY = 2.0  # in the time that the fastest object takes for a width, between a turn and the contact that explains it
+BRIEF = 20  # frames of motion, in fewer of which a hit cannot be told from a strange force
 HOPELESS = 2.5  # a misfit under which imagined worlds are not worth a guess
 
 
@@ -48,7 +49,8 @@ def misfit(clip: Clip, error: ModelError, touching: np.ndarray) -> Misfit:
         cause = f"{name} turns at {when} with nothing there (a wall that is not in the scene file? a hand?)"
         surprises.append(Surprise(i, step, cause))
     cause = "objects curve or change speed as no force that it knows would make them (magnets? a side view?)"
-    found = [(error.flight / USUAL_FLIGHT_ERROR, cause)] + [
-        (len(surprises) / USUAL_SURPRISES, own.cause) for own in surprises[-1:]
-    ]
+    flight = error.flight / USUAL_FLIGHT_ERROR
+    if (~np.isnan(clip.tracks.rows[..., 0]) & (clip.tracks.variance > 0)).any(axis=1).sum() < BRIEF:
+        flight = min(flight, HOPELESS)
+    found = [(flight, cause), *((len(surprises) / USUAL_SURPRISES, own.cause) for own in surprises[-1:])]
     return Misfit(*max(found), tuple(surprises))

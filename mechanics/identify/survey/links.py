@@ -16,6 +16,7 @@ ANCHOR_ERROR = 0.1  # widths, of one that was given
 HALF_SWINGS = 6  # that are fitted; over more, the noise adds up
 SHARPEST_KINK = 0.6  # of the top speed, in a track that swings by itself
 ROUGHEST_SWING = 0.05  # the share of a found swing that its law may leave unexplained
+PLUMB = 0.998  # the cosine within which a spring hangs straight down
 USUAL_LENGTH = 10.0  # widths, of a link that nothing shows
 
 
@@ -123,6 +124,8 @@ def _spring(paths: Paths, i: int, anchor: np.ndarray | None, down: int) -> tuple
     if anchor is not None and i not in paths.lines:
         return _swinging_spring(pieces, anchor, paths.from_side), False
     axis = np.linalg.eigh(np.cov(points.T))[1][:, 1]
+    if paths.from_side and abs(axis[1]) > PLUMB:  # or its weight would swing it sideways
+        axis = np.array([0.0, 1.0])
     axis *= 1 if (axis[1] * down if anchor is None else axis @ (middle - anchor)) >= 0 else -1
     swing = _swing(pieces, (points - middle) @ axis, False)
     rest = middle + axis * swing.rest * (swing.stiffness > 0)

@@ -127,9 +127,10 @@ def reaches_of(paths: Paths, meetings: list[Meeting]) -> dict[tuple[int, int], f
     """The gap at which an instant hit would do what a pair's own did, where that is not 0."""
     gaps: dict[tuple[int, int], list[float]] = {}
     for own in meetings:
-        if np.isfinite(own.error) and (own.duration or own.other < paths.objects):
-            touch = gap_between(paths, own.states, own.object, own.other)
-            if touch and (own.duration or abs(touch.gap) > 2 * SLACK + 4 * own.error):
+        is_head_on = own.mass_ratio > 0  # then they did push each other, though the moment may be unclear
+        if (np.isfinite(own.error) or is_head_on) and (own.duration or own.other < paths.objects):
+            touch, error = gap_between(paths, own.states, own.object, own.other), own.error
+            if touch and (own.duration or abs(touch.gap) > 2 * SLACK + 4 * (error if error < np.inf else paths.noise)):
                 deepest = (
                     -np.inf
                     if own.other < paths.objects

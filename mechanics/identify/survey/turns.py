@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from physicsformer.mechanics.identify.segments import Pieces
+from physicsformer.mechanics.identify.segments import FEWEST_ROWS, Pieces
 from physicsformer.mechanics.identify.survey.paths import Paths
 
 PLAIN_TURN = 0.06  # of the top speed
@@ -75,7 +75,8 @@ def _turns(paths: Paths, i: int, gliding: bool) -> list[Turn]:
     ):
         last = spells[-1] if spells and gliding else None
         apart = part[0] - last[1] if last else np.inf
-        if last and (apart <= 0 or (apart < 1.5 / top + 2 * paths.interval and _cosine(last[4], part[4]) > 0.7)):
+        alike = 0.7 if own.counts[part[2]] >= FEWEST_ROWS else 0.0  # so few rows between them show no heading
+        if last and (apart <= 0 or (apart < 1.5 / top + 2 * paths.interval and _cosine(last[4], part[4]) > alike)):
             last[1], last[3], last[4] = max(last[1], part[1]), max(last[3], part[3]), last[4] + part[4]
         else:
             spells.append(list(part))
