@@ -49,7 +49,9 @@ class _Path(NamedTuple):
 class Beam:
     """`trails` numbers each detection as `rivals.trails` does."""
 
-    def __init__(self, point: complex, time: float, frame_rate: float, pick: int = 0, trails: Sequence[int] = ()):
+    def __init__(
+        self, point: complex, time: float, frame_rate: float, pick: int = 0, trails: Sequence[int] = ()
+    ) -> None:
         self.longest, self.frame = max(12, LONGEST_GAP * frame_rate), 0
         self.paths = [_Path(0.0, 0, pick, point, time, rivals=_rivals(frozenset(), trails, pick))]
 

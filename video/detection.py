@@ -97,7 +97,7 @@ class Detector:
         if self.shape.round:
             return pose
         turned = max(
-            (pose + [0, 0, turn, 0] for turn in TURNS), key=lambda each: matching.cover(view, self.rough, each)
+            (pose + np.array([0, 0, turn, 0]) for turn in TURNS), key=lambda each: matching.cover(view, self.rough, each)
         )
         poses = [pose, turned] if turned[ANGLE] != pose[ANGLE] else [pose]
         return max(poses, key=lambda each: matching.sweep(view, self.rough, each, self.half))
@@ -135,7 +135,7 @@ class Detector:
         return [*pose.tolist(), score, 0.0]
 
     def _streak(self, point: np.ndarray) -> tuple[complex, float, float] | None:
-        """The middle, smear and score of a blurred ball: as wide as ever and of the same mass, but longer and fainter."""
+        """The middle, smear and score of a blurred ball: as wide as ever and as much of it, but longer and fainter."""
         radius = self.half.min()
         stride, reach = max(1, int(radius / 4)), int(STREAK * radius)
         left, top = np.maximum(point.astype(int) - reach, 0)

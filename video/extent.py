@@ -61,7 +61,7 @@ def _barest(windows: np.ndarray) -> np.ndarray:
 def extent_in_motion(
     background: Background, shape: Shape, poses: Mapping[int, np.ndarray], click: np.ndarray
 ) -> Extent:
-    """From several frames, each moved so that the object is where `shape` is: hands, strings and clutter average out."""
+    """From several frames, each moved so that the object is where `shape` is. Hands and clutter average out."""
     reach = int(min(2.2 * shape.outer_radius + 14, 4 * HALF + 2 * shape.radius))
     corner = shape.center.round() - reach
     own = (np.stack(np.meshgrid(*[np.arange(2 * reach + 1)] * 2), -1) + corner - shape.center) @ rotation(-shape.angle)
@@ -83,7 +83,7 @@ def _best(image: np.ndarray, click: np.ndarray, changes: Changes, noise: float, 
     def scored(shape: Shape, stride: int, motion: float, slack: float) -> Extent:
         too_large, too_small = max(0, shape.radius / side - 0.08), max(0, SMALLEST - shape.radius)
         off_middle = np.hypot(*((click - shape.center) @ rotation(-shape.angle) / np.abs(shape.outline).max(axis=0)))
-        prior = LEANING[shape.kind] - 3 * too_large - 0.1 * too_small - 0.3 * max(0, off_middle - 0.5)
+        prior = LEANING[shape.kind] - 3 * too_large - 0.1 * too_small - 0.6 * max(0, off_middle - 0.4)
         prior -= 0.08 * (shape.round and shape.outer_radius > 1.8 * shape.inner_radius)
         prior -= 0.04 * (not shape.round) * max(0, CORNERED - shape.radius)
         return Extent(shape, shape.support(image, slack) + 0.5 * motion + prior, stride, motion)

@@ -14,6 +14,7 @@ STRONG = 0.5  # the score of a detection that is surely something
 UNMATCHED = 5.0  # the cost of leaving a trail without a detection
 MEMORY = 20  # frames for which a hidden trail is carried on
 FEWEST = 4  # detections in a trail that is taken for a thing
+LEAP = 2.0  # a first step that is longer may have been any neighbour's
 NOBODY = -1
 
 
@@ -31,12 +32,14 @@ def trails(points: Sequence[np.ndarray], scores: Sequence[np.ndarray], times: np
     """For each frame, the number of the trail that each detection belongs to, or `NOBODY`."""
     every: list[_Trail] = []
     alive: list[_Trail] = []
-    numbers, before = [], -np.inf
+    numbers, before = list[np.ndarray](), -np.inf
     for found, scored, time in zip(points, scores, times.tolist(), strict=True):
         alive = [trail for trail in alive if time - trail.time <= MEMORY * (trail.length > 2) or trail.time == before]
         own, strong = np.full(len(found), NOBODY), np.flatnonzero(scored >= STRONG)
         for trail, k in _assigned(alive, found[strong], scored[strong], time, before):
             step = (found[strong[k]] - trail.point) / (time - trail.time)
+            if trail.length == 1 and abs(step) > LEAP:  # a guess, from which no rival may be made
+                numbers[-1][numbers[-1] == trail.number] = NOBODY
             trail.velocity = (
                 step if trail.length == 1 or abs(step - trail.velocity) > 0.3 else (step + trail.velocity) / 2
             )
