@@ -44,6 +44,7 @@ physlang: $(READY)
 RELEASE = $(if $(shell git rev-parse --quiet --verify '81891eb^{commit}' 2>/dev/null),.venv/releases/81891eb)
 
 bench: $(READY) $(RELEASE)
+	$(BIN)/pip install --quiet --no-build-isolation --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/physicsformer bench $(if $(DATA),"$(DATA)") $(if $(RELEASE),--release $(RELEASE)) $(ARGS)
 
 .venv/releases/%: | $(READY)

@@ -8,10 +8,10 @@ from typer import Option
 from physicsformer.cli import options as o
 
 ONLY_HELP = (
-    "gpu, scoring, alignment, pretraining, ask, cores, predict, prefix-predict, predict-scale, simulate-scale, "
-    "rollouts, clip-scale or plan. Repeatable."
+    "gpu, scoring, alignment, scene-step, pretraining, ask, cores, predict, prefix-predict, predict-scale, "
+    "simulate-scale, rollouts, identify, walls, clip-scale, plan, track or film-scale. Repeatable."
 )
-RELEASE_HELP = "Time ask and predict against the version that is installed in this folder."
+RELEASE_HELP = "Time the query route against the version that is installed in this folder."
 
 
 def bench(

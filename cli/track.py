@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from physicsformer.cli.track_flags import seconds
 from physicsformer.core.errors import UserError, printable
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,9 @@ def track(
         "tracks.csv"
     ),
     overlay: Annotated[Path | None, Option(metavar="FILE", help="Also write an MP4 with the tracks drawn on.")] = None,
-    frame_time: Annotated[float | None, Option(help="Real seconds between frames, for slow motion.")] = None,
+    frame_time: Annotated[
+        float | None, Option(parser=seconds, metavar="SECONDS", help="Really between frames, as 1/240 in slow motion.")
+    ] = None,
     scene_index: Annotated[int | None, Option(help="Which entry of the scene file.  [default: the video's]")] = None,
 ) -> None:
     """Follow the objects in a video."""

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from physicsformer.data.readers.recording import Recording
 
 
-def _seconds(text: str) -> float:
+def seconds(text: str) -> float:
     try:
         return amount(str(text), "s")
     except ValueError as error:
@@ -25,7 +25,7 @@ class TrackFlags:
         Path | None, Option(metavar="FILE", help="Sizes, walls, regions and more.  [default: a DATA folder's own]")
     ] = None
     frame_time: Annotated[
-        float | None, Option(parser=_seconds, metavar="SECONDS", help="Between frames, such as 0.02 or 1/240.")
+        float | None, Option(parser=seconds, metavar="SECONDS", help="Between frames, such as 0.02 or 1/240.")
     ] = None
     object_size: Annotated[float | None, Option(help="An object's width in the tracks' units.")] = None
     view: Annotated[

@@ -4,13 +4,13 @@ Shapes: T frames, N objects.
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from physicsformer.data import state
 from physicsformer.data.flat_episodes import headings, tracked
-from physicsformer.data.scene import Scene, motion_from_tracks
+from physicsformer.data.scene import Body, Forces, Link, Place, Scene, motion_from_tracks
 from physicsformer.data.schemas import flat
 from physicsformer.eval.baselines.plain_engine import RATE, Constants, play
 
@@ -44,6 +44,34 @@ def layout(schema: str, seed: int) -> Layout:
         braking=setup.forces.floor_drag,
     )
     return Layout(tracked(setup.scene(setup.start[None]), rng, noise=0), start, constants)
+
+
+def stack() -> Layout:
+    """A ball is rolled into the foot of a tower of four boxes."""
+    box = (-0.04, -0.03), (0.04, -0.03), (0.04, 0.03), (-0.04, 0.03)
+    bodies = [_body("ball", 0.04), *(_body(f"box {k + 1}", 0.04, box) for k in range(4))]
+    start = [(-0.6, 0.04, 0, 3, 0, -75), *((0.004 * k, 0.03 + 0.06 * k, 0, 0, 0, 0) for k in range(4))]
+    floor = Place(name="floor", points=((-3, -1), (3, -1), (3, 0), (-3, 0)), closed=True)
+    return Layout(
+        _side_view(bodies, fixed=(floor,)), np.array(start), Constants(bounce=0.2, friction=0.5, gravity=-9.81)
+    )
+
+
+def pendulums() -> Layout:
+    """One bob swings into another."""
+    links = tuple(Link(body=k, kind="rod", anchor=(0.065 * k, 0.0)) for k in range(2))
+    start = np.array([(-0.3, -0.4, 0, 0, 0, 0), (0.065, -0.5, 0, 0, 0, 0)])
+    scene = _side_view([_body("left bob", 0.03), _body("right bob", 0.03)], links=links)
+    return Layout(scene, start, Constants(bounce=0.8, gravity=-9.81))
+
+
+def _body(name: str, radius: float, outline: tuple[tuple[float, float], ...] = ()) -> Body:
+    return Body(color="", material="", shape="", extents=(radius,) * 3, label=name, outline=outline)
+
+
+def _side_view(bodies: list[Body], **parts: Any) -> Scene:
+    about: dict[str, Any] = {"frame_time": 1, "forces": Forces(), "view": "side", "conventions": "plain", "metres": 1.0}
+    return Scene(bodies=tuple(bodies), motion=np.zeros(0), **about, **parts)
 
 
 def recorded(world: Layout, seconds: float, noise: float = NOISE) -> Truth:

@@ -97,7 +97,8 @@ class Detector:
         if self.shape.round:
             return pose
         turned = max(
-            (pose + np.array([0, 0, turn, 0]) for turn in TURNS), key=lambda each: matching.cover(view, self.rough, each)
+            (pose + np.array([0, 0, turn, 0]) for turn in TURNS),
+            key=lambda each: matching.cover(view, self.rough, each),
         )
         poses = [pose, turned] if turned[ANGLE] != pose[ANGLE] else [pose]
         return max(poses, key=lambda each: matching.sweep(view, self.rough, each, self.half))

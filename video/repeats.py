@@ -33,4 +33,4 @@ def true_times(times: np.ndarray, repeats: np.ndarray, positions: np.ndarray) ->
         velocities = np.diff(positions[~repeats], axis=0) / np.diff(clock[~repeats])[:, None, None]
         return float(np.nansum(np.abs(np.diff(velocities, axis=0))))
 
-    return even if (np.diff(even) > 0).all() and roughness(even) < 0.9 * roughness(times) else times
+    return even if (np.diff(even[~repeats]) > 0).all() and roughness(even) < 0.9 * roughness(times) else times

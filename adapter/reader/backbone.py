@@ -34,7 +34,7 @@ def is_encoder(config: Any) -> bool:
 
 
 def prefix_mask(written: Tensor, dtype: torch.dtype) -> Tensor:
-    """[B, 1, L, L], to be added: each token sees the whole question, and a `written` [B, L] one also those before it."""
+    """[B, 1, L, L], to be added: each token sees the question, and a `written` [B, L] one also those before it."""
     places = torch.arange(written.shape[1], device=written.device)
     hidden = written[:, None, None, :] & (places > places[:, None])
     return hidden.to(dtype) * torch.finfo(dtype).min

@@ -53,6 +53,8 @@ def play(
         # The engine multiplies the two shapes' values.
         shape.elasticity, shape.friction, numbers[shape] = constants.bounce**0.5, constants.friction**0.5, number
         space.add(shape)
+    for link in (link for link in scene.links if link.body not in absent):  # each is a rod here
+        space.add(pymunk.PinJoint(bodies[link.body], space.static_body, (0, 0), link.anchor))
     space.on_collision(begin=lambda touch, *_: pairs.add(tuple(sorted(numbers[shape] for shape in touch.shapes))))
 
     states, steps = [], round(seconds * RATE)

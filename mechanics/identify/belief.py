@@ -30,7 +30,9 @@ def belief(clip: Clip, prior: p.Prior) -> tuple[np.ndarray, np.ndarray]:
 
     if gravity := findings.gravity:
         centre[p.GRAVITY], spread[p.GRAVITY] = np.array([gravity.down, gravity.spread]) * gravity.size * time**2
-        floor = [own.bounce for own in findings.meetings if own.other >= len(starts) and own.bounce > 0 and not own.sticks]
+        floor = [
+            own.bounce for own in findings.meetings if own.other >= len(starts) and own.bounce > 0 and not own.sticks
+        ]
         if floor and spread[p.FIXED_BOUNCE]:  # whole flights show it better than the filter does at each hit
             centre[p.FIXED_BOUNCE] = np.median(floor)
             spread[p.FIXED_BOUNCE] = np.hypot(BOUNCE_ERROR / len(floor), np.std(floor))

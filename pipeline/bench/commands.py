@@ -10,7 +10,7 @@ from pathlib import Path
 
 from physicsformer.adapter import saving
 from physicsformer.data.store import fill
-from physicsformer.pipeline.bench.timing import Ratio, Spent, interleaved, require_same, spend
+from physicsformer.pipeline.bench.timing import Ratio, Spent, installed_in, interleaved, require_same, spend
 from physicsformer.pipeline.bench.workload import Workload
 from physicsformer.pipeline.train import stores
 
@@ -77,7 +77,9 @@ def predict(work: Workload) -> Iterator[Ratio]:
     def once() -> tuple[Spent, Spent]:
         ours, answered = run("--model", work.model)
         theirs, expected = (
-            run(environment=_with(work.release)) if work.release else run("--model", work.model, "--route", "prefix")
+            run(environment=installed_in(work.release))
+            if work.release
+            else run("--model", work.model, "--route", "prefix")
         )
         require_same(answered, expected)
         return ours, theirs
@@ -105,7 +107,7 @@ def ask(work: Workload) -> Iterator[Ratio]:
     following = sys.executable, "-c", FOLLOWING, work.model, QUESTION, *FOLLOW_UPS
 
     def once() -> tuple[float, ...]:
-        theirs = spend(ASKING, _with(work.release)) if work.release else spend(loading)
+        theirs = spend(ASKING, installed_in(work.release)) if work.release else spend(loading)
         return spend([*ASKING, "--model", work.model]).seconds, theirs.seconds, float(spend(following).output)
 
     _warm_up(work)
@@ -119,11 +121,7 @@ def _warm_up(work: Workload) -> None:
     """The first use of each version compiles its physics, and fills the disk's cache."""
     spend([*WARMING, "--model", work.model])
     if work.release:
-        spend(WARMING, _with(work.release))
-
-
-def _with(release: Path) -> dict[str, str]:
-    return os.environ | {"PYTHONPATH": str(release.resolve())}
+        spend(WARMING, installed_in(work.release))
 
 
 def cores(work: Workload) -> Iterator[Ratio]:
@@ -156,7 +154,7 @@ def predict_scale(work: Workload) -> Iterator[Ratio]:
     runs = [tuple(map(run, folders)) for _ in range(work.repeats)]
     usual = scores(folders[0])
     require_same(scores(folders[1])[: len(usual)], usual, tolerance=0.01)
-    yield from _scaled("`predict`", f"{work.scenes} scenes", runs)
+    yield from scaled("`predict`", f"{work.scenes} scenes", runs)
 
 
 def simulate_scale(work: Workload) -> Iterator[Ratio]:
@@ -180,10 +178,10 @@ def simulate_scale(work: Workload) -> Iterator[Ratio]:
         for c in (work.scratch / f"cache-{n}-0" for n in (1, SCALE))
     )
     require_same([small[name] for name in small if name in large], [large[name] for name in small if name in large])
-    yield from _scaled("`simulate`", f"{work.scenes} table-top episodes", runs)
+    yield from scaled("`simulate`", f"{work.scenes} table-top episodes", runs)
 
 
-def _scaled(command: str, usual: str, runs: Sequence[tuple[Spent, ...]]) -> Iterator[Ratio]:
+def scaled(command: str, usual: str, runs: Sequence[tuple[Spent, ...]]) -> Iterator[Ratio]:
     for field, unit, most in (("seconds", "s", SCALE + 1), ("gigabytes", "GB", 1.5)):
         small, large = _sides(runs, field)
         yield Ratio(f"{command} on ten times as many", usual, unit, large, small, gain=False, most=most)

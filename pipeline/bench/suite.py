@@ -14,7 +14,7 @@ from physicsformer.core.errors import UserError, nearest
 from physicsformer.core.files import Format, require_writable
 from physicsformer.core.outputs import only_writer
 from physicsformer.core.provenance import provenance
-from physicsformer.pipeline.bench import commands, flat, steps
+from physicsformer.pipeline.bench import commands, films, flat, steps
 from physicsformer.pipeline.bench.full_size import full_size
 from physicsformer.pipeline.bench.scene_step import scene_step
 from physicsformer.pipeline.bench.timing import Ratio
@@ -34,6 +34,10 @@ BENCHMARKS: dict[str, Callable[[Workload], Iterator[Ratio]]] = {
     "scene-step": scene_step,
     "pretraining": steps.pretraining,
     "rollouts": flat.rollouts,
+    "identify": flat.identification,
+    "walls": flat.many_walls,
+    "track": films.tracking,
+    "film-scale": films.film_scale,
     "clip-scale": flat.clip_scale,
     "plan": flat.planning,
     "ask": commands.ask,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -91,6 +92,11 @@ def spend(command: Sequence[object], environment: Mapping[str, str] | None = Non
         if process.returncode:
             raise UserError(f"a timed command failed: {errors.read().strip().rpartition(chr(10))[2]}")
         return Spent(seconds, _used_by_children() - used, peak / 1e9, output.read())
+
+
+def installed_in(folder: Path) -> dict[str, str]:
+    """The environment of a command that is to use the version in `folder`."""
+    return os.environ | {"PYTHONPATH": str(folder.resolve())}
 
 
 def _held(process: psutil.Process) -> int:

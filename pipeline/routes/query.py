@@ -69,7 +69,8 @@ class QueryRoute(Route):
         for question in questions:
             last = self._answer(Request(request.scene, question, after=last))
             answers += [replace(last, also=()), *last.also]
-        return replace(answers[0], also=tuple(answers[1:]))
+        first, worlds = replace(answers[0], also=tuple(answers[1:])), self.world_model(request.scene)
+        return first.pictured(lambda: panels.of_answer(worlds, first).png())
 
     def judge(self, quizzes: Sequence[Quiz], protocol: Protocol) -> Iterator[JudgedScene]:
         names = [Names(quiz.scene) for quiz in quizzes]

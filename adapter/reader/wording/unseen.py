@@ -80,16 +80,21 @@ FAMILIES = (cleft, hearsay, verdict, blank, echo, deadline, wager)
 
 # Near misses on topics that training never has: no word that stands between stars here is in any of its examples.
 TOPICS = """what is the *[magnetism|radiation|acidity|odor|brightness|moisture|conductivity|toxicity|opacity]* of A
-    | how much *[electricity|rust|smoke|fuel|oxygen|vapor|glare]* did A [have|produce|lose] [at 2 s|in the collision with B|]
+    | how much *[electricity|rust|smoke|fuel|oxygen|vapor|glare]* did A [have|produce|lose]
+      [at 2 s|in the collision with B|]
     | which object has the [most|least] *[magnetism|radiation|courage|moisture|prestige]* at the end
-    | [did|will] A *[corrode|ignite|dissolve|sparkle|yodel|hum|bleed|levitate|teleport]* [when it hit B|after the bounce|]
+    | [did|will] A *[corrode|ignite|dissolve|sparkle|yodel|hum|bleed|levitate|teleport]*
+      [when it hit B|after the bounce|]
     | how many times did A *[blink|beep|flicker|chirp|shiver]* | did A *[poison|bribe|tickle|electrocute|insult]* B
     | [did A hit B|did A go into Y|was A potted] *[maliciously|reluctantly|audibly|elegantly|fraudulently|bravely]*
-    | what would the [period|range|acceleration] of A be [in *[lava|gelatin|vinegar]*|inside a *[submarine|centrifuge|volcano]*]
+    | what would the [period|range|acceleration] of A be
+      [in *[lava|gelatin|vinegar]*|inside a *[submarine|centrifuge|volcano]*]
     | would A [hit B|fall|land] if [it|the table] were *[electrified|molten|soaked|enchanted|perfumed|transparent]*
     | what is the *[acoustic|optical|molecular|orbital|relativistic|metabolic]* [speed|energy|mass|period] of A
-    | how fast is A *[ageing|rusting|decaying|dissolving|fading]* at 1 s | how *[shy|spicy|transparent|loyal|contagious]* is A
-    | how far would A [travel|go] [during an *[earthquake|eclipse|avalanche]*|with a *[propeller|magnetometer|leash]*]"""
+    | how fast is A *[ageing|rusting|decaying|dissolving|fading]* at 1 s
+    | how *[shy|spicy|transparent|loyal|contagious]* is A
+    | how far would A [travel|go]
+      [during an *[earthquake|eclipse|avalanche]*|with a *[propeller|magnetometer|leash]*]"""
 TOPIC_WORDS = frozenset(word for words in re.findall(r"\*\[(.*?)\]\*", TOPICS) for word in words.split("|"))
 
 
