@@ -120,7 +120,7 @@ def base(kind: AdapterKind = "grounded") -> RunConfig:
         language=_usual_language(kind),
         adapter=AdapterConfig(kind=kind),
         protocol=_usual_protocol(kind),
-        align=_scene_recipe(episodes=3000, warmup=4000, steps=2600, batch=6, rate=1e-3)
+        align=_scene_recipe(episodes=3000, warmup=4000, steps=3200, batch=6, rate=1e-3)
         if kind == "scene"
         else AlignConfig(episodes=3000, crowded_episodes=200, warmup=warmup, **_phases(kind, 560)),
         reader=ReaderConfig(training=Schedule(steps=5700, batch=24, micro_batch=8, rate=1.5e-3, warmup=50)),

@@ -87,8 +87,8 @@ def unknown_object(draft: Draft, known: str) -> str:
     """It may hold the letter `known`, as "white ball" and "red hat" do where the scene has only a red ball."""
     adjectives = ADJECTIVES.split()
     noun = draft.pick(NOUNS.split()) if draft.chance(0.75) else "".join(draft.pick(SYLLABLES.split()) for _ in range(2))
-    forms = """{a} {n} | {a} {n} | {n} | {n} | {n} | {n} | {a} {k} | {a} {k} | {k} {n} | {k} {n} | {k} {n} | {k} {n} | {k} {n}
-        | {b} {a} {n} | {a} one | {n} {d}"""
+    forms = """{a} {n} | {a} {n} | {n} | {n} | {n} | {n} | {a} {k} | {a} {k} | {k} {n} | {k} {n} | {k} {n}
+        | {k} {n} | {k} {n} | {b} {a} {n} | {a} one | {n} {d}"""
     return draft.say(
         forms, a=draft.pick(adjectives), b=draft.pick(adjectives[:32]), n=noun, k=known, d=draft.pick("23456789")
     )
