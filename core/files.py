@@ -199,7 +199,7 @@ class _TextLoader(yaml.BaseLoader):
 
 
 def _defines(key: Any, value: Any) -> bool:
-    parts = [value, *(part for _, part in value.value)] if isinstance(value, yaml.MappingNode) else [value]
+    parts: list[Any] = [value, *(part for _, part in value.value)] if isinstance(value, yaml.MappingNode) else [value]
     return any(part.aliased and part.start_mark.index > key.start_mark.index for part in parts)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from physicsformer.data import state
+from physicsformer.data.conventions import CONVENTIONS
 from physicsformer.data.scene import Body, Forces, Place, Point, Scene, motion_from_tracks
 from physicsformer.data.schemas import flat
 
@@ -57,5 +58,5 @@ def tracked(truth: Scene, rng: np.random.Generator, stride: int = 6, noise: floa
         view="side" if truth.forces.gravity[1] else "overhead",
         angles=np.where([bool(body.outline) for body in bodies], angles, np.nan),
         fixed=tuple(fixed_places(truth).values()),
-        conventions="plain",
+        conventions=CONVENTIONS["plain"],
     )

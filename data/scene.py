@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -127,8 +127,8 @@ class Scene(Pictured):
     warnings: tuple[str, ...] = ()  # what the reader mended, or doubts
 
     def __post_init__(self) -> None:
-        if isinstance(name := self.conventions, str):
-            object.__setattr__(self, "conventions", CONVENTIONS[name])
+        given: Any = self.conventions  # or their name
+        object.__setattr__(self, "conventions", CONVENTIONS.get(given, given))
 
     def __repr__(self) -> str:
         names = ", ".join(body.name for body in self.bodies)

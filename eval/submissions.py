@@ -49,7 +49,8 @@ class Submission:
 
     def has_probabilities(self) -> bool:
         """Whether every score is there and could be one, so that calibration means something."""
-        scores = [each.score for given in self._given.values() for each in given.choices or [given]]
+        scores = [each.score for given in self._given.values() for each in given.choices or ()]
+        scores += [given.score for given in self._given.values() if not given.choices]
         return all(score is not None and 0 <= score <= 1 for score in scores)
 
     def marked(self, scene: int, question: Question) -> MarkedQuestion:

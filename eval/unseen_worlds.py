@@ -47,10 +47,10 @@ def layout(schema: str, seed: int) -> Layout:
 
 
 def stack() -> Layout:
-    """A ball is rolled into the foot of a tower of four boxes."""
+    """A ball is thrown at a tower of four boxes."""
     box = (-0.04, -0.03), (0.04, -0.03), (0.04, 0.03), (-0.04, 0.03)
     bodies = [_body("ball", 0.04), *(_body(f"box {k + 1}", 0.04, box) for k in range(4))]
-    start = [(-0.6, 0.04, 0, 3, 0, -75), *((0.004 * k, 0.03 + 0.06 * k, 0, 0, 0, 0) for k in range(4))]
+    start = [(-0.6, 0.3, 0, 3, 0.3, 0), *((0.004 * k, 0.03 + 0.06 * k, 0, 0, 0, 0) for k in range(4))]
     floor = Place(name="floor", points=((-3, -1), (3, -1), (3, 0), (-3, 0)), closed=True)
     return Layout(
         _side_view(bodies, fixed=(floor,)), np.array(start), Constants(bounce=0.2, friction=0.5, gravity=-9.81)

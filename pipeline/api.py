@@ -15,6 +15,7 @@ from physicsformer.data.readers.recording import Recording
 from physicsformer.data.scene import Scene
 from physicsformer.eval.results import Results
 from physicsformer.inference import embeddings
+from physicsformer.inference.observation import Protocol
 from physicsformer.mechanics.identify.estimates import Estimate
 from physicsformer.mechanics.measures.summary import measures_of
 from physicsformer.mechanics.worlds.edits import Edit, Laws
@@ -39,7 +40,7 @@ class Model:
     def __init__(self, folder: str | Path | None = None, device: Device = None, route: RouteName | None = None) -> None:
         """Each part is loaded when it is first used."""
         self._parts, self._chosen = Parts(find_model(folder), device), route
-        self._protocol = "clip" if route == "query" else self._parts.record.run["protocol"]
+        self._protocol: Protocol = "clip" if route == "query" else self._parts.record.run["protocol"]
         self._route = choose_route(self._parts, route, self._protocol)
         self.route = self._route.name
 

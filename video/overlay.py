@@ -1,6 +1,7 @@
 """The film with its tracks drawn on, by which to check them."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -24,7 +25,7 @@ def drawn(image: np.ndarray, tracks: FilmTracks, frame: int) -> np.ndarray:
     """Each object's outline, name and trail. Those that are not seen are listed in the corner."""
     pen = ImageDraw.Draw(picture := Image.fromarray(image))
     size, thick = max(11, max(picture.size) // 55), max(1, max(picture.size) // 600)
-    words = {"font": ImageFont.load_default(size), "stroke_width": thick, "stroke_fill": "black"}
+    words: dict[str, Any] = {"font": ImageFont.load_default(size), "stroke_width": thick, "stroke_fill": "black"}
     recent, unseen = slice(np.searchsorted(tracks.times, tracks.times[frame] - TRAIL), frame + 1), 0
     for i, (name, outline) in enumerate(zip(tracks.names, tracks.outlines, strict=True)):
         ink, center = INKS[i % len(INKS)], tracks.positions[frame, i]

@@ -120,7 +120,7 @@ def _linked(followers: list[Follower], times: np.ndarray, repeated: np.ndarray) 
     def path(follower: Follower) -> np.ndarray:
         anchors = {int(np.searchsorted(kept, frame)): pick for frame, pick in follower.anchors().items()}
         found = [follower.detections[t] for t in kept]
-        linker = Linker([follower.candidates(t) for t in kept], times[kept] / step, 1 / step)
+        linker = Linker([follower.candidates(t) for t in kept.tolist()], times[kept] / step, 1 / step)
         picks = linker.picks({frame: pick for frame, pick in anchors.items() if frame < len(kept)})
         poses = np.array([np.full(6, np.nan) if k == UNSEEN else own[k] for own, k in zip(found, picks, strict=True)])
         return poses[np.cumsum(~repeated) - 1]

@@ -20,8 +20,8 @@ def unread(line: Line, keywords: Sequence[str]) -> list[str]:
     The reader tags a word as stray; an object or an amount is missing; or a word says a keyword that is missing.
     """
     asked, held = line.asked, set(line.words)
-    stray = [] if line.tags is None else np.flatnonzero(line.tags[:, STRAY] > 0)
-    if len(stray) or line.words == ["refuse"]:
+    stray = [] if line.tags is None else np.flatnonzero(line.tags[:, STRAY] > 0).tolist()
+    if stray or line.words == ["refuse"]:
         return [asked[k] for k in stray]
     if missing := [word for word in asked if word in OBJECT_LETTERS and word not in held]:
         return missing[:1]
@@ -36,6 +36,6 @@ def unread(line: Line, keywords: Sequence[str]) -> list[str]:
 
 def questions_in(line: Line) -> list[list[str]]:
     """The words of each question, where the line has several."""
-    opens = [] if line.tags is None else [k for k in np.flatnonzero(line.tags[:, OPENS] > 0) if k]
+    opens = [] if line.tags is None else [k for k in np.flatnonzero(line.tags[:, OPENS] > 0).tolist() if k]
     opens = [k for k in opens if k - 1 not in opens]
     return [line.asked[start:stop] for start, stop in pairwise([0, *opens, len(line.asked)])] if opens else []

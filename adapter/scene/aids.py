@@ -40,7 +40,7 @@ class AidLosses(nn.Module):
 
     def forward(self, batch: Batch, prefix: Prefix, trace: Trace) -> dict[str, Tensor]:
         layers = aided_layers(trace)
-        losses = {}
+        losses: dict[str, Tensor] = {}
         if weight := self.weights.attention:
             losses |= {name: weight * loss for name, loss in _attention_losses(batch, prefix, trace, layers).items()}
         if weight := self.weights.roles:
@@ -94,7 +94,7 @@ def _attention_losses(batch: Batch, prefix: Prefix, trace: Trace, layers: list[i
     at_event = trace.attention(layers[2], EVENT_HEADS, cues)
     found = at_event.gather(2, tokens[..., None])[..., 0]
     return {
-        "look at object": -at_object[torch.arange(len(rows)), :, prefix.index[rows, objects, objects]].mean(),
+        "look at object": -at_object[torch.arange(len(rows)), :, prefix.places[rows, objects, objects]].mean(),
         "look at mention": -at_mention.clamp(min=-50).mean(),
         "look at event": -(shares * found + (1 - shares) * at_event[..., NULL]).mean(),
     }
@@ -108,7 +108,7 @@ def _lookups(batch: Batch, prefix: Prefix) -> tuple[Tensor, Tensor]:
     """
     rows, (a, b), (c, d) = _rows(batch), _pair(batch, EVENT), _pair(batch, EFFECT)
     graded = (3 * (torch.stack(_beliefs(batch, prefix), dim=1) * 2 / SURE).tanh()).sigmoid()
-    event, effect = prefix.index[rows, a, b], prefix.index[rows, c, d].where(batch.kind == EXPLANATORY, NULL)
+    event, effect = prefix.places[rows, a, b], prefix.places[rows, c, d].where(batch.kind == EXPLANATORY, NULL)
     return torch.stack([event, event, effect], dim=1), F.pad(graded, (1, 0), value=1)
 
 

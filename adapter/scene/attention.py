@@ -53,7 +53,7 @@ def attention(model: SceneLM, prefix: Tensor, words: Words) -> Attention:
 
 
 def token_names(index: Tensor, objects: Sequence[str]) -> dict[int, str]:
-    """What each token that is in use stands for, from `Prefix.index` [N, N]."""
+    """What each token that is in use stands for, from `Prefix.places` [N, N]."""
     names = {NULL: "nothing"}
     for i, j in (index.triu() != NULL).nonzero().tolist():
         names[int(index[i, j])] = objects[i] if i == j else f"{objects[i]} + {objects[j]}"

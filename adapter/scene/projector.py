@@ -29,7 +29,7 @@ LENGTH = 4.5  # of a row of inputs, but in a crowd. The language model norms eac
 
 class Prefix(NamedTuple):
     tokens: Tensor  # [B, T, D]
-    index: Tensor  # [B, N, N], of each pair's token; NULL where it has none
+    places: Tensor  # [B, N, N], of each pair's token; NULL where it has none
     events: Events
 
 
@@ -99,7 +99,7 @@ def _describe(looks: Tensor, slots: Tensor, events: Events) -> Tensor:
 
 
 def _choose(described: Tensor, likeliest: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The T - 1 rows of inputs, which of them are used, and `Prefix.index`. Objects come first."""
+    """The T - 1 rows of inputs, which of them are used, and `Prefix.places`. Objects come first."""
     scenes, count = likeliest.shape[:2]
     i, j = torch.triu_indices(count, count, device=described.device)
     priority, order = (likeliest[:, i, j] + 1e3 * (i == j)).sort(descending=True, stable=True)

@@ -59,7 +59,7 @@ def _draw_events(scenes: Scenes) -> Draw:
     alike, truth = _by_count(scenes), cache(lambda k: true_events(scenes[k].generator))
 
     def draw(rng: np.random.Generator, numbers: range) -> tuple[SceneFeatures, Events]:
-        count = len(scenes[rng.integers(len(scenes))].encoding.looks)
+        count = len(scenes[int(rng.integers(len(scenes)))].encoding.looks)
         drawn = rng.choice(alike[count], max(len(numbers) * 6**3 // max(count, 6) ** 3, 1)).tolist()
         events = Events(*map(stack_padded, zip(*map(truth, drawn), strict=True)))
         return stack_features([scenes[k].encoding for k in drawn]), events

@@ -89,9 +89,9 @@ def is_bare_unit(word: str, base: str = "") -> bool:
 def split_unit(heading: str, base: str = "") -> tuple[str, str]:
     """A column's name and its unit, from `time (ms)`, `x_cm` or `angleDeg`. By default, the name gives the `base`."""
     text = unicodedata.normalize("NFKC", heading[:200].replace("º", "°")).strip()
-    for match in reversed(list(_BRACKETED.finditer(text))):
-        if match.end() == len(text) or is_bare_unit(match[1]):
-            return text[: match.start()] + text[match.end() :], match[1].lower().rstrip(".")
+    for bracket in reversed(list(_BRACKETED.finditer(text))):
+        if bracket.end() == len(text) or is_bare_unit(bracket[1]):
+            return text[: bracket.start()] + text[bracket.end() :], bracket[1].lower().rstrip(".")
     if key_of(text) in _TIME_UNITS.split():
         return text, key_of(text)
     if match := _SUFFIXED.fullmatch(text):

@@ -67,7 +67,7 @@ def _in_order(corners: list[Point]) -> list[Point]:
 def _scale_form(scale: Any) -> str:
     if isinstance(scale, Mapping):
         return "<rectangle>" if {str(key).strip().lower() for key in scale} & {"corners", "size"} else "<ruler>"
-    return {Ruler: "<ruler>", Rectangle: "<rectangle>"}.get(type(scale), "<unit>")
+    return "<ruler>" if isinstance(scale, Ruler) else "<rectangle>" if isinstance(scale, Rectangle) else "<unit>"
 
 
 _Metres = Annotated[PositiveFloat, _in("m")]

@@ -52,9 +52,8 @@ def lacks(header: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
     if not found & {"frame", "time"} and not chosen.keys() & {"frame", "time"}:
         missing.append("frame or time")
     if not any(found >= set(box) for box in BOXES):
-        missing += min(
-            ([axis for axis in "xy" if axis not in point and axis not in chosen] for point in points), key=len
-        )
+        lacking = [[axis for axis in "xy" if axis not in point and axis not in chosen] for point in points]
+        missing += sorted(lacking, key=len)[0]
     return missing
 
 

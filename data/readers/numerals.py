@@ -1,6 +1,7 @@
 """Numbers and times of day, as text in any country's way of writing them."""
 
 from collections.abc import Iterable
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ def decimal_marks(columns: Iterable[pd.Index]) -> set[str]:
     return {
         mark
         for text in columns
-        for mark, other in (MARKS, MARKS[::-1])
+        for mark, other in permutations(MARKS)
         if (text.str.fullmatch(_DECIMAL.format(mark, other)) & ~text.str.fullmatch(_EITHER.format(mark))).any()
     }
 

@@ -97,7 +97,7 @@ def _measure(item: _Question, place: str) -> tuple[float, float | None]:
     except ValueError as error:
         raise UserError(f"{place}: an `answer` with `within` or `unit` must be a number: {error}") from error
     if (factor := units.to_si(item.unit.strip()) if item.unit else 1.0) is None:
-        raise UserError(f"{place}: the `unit` {item.unit[:40]!r} is not known; give one such as cm/s")
+        raise UserError(f"{place}: the `unit` {str(item.unit)[:40]!r} is not known; give one such as cm/s")
     return value * factor, None if item.within is None else item.within * factor
 
 

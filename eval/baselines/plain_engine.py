@@ -54,7 +54,7 @@ def play(
         shape.elasticity, shape.friction, numbers[shape] = constants.bounce**0.5, constants.friction**0.5, number
         space.add(shape)
     for link in (link for link in scene.links if link.body not in absent):  # each is a rod here
-        space.add(pymunk.PinJoint(bodies[link.body], space.static_body, (0, 0), link.anchor))
+        space.add(pymunk.PinJoint(bodies[link.body], space.static_body, (0, 0), link.anchor or (0, 0)))
     space.on_collision(begin=lambda touch, *_: pairs.add(tuple(sorted(numbers[shape] for shape in touch.shapes))))
 
     states, steps = [], round(seconds * RATE)

@@ -70,7 +70,7 @@ def _shared(clip: Clip, draws: Sequence[Parameters]) -> Iterator[tuple[str, np.n
 
 def _particular(clip: Clip, draws: Sequence[Parameters]) -> Iterator[tuple[str, np.ndarray, int, int]]:
     """What the further terms give, and the pairs that stuck."""
-    names, terms = [each.name for each in (*clip.scene.bodies, *clip.scene.fixed)], draws[0].terms
+    names, terms = [own.name for own in clip.scene.bodies] + [own.name for own in clip.scene.fixed], draws[0].terms
     worlds = [dynamics_of(clip, own) for own in draws if terms and own.terms == terms]
     for name, _, i, k in terms:
         if name.startswith("tilt"):
@@ -79,7 +79,7 @@ def _particular(clip: Clip, draws: Sequence[Parameters]) -> Iterator[tuple[str, 
             yield f"braking of {names[i]}", np.array([own.bodies[i, s.DECELERATION] for own in worlds]), 1, 2
         elif name in ("bounce", "friction"):
             values = np.array([own.pairs[i, k, s.RESTITUTION if name == "bounce" else s.COULOMB] for own in worlds])
-            yield f"{name} of {names[i]} and {names[k]}", values.clip(max=1 if name == "bounce" else None), 0, 0
+            yield f"{name} of {names[i]} and {names[k]}", values.clip(max=1 if name == "bounce" else np.inf), 0, 0
     for i, k in {tuple(sorted(own[:2])) for own in clip.findings.meetings if own.sticks}:
         yield f"bounce of {names[i]} and {names[k]}", np.zeros(1), 0, 0
 

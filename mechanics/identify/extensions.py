@@ -57,11 +57,8 @@ def _tilt(clip: Clip, fit: Fit) -> Proposal | None:
     if braking < 0:
         (x, y), braking = np.average(accelerations, axis=0, weights=weights), 0.0
     spread = float(np.hypot(x, y)) + 1e-4
-    terms = {
-        Term(name, spread): float(value)
-        for name, value in (("tilt along x", x), ("tilt along y", y))
-        if name[-1] in clip.scene.axes
-    }
+    both = {Term("tilt along x", spread): float(x), Term("tilt along y", spread): float(y)}
+    terms = {term: value for term, value in both.items() if term.name[-1] in clip.scene.axes}
     return terms, {p.BRAKING: float(braking), p.DRAG: 0.0, p.SQUARE_DRAG: 0.0}
 
 

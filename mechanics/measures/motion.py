@@ -136,7 +136,7 @@ class Motion:
     def _fit(self, body: int, of_angle: bool) -> Fit | None:
         scene, fits = self.scene, self.known
         if (body, of_angle) in fits:
-            return fits[body, of_angle]  # type: ignore[no-any-return]
+            return fits[body, of_angle]
         points = scene.in_source_units(scene.tracks[:, body])
         if of_angle and scene.angles is not None:  # as the arc that its rim covers
             points = scene.angles[:, body, None] * np.array([self.radius(body), 0.0])

@@ -28,7 +28,8 @@ def measures_of(model: WorldModel) -> dict[str, Estimate]:
             unit = unit_of(DIMENSIONS[measure], model.scene)
             values = np.array([take(motion) for motion in motions]) * unit.factor
             if np.isfinite(values).all():
-                found[name] = Estimate(float(values[0]), *np.quantile(values, INTERVAL).tolist(), unit.name)
+                low, high = np.quantile(values, INTERVAL).tolist()
+                found[name] = Estimate(float(values[0]), low, high, unit.name)
     return found
 
 

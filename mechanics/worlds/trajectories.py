@@ -115,5 +115,5 @@ def trajectories_of(
         edits=tuple(edits),
         warnings=tuple(dict.fromkeys([*warnings, *(doubt.reason for doubt in world.doubts)])),
         laws=laws,
-        links=tuple(Link(scene.bodies[tie.object].name, *tie[1:]) for tie in world.links),
+        links=tuple(Link(scene.bodies[tie.object].name, tie.kind, tie.anchor, tie.length) for tie in world.links),
     )

@@ -98,7 +98,7 @@ def many_walls(work: Workload) -> Iterator[Ratio]:
 def _timed_in_process(work: Workload, release: Path | None, statement: str) -> list[float]:
     """In a process of its own, with this version or the `release`, once that has answered a question."""
     command = [sys.executable, "-P", "-c", TIMING, "" if release else work.model, statement, work.repeats]
-    return json.loads(spend(command, release and installed_in(release)).output)
+    return json.loads(spend(command, installed_in(release) if release else None).output)
 
 
 def clip_scale(work: Workload) -> Iterator[Ratio]:

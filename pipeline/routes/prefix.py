@@ -17,7 +17,7 @@ from physicsformer.eval.results import JudgedScene
 from physicsformer.inference.distribution_shift import shift_warnings
 from physicsformer.inference.observation import Protocol
 from physicsformer.inference.worlds import SCENES_PER_BATCH, Worlds, imagine
-from physicsformer.mechanics.worlds.edits import Edit
+from physicsformer.mechanics.worlds.edits import Edit, Laws
 from physicsformer.mechanics.worlds.trajectories import Trajectories
 from physicsformer.pipeline import panels, rollouts
 from physicsformer.pipeline.routes import prefix_evidence, scene_prefix
@@ -92,6 +92,6 @@ class PrefixRoute(Route):
             for quiz, encoding, judgements in zip(quizzes, encodings, judged, strict=True)
         ]
 
-    def roll_out(self, scene: Scene, edits: Sequence[Edit], seconds: float | None) -> Trajectories:
+    def roll_out(self, scene: Scene, edits: Sequence[Edit | Laws], seconds: float | None) -> Trajectories:
         world = rollouts.by_encoder(self.parts.encoder, scene, edits, seconds)
         return world.pictured(lambda: panels.of_world(scene, world).png())

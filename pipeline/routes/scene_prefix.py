@@ -29,7 +29,7 @@ def ask(model: SceneLM, inquiry: Inquiry, given: Tensor | None) -> Answer:
             [worlds] = imagine(model.encoder, [scene])
             warnings += shift_warnings(scene, worlds)
         prefix = model.prefix(features_of(worlds) if worlds else model.encode_scenes([scene], "clip")[0])
-        tokens, names = prefix.tokens[0], token_names(prefix.index[0], [body.name for body in scene.bodies])
+        tokens, names = prefix.tokens[0], token_names(prefix.places[0], [body.name for body in scene.bodies])
     answer = prefix_evidence.ask(inquiry, lambda words: model.judge_from([tokens], [[words]])[0][0], worlds, warnings)
     return answer.pictured(lambda: _picture(model, tokens, names, answer))
 

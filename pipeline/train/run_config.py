@@ -24,7 +24,7 @@ def resolve(
     config = override(start, file, settings)
     if config.adapter.kind != start.adapter.kind:  # each adapter has its own recipe
         other = PRESETS[start.preset](config.adapter.kind)
-        recipe = {"align": other.align, "protocol": other.protocol}
+        recipe: dict[str, object] = {"align": other.align, "protocol": other.protocol}
         if start.language == PRESETS[start.preset](start.adapter.kind).language:
             recipe["language"] = other.language
         config = override(start.model_copy(update=recipe), file, settings)

@@ -113,7 +113,7 @@ def align(run: Run, config: RunConfig, language: LanguageModel | None = None, ow
         if not (run.model / CONFIG).exists():
             _make_model(run, config, language, own_encoder, trainer)
         if config.reader.training.steps and not has_reader(run.model):
-            on_main(lambda: has_physics(run.model) or usual_physics().save(run.model))
+            on_main(lambda: None if has_physics(run.model) else usual_physics().save(run.model))
             language_used, start = saving.read_record(run.model).language, fine_tune.reader_from(config)
             train_reader(language_used, config.reader, trainer, run.model, config.align.precision, start)
     log.info("The model is in %s", run.model)

@@ -94,5 +94,5 @@ def _duration(moment: Moment | None, subjects: tuple[Thing, ...], history: Histo
         start, end = (time, min(until_of(moment, history), end)) if moment.relation == "after" else (start, time)
     if not subjects or moment:
         return end - start
-    times, moving = history.world.times, history.world.moving[:, [each.number for each in subjects]].any(axis=1)
-    return float(np.diff(times.clip(start, end)) @ moving[:-1])
+    times, moving = history.world.times, history.world.moving[:-1, [each.number for each in subjects]].any(axis=1)
+    return float(np.sum(np.diff(times.clip(start, end)) * moving))

@@ -52,7 +52,8 @@ def sides(contrast: Contrast, scenario: Scenario, sample: int) -> list[tuple[Que
         raise Refusal("say what to compare that with: another object, another time, an amount or another world")
     about = number.about
     if (contrast.subject or contrast.moment) and isinstance(about, Fact | Quantity):
-        about = replace(about, subject=contrast.subject or about.subject, moment=contrast.moment or about.moment)
+        about = replace(about, moment=contrast.moment or about.moment)
+        about = replace(about, subject=contrast.subject) if contrast.subject else about
     elif contrast.subject or contrast.moment:
         raise Refusal("causes cannot be compared so; ask of each")
     is_same_world = (contrast.subject or contrast.moment) and not scenario.query.versus

@@ -76,7 +76,7 @@ def _as_usual(quantity: Quantity, probe: Probe, history: History) -> Taken:
         return Taken(typical(probe.at(path.times), weights) if weights.any() else 0.0, summary="steady")
     if measure == "direction":
         if probe.other is not None:
-            return _take_at(Moment("after", Fact(*_pair(probe, history))), probe, history)
+            return _take_at(Moment("after", _their_hit(probe, history)), probe, history)
         time = float(path.times[(path.gliding * (path.times >= start)).astype(bool).argmax()])
         return Taken(float(probe.at(time)), time)
     if history.is_future or measure in ("where", "distance", "height", "angle"):
@@ -88,7 +88,8 @@ def _as_usual(quantity: Quantity, probe: Probe, history: History) -> Taken:
 
 
 def _take_at(moment: Moment, probe: Probe, history: History) -> Taken:
-    return Taken(*_at(moment, probe, history)[::-1])  # type: ignore[arg-type]
+    time, value = _at(moment, probe, history)
+    return Taken(value, time)
 
 
 def _at(moment: Moment, probe: Probe, history: History) -> tuple[float, float | complex]:
@@ -144,7 +145,7 @@ def ends(quantity: Quantity, probe: Probe, history: History) -> tuple[np.ndarray
         if found and (len(things) == 2 or len(found) == 1):
             return *probe.across(found[0].time), found[0].time, None
         if len(things) == 2 and quantity.subject and quantity.subject.phrases:
-            raise FalsePremise(Fact(*_pair(probe, history)))
+            raise FalsePremise(_their_hit(probe, history))
     elif _is_impact(moment) and not moment.until:
         return *probe.across(time := time_of(moment, history)), time, None
     start, end = stretch(moment, probe, history)
@@ -191,6 +192,6 @@ def _is_impact(moment: Moment) -> bool:
     return isinstance(moment.time, Fact) and moment.time.verb in IMPACTS
 
 
-def _pair(probe: Probe, history: History) -> tuple[Things, str, Things]:
+def _their_hit(probe: Probe, history: History) -> Fact:
     one, other = (Things((history.names.scene.bodies[i].name,)) for i in [*probe.bodies, probe.other][:2])  # type: ignore[index]
-    return one, "hit", other
+    return Fact(one, "hit", other)

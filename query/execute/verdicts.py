@@ -95,8 +95,8 @@ def candidates(question: Query, history: History) -> list[tuple[str, Query]]:
 def evidence_for(finding: Finding) -> Evidence:
     scenario, statement = finding.scenario, finding.scenario.query.about
     names, history, setting = scenario.names, scenario.history(finding.sample), scenario.query.setting
-    event = causes.as_presence(statement.cause) if isinstance(statement, Causation) else statement
-    event = event.number.about if isinstance(event, Contrast) else event
+    about = statement.number.about if isinstance(statement, Contrast) else statement
+    event = causes.as_presence(about.cause) if isinstance(about, Causation) else about
     objects = _objects(event, history)
     world: World = "counterfactual" if setting.edited else "future" if setting.next else "clip"
     moment, time = _moment(event, objects, history)

@@ -94,7 +94,7 @@ def _vote_of(scenario: Scenario, sample: int, first: Any) -> Hashable:
         vote: Any = value_in(scenario, sample)
         if scenario.measures == {"direction"} and scenario.query.ask == "measure" and None not in (vote, first):
             return float(first + (vote - first + 180) % 360 - 180)
-        return vote  # type: ignore[no-any-return]
+        return vote
     return False if scenario.query.ask == "whether" else None
 
 

@@ -48,13 +48,13 @@ def contrasted(contrast: Contrast, scenario: Scenario, sample: int, narrator: Na
         turn = abs(math.degrees(cmath.phase(last / first))) if probe.measure == "momentum" and first and last else 0
         turns = f", and turns by {turn:.0f}°" * (turn > 3)
         return f"{narrator.words.quantity(replace(own, moment=None))} goes {change} {when}{turns}"
-    first, *rest = (_side(*side, narrator) for side in contrasts.sides(contrast, scenario, sample))
+    told, *rest = (_side(*side, narrator) for side in contrasts.sides(contrast, scenario, sample))
     if contrast.amount:
-        return first
+        return told
     if (contrast.subject or contrast.moment) and not scenario.query.versus:
-        return f"{first}, and {rest[0]}"
+        return f"{told}, and {rest[0]}"
     return (
-        f"{first}; {narrator.words.setting(scenario.query.versus) if scenario.query.versus else 'as it is'}, {rest[0]}"
+        f"{told}; {narrator.words.setting(scenario.query.versus) if scenario.query.versus else 'as it is'}, {rest[0]}"
     )
 
 

@@ -58,7 +58,7 @@ class Paraphrase:
         self.names = names
 
     def query(self, query: Query) -> str:
-        versus = query.versus and f"beside the world {self.setting(query.versus)}"
+        versus = f"beside the world {self.setting(query.versus)}" if query.versus else ""
         parts = self._asked(query), self.setting(query.setting), versus, query.unit and f"in {_typed(query.unit)}"
         return ", ".join(filter(None, parts))
 
@@ -116,7 +116,7 @@ class Paraphrase:
         own, never = self._asked(contrast.number), "not " * contrast.never
         if contrast.test == "conserved":
             return f"whether {own} is {never}conserved"
-        subject = contrast.subject and f"for {self.things(contrast.subject)}"
+        subject = f"for {self.things(contrast.subject)}" if contrast.subject else ""
         rival = (
             _typed(contrast.amount) or " ".join(filter(None, (subject, self.moment(contrast.moment)))) or "otherwise"
         )

@@ -159,7 +159,7 @@ class _Parser(Cursor):
             return self.measure(w.MEASURES)
         if summary == "relative":
             summary += " " + self.need("gain", "loss")
-        return replace(self.given(self.measure(w.VARYING)), summary=summary)  # type: ignore[no-any-return]
+        return replace(self.given(self.measure(w.VARYING)), summary=summary)
 
     def measure(self, measures: Sequence[str]) -> Gauge | None:
         measure = self.take(*measures)
@@ -226,7 +226,7 @@ class _Parser(Cursor):
     def removed(self) -> Things:
         if quantifier := self.take("each", "all"):
             return replace(self.named() or Things(), quantifier=quantifier)
-        return self.given(self.things())  # type: ignore[no-any-return]
+        return self.given(self.things())
 
     def things(self, must_ask: bool = False) -> Things | None:
         if must_ask and self.unasked:

@@ -253,7 +253,7 @@ def rewritten(whole: Whole, kind: type[T], rewrite: Callable[[T], T]) -> Whole:
         part = tuple(rewritten(each, kind, rewrite) for each in part)
     elif is_dataclass(part) and not isinstance(part, type):
         part = replace(part, **{name: rewritten(each, kind, rewrite) for name, each in vars(part).items()})
-    return part  # type: ignore[no-any-return]
+    return part
 
 
 def _time(time: Time) -> str:

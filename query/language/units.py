@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
 from physicsformer.data import units
 from physicsformer.data.scene import Scene
@@ -55,7 +56,7 @@ def _converted(tokens: tuple[str, ...], dimension: Dimension) -> Unit | None:
         return Unit(dimension.unit, 1.0)
     from pint import PintError
 
-    registry, parts, sign, negative = units.registry(), [], 1, False
+    registry, parts, sign, negative = units.registry(), list[Any](), 1, False
     symbols = SYMBOLS | ({"g": "standard_gravity"} if dimension == ACCELERATION else {})
     try:
         for token in tokens:

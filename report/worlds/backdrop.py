@@ -33,7 +33,7 @@ def empty_frame(scene: Scene) -> Image.Image | None:
 
 def on_stage(frame: Image.Image, scene: Scene, stage: Stage, zoom: float) -> Image.Image:
     """Cut to the stage, with its perspective undone as the scene's was."""
-    size = np.round(stage.box.size * zoom).astype(int)
+    size = np.round(np.multiply(stage.box.size, zoom)).astype(int)
     step = np.array([1, 1 if stage.y_down else -1]) / (stage.scale * zoom)
     to_source = np.vstack([np.c_[np.diag(step), stage.centre - step * size / 2], (0, 0, 1)])
     to_frame = np.array([(1, 0, 0.5), (0, 1, 0.5), (0, 0, 1)])  # Pillow's pixels have their corners at whole numbers

@@ -51,7 +51,7 @@ class Stage:
 
     def draw_axes(self, pen: Pen, scene: Scene) -> None:
         pen.draw(rectangle(self.box), fill=p.GROUND)
-        unit, halves = length_unit(scene), self.box.size / (2 * self.scale) * (1, -1 if self.y_down else 1)
+        unit, halves = length_unit(scene), np.multiply(self.box.size, (1, -1 if self.y_down else 1)) / (2 * self.scale)
         for axis in map("xy".index, scene.axes):
             first, last = unit.factor * (self.centre[axis] + np.array([-1, 1]) * halves[axis])
             draw_ticks(pen, self.box, axis, (first, last), unit.name)

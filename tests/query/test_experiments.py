@@ -36,8 +36,8 @@ SCENES = {
     "pendulum": e.pendulum,
     "spring": e.spring,
     "thrown": e.thrown,
-    "standing": lambda: e.tower(rolled=False),
-    "unscaled tower": lambda: e.tower(rolled=False, scale=None),
+    "standing": lambda: e.tower(thrown=False),
+    "unscaled tower": lambda: e.tower(thrown=False, scale=None),
     "toppled": e.tower,
     "row": e.row,
     "tilted": lambda: e.scene(

@@ -117,10 +117,10 @@ def thrown():
     return scene({"ball": path}, 1.25, view="side", objects=discs(0.03, "ball"), fixed=[FLOOR])
 
 
-def tower(rolled=True, **options):
-    """Four boxes, 0.06 m high each. A ball is rolled into them, or they only stand."""
+def tower(thrown=True, **options):
+    """Four boxes, 0.06 m high each. A ball is thrown at them, or they only stand."""
     layout = stack()
-    start = layout.start * [1, 1, 1, rolled, rolled, rolled]
+    start = layout.start * [1, 1, 1, thrown, thrown, thrown]
     states = play(layout.scene, start, Constants(bounce=0.2, friction=0.5, gravity=-G), 1.5, every=3).states
     paths = {body.name: lambda t, own=states[:, i]: own[:, :3].T for i, body in enumerate(layout.scene.bodies)}
     objects = [

@@ -68,7 +68,7 @@ def _pushed(paths: Paths, i: int, turns: list[Turn], meetings: list[Meeting]) ->
             touch.gap < paths.slack(i) or np.hypot(*states[touch.other, 3:5]) > 0.05 * paths.top
         ):
             return 0.0
-    return float(own.times[min(np.searchsorted(own.times, turn.stop), len(own.times) - 1)])
+    return float(own.times[min(int(np.searchsorted(own.times, turn.stop)), len(own.times) - 1)])
 
 
 def swallowed_objects(paths: Paths) -> tuple[Scene, dict[int, tuple[float, int]]]:

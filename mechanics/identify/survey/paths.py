@@ -163,4 +163,4 @@ def paths_of(scene: Scene) -> Paths:
     bend = max([USUAL_BEND] + [0.25 / way for way in ways if way > 15 * noise])
     rows = np.dstack([places, np.nan_to_num(angles) * arm])
     pieces = {i: Pieces.of(times[seen[:, i]], rows[seen[:, i], i], noise, 1 / units.time, float(bend)) for i in there}
-    return Paths(scene, units, noise, arm, bool(top), pieces, angled)
+    return Paths(scene, units, noise, arm, bool(top), pieces, np.asarray(angled))

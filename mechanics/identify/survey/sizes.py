@@ -73,12 +73,12 @@ def fitted_sizes(
 
 def _gaps(paths: Paths, meetings: list[Meeting], stretches: list[Stretch], down: int) -> list[Gap]:
     found, bodies = list[Gap](), paths.scene.bodies
-    for own in meetings:
-        i, j = own.object, own.other
+    for hit in meetings:
+        i, j = hit.object, hit.other
         unlike_discs = paths.from_side and j < paths.objects and bodies[i].size_guessed  # a cart is longer than high
-        if not own.duration and np.isfinite(own.error) and not unlike_discs:
-            touch = Touch(j, own.gap, own.normal, own.states[i, :2])
-            found.append(Gap(i, own.states, touch, float(np.hypot(own.error, HIT_ERROR)), len(found), False))
+        if not hit.duration and np.isfinite(hit.error) and not unlike_discs:
+            touch = Touch(j, hit.gap, hit.normal, hit.states[i, :2])
+            found.append(Gap(i, hit.states, touch, float(np.hypot(hit.error, HIT_ERROR)), len(found), False))
     for i, k, time, touch in stretches[:200]:
         error = np.hypot(paths.noise / np.sqrt(paths.pieces[i].counts[k] / 2), REST_ERROR)
         found.append(Gap(i, paths.at(time), touch, float(error), len(found), True))

@@ -128,7 +128,9 @@ def _with_level_floor(paths: Paths, down: int, turns: list[Turn], tethers: dict[
 def _with_line(paths: Paths, name: str, point: np.ndarray, direction: np.ndarray) -> Paths:
     along = np.concatenate([(own.rows[:, :2] - point) @ direction for own in paths.pieces.values()])
     ends = paths.units.scene_points(point + np.outer([along.min() - 2, along.max() + 2], direction))
-    taken = {place.name for place in (*paths.scene.fixed, *paths.scene.regions, *paths.scene.bodies)}
+    taken = {place.name for place in (*paths.scene.fixed, *paths.scene.regions)} | {
+        body.name for body in paths.scene.bodies
+    }
     name = next(own for own in (name, "surface", *(f"surface {k}" for k in range(2, 99))) if own not in taken)
     scene = replace(paths.scene, fixed=(*paths.scene.fixed, Place(name=name, points=ends)))
     return replace(paths, scene=scene, endless=paths.endless | {len(scene.fixed) - 1})
@@ -167,9 +169,9 @@ def with_rides_on_surfaces(paths: Paths, stretches: list[Stretch]) -> Paths:
     if paths.noise <= 1.2 * LEAST_NOISE:
         return paths
     rows = {i: own.rows.copy() for i, own in paths.pieces.items()}
-    for i, own in paths.pieces.items():
-        resting = np.repeat(own.still, own.counts)
-        rows[i][resting] = own.at(own.times[resting])[0][:, :3]
+    for i, pieces in paths.pieces.items():
+        resting = np.repeat(pieces.still, pieces.counts)
+        rows[i][resting] = pieces.at(pieces.times[resting])[0][:, :3]
     for i, k, _, touch in stretches:
         own = rows[i][paths.pieces[i].starts[k] :][: paths.pieces[i].counts[k]]
         if not paths.round[i]:

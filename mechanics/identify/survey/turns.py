@@ -116,8 +116,8 @@ def bend_of(paths: Paths, turns: list[Turn]) -> Bend | None:
         fits = [_fit(*track, paths.noise, trials.ravel(), np.repeat(durations, 7)) for track in tracks]
         costs = np.sum([cost for cost, _ in fits], axis=0).reshape(trials.shape)
         times, step = trials[np.arange(len(times)), costs.argmin(axis=1)], step / 4
-    best, rows = int(costs.argmin()), sum(len(track[0]) for track in tracks)
-    if costs[0].min() - costs.min() < SOFT_EVIDENCE * max(costs.min() / rows, 1) or costs.min() > 6 * rows:
+    best, count = int(costs.argmin()), sum(len(track[0]) for track in tracks)
+    if costs[0].min() - costs.min() < SOFT_EVIDENCE * max(costs.min() / count, 1) or costs.min() > 6 * count:
         return None
     terms = [own[best] for _, own in fits]
     return Bend(

@@ -81,7 +81,7 @@ def test_padding_beside_a_larger_scene_changes_no_token(tiny_scene):
 @torch.no_grad()
 def test_a_crowd_keeps_every_object_and_its_likeliest_pairs(tiny_scene):
     prefix = tiny_scene.prefix(random_scene(MAX_OBJECTS))
-    index, apart = prefix.index[0], ~torch.eye(MAX_OBJECTS, dtype=torch.bool)
+    index, apart = prefix.places[0], ~torch.eye(MAX_OBJECTS, dtype=torch.bool)
     assert sorted(index.diagonal().tolist()) == list(range(1, MAX_OBJECTS + 1))
     assert sorted(index.triu().unique().tolist()) == list(range(64))
     happens = prefix.events.happens[0].clone()
