@@ -18,6 +18,7 @@ from physicsformer.model.trunk import TrunkConfig
 from physicsformer.pretrain.stages import PretrainConfig
 from physicsformer.training.schedule import Plateau, Schedule
 
+READER_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 WIDE_LORA = LanguageConfig(lora_rank=32, lora_alpha=64, lora_everywhere=True)
 
 
@@ -105,6 +106,7 @@ def quick(kind: AdapterKind = "grounded") -> RunConfig:
 def base(kind: AdapterKind = "grounded") -> RunConfig:
     """The shipped model: `quick`'s sizes with more data and more steps, and the query route too."""
     warmup = Schedule(steps=3600, batch=64, rate=4e-3, warmup=50)
+    reading = Schedule(steps=4000, batch=32, micro_batch=16, rate=1.5e-3, warmup=30, hold=0.3, muon=True)
     return RunConfig(
         preset="base",
         pretrain=PretrainConfig(
@@ -123,7 +125,7 @@ def base(kind: AdapterKind = "grounded") -> RunConfig:
         align=_scene_recipe(episodes=3000, warmup=4000, steps=3200, batch=6, rate=1e-3)
         if kind == "scene"
         else AlignConfig(episodes=3000, crowded_episodes=200, warmup=warmup, **_phases(kind, 560)),
-        reader=ReaderConfig(training=Schedule(steps=5700, batch=24, micro_batch=8, rate=1.5e-3, warmup=50)),
+        reader=ReaderConfig(training=reading, language=READER_BACKBONE, layers=6, rank=48, alpha=96),
     )
 
 

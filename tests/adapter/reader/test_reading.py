@@ -8,13 +8,11 @@ from physicsformer import read_scene
 from physicsformer.adapter.folders import find_model
 from physicsformer.adapter.reader.saving import load_reader
 from physicsformer.adapter.reader.wording.examples import write_example
-from physicsformer.adapter.reader.wording.unseen import FAMILIES
-from physicsformer.query.language.parser import parse
+from physicsformer.adapter.reader.wording.unseen import FAMILIES, other_topic
 from physicsformer.query.language.syntax import LETTERS
-from physicsformer.query.names.masks import mask
 from physicsformer.query.names.matcher import Names
 from tests.conftest import ROOT
-from tests.support import wordings
+from tests.support import lab_wordings, wordings
 
 FLOOR = 0.92
 
@@ -29,7 +27,7 @@ ON_THE_EXAMPLE = {
     "When did the ball hit the cube?": "when [ball] hit [cube]",
     "Why did the green cylinder move?": "why [green cylinder] start",
     "How many collisions were there?": "times any hit any",
-    "what if no ball": "events without [ball]",
+    "what if no ball": "and without [ball]",
     "Woud the ball hit the green cilinder without the brown one?": (
         "whether [ball] hit [green cilinder] without [brown one]"
     ),
@@ -62,7 +60,7 @@ def pool():
 
 def test_everyday_questions_are_read_rightly_and_surely(reader):
     names = Names(read_scene("example"))
-    readings = reader.read([mask(question, names) for question in ON_THE_EXAMPLE])
+    readings = reader.read([reader.mask(question, names) for question in ON_THE_EXAMPLE])
     assert [str(reading.query) for reading in readings] == list(ON_THE_EXAMPLE.values())
     assert all(reading.sure for reading in readings)
 
@@ -102,15 +100,24 @@ def test_families_of_wording_that_it_never_saw(reader):
 
 
 @pytest.mark.verify
-def test_another_writers_wordings(reader, pool):
+def test_near_misses_on_topics_that_it_never_saw(reader):
+    rng = np.random.default_rng(0)
+    readings = reader.read([(write_example(rng, {other_topic: 1}).question, {}) for _ in range(600)])
+    print(refused := np.mean([not each.sure or each.query.ask == "refuse" for each in readings]), "refused, n = 600")
+    assert refused >= 0.95
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("file", ["wordings.txt", "lab/wordings.txt"])
+def test_another_writers_wordings(reader, pool, file):
     """Every fifth line, which is kept out of the grammar."""
-    file = ROOT.parent / "shared" / "worlds" / "wordings.txt"
-    if not file.exists():
+    if not (path := ROOT.parent / "shared" / "worlds" / file).exists():
         pytest.skip("the wordings are not part of the project, and ../shared/worlds is absent")
-    meanings, texts = zip(*(line.split(" | ") for line in file.read_text().splitlines()[4::5]), strict=True)
-    readings = reader.read([mask(wordings.question(text), pool) for text in texts])
-    right = np.array([wordings.is_right(meaning, each.query) for meaning, each in zip(meanings, readings, strict=True)])
-    answered = np.array([each.sure and each.query != parse("refuse") for each in readings])
-    print(f"{right.sum()} of {len(right)} exactly right; {(answered & ~right).sum()} wrong and not refused")
-    share = right.mean()
-    assert share >= FLOOR
+    own, names = (lab_wordings, Names(lab_wordings.scene())) if "lab" in file else (wordings, pool)
+    meanings, texts = zip(*wordings.split(path)[1], strict=True)
+    readings = reader.read([reader.mask(own.question(text), names) for text in texts])
+    answered = np.array([each.sure and each.query.ask != "refuse" for each in readings])
+    exact = np.array([own.is_right(meaning, each.query) for meaning, each in zip(meanings, readings, strict=True)])
+    right = np.where(np.array(meanings) == "refuse", ~answered, answered & exact)
+    print(f"{right.sum()} of {len(right)} right; {(answered & ~right).sum()} wrong and not refused")
+    assert right.mean() >= FLOOR
