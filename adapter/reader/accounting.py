@@ -7,17 +7,20 @@ import numpy as np
 
 from physicsformer.adapter.reader.decoding import Line
 from physicsformer.adapter.reader.network import OPENS, SAYS, STRAY
+from physicsformer.adapter.reader.spelling import Speller
 from physicsformer.query.language.words import OBJECT_LETTERS
 from physicsformer.query.names.vocabulary import each_of
 
 SURELY_SAYS = 3.0  # the logit at which a word is taken to say a keyword: 95%
+ARTICLES = each_of("the a an")
 UNITS = each_of("s ms sec secs second seconds frames times % percent mm cm kg g grams degrees")
 
 
-def unread(line: Line, keywords: Sequence[str]) -> list[str]:
+def unread(line: Line, keywords: Sequence[str], speller: Speller) -> list[str]:
     """The question's words that the query leaves out, by the first of these tests that finds any.
 
-    The reader tags a word as stray; an object or an amount is missing; or a word says a keyword that is missing.
+    The reader tags a word as stray; an object or an amount is missing; "any" stands for a noun that the grammar never
+    had; or a word says a keyword that is missing.
     """
     asked, held = line.asked, set(line.words)
     stray = [] if line.tags is None else np.flatnonzero(line.tags[:, STRAY] > 0).tolist()
@@ -30,6 +33,9 @@ def unread(line: Line, keywords: Sequence[str]) -> list[str]:
     amounts = [pair for pair in pairwise(asked) if pair[0][-1].isdigit() and pair[1] in UNITS and pair[0] != "0"]
     if missing := next((list(pair) for pair in amounts if pair[0] not in held), []):
         return missing
+    nouns = [word for article, word in pairwise(asked) if article in ARTICLES and word.islower() and word not in held]
+    if "any" in held and (strange := [word for word in nouns if not speller.knows(word)]):
+        return strange[:1]
     says = line.tags[:, SAYS:][:, [keyword not in held for keyword in keywords]].max(axis=1)
     return [asked[says.argmax()]] if says.max(initial=0) > SURELY_SAYS else []
 

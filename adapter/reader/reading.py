@@ -56,6 +56,6 @@ class Reader:
         except QueryError:  # the question is too long, or the query never ended
             return Reading(Query("refuse"), 0.0, False)
         probability = min(line.probability, 1.0) if line.done else 0.0
-        unread = unmasked(accounting.unread(line, self.writer.keywords), phrases)
+        unread = unmasked(accounting.unread(line, self.writer.keywords, self.writer.speller), phrases)
         questions = tuple(unmasked(words, phrases) for words in accounting.questions_in(line))
         return Reading(query, probability, probability >= self.sure and not unread and not questions, unread, questions)

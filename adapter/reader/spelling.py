@@ -24,6 +24,9 @@ class Speller:
         for word in words:
             self._by_initial[word[0]].append(word)
 
+    def knows(self, word: str) -> bool:
+        return not self._known.isdisjoint((self.mended(word), word[:-1]))
+
     def mended(self, word: str) -> str:
         """A word that only adds an ending, as "collides" does, is no slip."""
         if word in self._known or (word[-1] in "sd" and word[:-1] in self._known):

@@ -24,6 +24,7 @@ ERRORS = {
 }
 FIRST_ERROR, SUGGESTED_ERROR = ModelError(flight=0.0028, hit=0.2), ModelError(flight=0.0028, hit=0.09)
 GRIP_STARTS = (-0.8, -0.65, -0.45, 0, 1, 3)  # in spreads from the centre
+FRICTION_STARTS = (1, 0.2, 0.5)  # times the usual, under which a block may stick where it is seen to slide
 LEAST_GAIN = 0.3  # in nats, for a step to be followed by another
 TRIES = 48
 
@@ -108,6 +109,8 @@ class Fit:
         if gravity and gravity.starts and not self.prior.per_second:
             self._scan(p.GRAVITY, gravity.down * np.array(gravity.starts) * self.clip.units.time**2)
             centre[p.GRAVITY], spread[p.GRAVITY] = self.values[p.GRAVITY], gravity.spread * abs(self.values[p.GRAVITY])
+        if gravity and spread[p.FIXED_FRICTION] and not self.clip.findings.rides and p.FIXED_FRICTION not in self.inert:
+            self._scan(p.FIXED_FRICTION, centre[p.FIXED_FRICTION] * np.array(FRICTION_STARTS))
         if self.clip.findings.meetings:
             values, count = self.values.copy(), len(self.values) - len(self.terms)
             values[:count] = as_hits_suggest(self.clip, values[:count], spread[:count])

@@ -56,7 +56,7 @@ def _guess_choice(question: Read, choice: Read, worlds: WorldModel, names: Names
 
 def _guess(question: Read, worlds: WorldModel, names: Names) -> tuple[Label, float]:
     query = response.as_search(question.query)
-    if query.ask not in ("refuse", "plan") and not query.negated:
+    if query.ask not in ("refuse", "plan", "and") and not query.negated:
         with suppress(Refusal):
             if (finding := guessed(run(query, worlds, names))).value is not None:
                 return _submitted(plain_value(finding)), response.discounted(finding, question)

@@ -50,6 +50,8 @@ class QueryRoute(Route):
         try:
             return self._answer(request)
         except Refusal as refusal:
+            if isinstance(request.question, Query):  # a program needs no offers, and so no reader
+                raise
             worlds = partial(self.world_model, request.scene)
             raise with_offers(refusal, worlds, lambda text: self._answer(Request(request.scene, text))) from refusal
 

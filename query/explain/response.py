@@ -160,6 +160,8 @@ def discounted(finding: Finding, *read: Read) -> float:
 def judge(question: Read, choice: Read, model: Imagination, names: Names) -> tuple[float, Finding]:
     """The probability that `choice` is a correct answer, and the finding behind it."""
     query = as_search(question.query)
+    if query.ask in ("refuse", "plan", "and"):
+        raise Refusal("that is no question with choices")
     states_event = verdicts.lists_events(query) or (query.ask == "whether" and v.terms(choice.text) not in YES_NO)
     if not states_event or (query.ask in ("which", "who") and names.match(choice.text)):
         finding = run(query, model, names)

@@ -32,7 +32,7 @@ def merged(query: Query, last: Query | None, value: Any = None) -> Query:
         return query
     if last is None or last.ask in ("refuse", "describe"):
         if parts == FollowUp() and query.setting.edited:
-            return Query("changes", None, query.setting)
+            return Query("events", Topic(), query.setting)
         raise Refusal("that follows from an earlier question, and there is none; ask it in full")
     whole = _with_head(last, parts.head, value) if parts.head else last
     if parts.subject:

@@ -205,7 +205,7 @@ def test_an_unreachable_hub(tmp_path):
         done = subprocess.run(command, env=os.environ | hub, cwd=tmp_path, capture_output=True, text=True)
     [line] = done.stderr.splitlines()
     assert done.returncode == 1
-    assert "distilbert/distilgpt2" in line
+    assert "all-MiniLM-L6-v2" in line
     assert "Hub can be reached" in line
 
 

@@ -138,7 +138,7 @@ def test_motion_unlike_the_training_data_gets_a_warning(encoder, example):
 def test_show_draws_a_panel_for_each_world(cli, tmp_path, name, flags, panels):
     cli("show", "example", "--out", name, *flags)
     picture = Image.open(tmp_path / name)
-    assert picture.width / picture.height == pytest.approx(panels * 4.4 / 5.6, abs=0.02)
+    assert picture.width == panels * (660 if name.endswith("png") else 440)
     assert (picture.n_frames > 20) == (picture.format == "GIF")
     picture.seek(picture.n_frames - 1)
     pixels = np.asarray(picture.convert("RGB"), int)[: int(0.85 * picture.height)]

@@ -25,8 +25,9 @@ def test_a_ratio_is_held_to_its_bound():
 
 
 def test_the_plain_baselines_give_our_results(cli, tiny_saved, tracks_folder, tmp_path, monkeypatch):
-    for name in ("SCENES", "PRETRAINING_STEPS", "MATRIX", "TABLE_EPISODES"):
+    for name in ("SCENES", "PRETRAINING_STEPS", "TABLE_EPISODES"):
         monkeypatch.setattr(steps, name, 3)
+    monkeypatch.setattr("physicsformer.pipeline.bench.arithmetic.MATRIX", 3)
     printed = cli(
         "bench",
         tracks_folder,

@@ -112,7 +112,7 @@ def test_many_questions_at_once_and_from_threads(model, pool, example):
     asked = [(pool, "What set the blue ball moving?"), (example, "How hot is the cube?"), (pool, "Did the dog hit it?")]
     asked += [(example, "What happens next?", ["The cube hits the purple cylinder"])]
     answers = model.ask_many(asked)
-    assert [getattr(answer, "value", type(answer).__name__) for answer in answers] == [
+    assert ["Refusal" if isinstance(answer, UserError) else answer.value for answer in answers] == [
         "red ball",
         "Refusal",
         "Refusal",

@@ -24,7 +24,7 @@ def test_a_model_that_ignores_its_prefix_shows_no_effect(cli, tiny_pooled, track
     def scores(name):
         return [c.score for q in stored_log(tmp_path / "found", f"conditions/{name}") for c in q.choices]
 
-    controls = ("zero-physics", "zero-prefix", "other-motion", "swapped-tracks", "no-velocity")
+    controls = ("zero-physics", "zero-prefix", "other-prefix", "other-motion", "swapped-tracks", "no-velocity")
     saving.save_model(tiny_pooled, tmp_path / "model", smoke("pooled"))
     cli("ablate", *flags, "--model", "model")
     assert all(scores(name) != scores("full") for name in controls)

@@ -77,7 +77,7 @@ def test_the_value_is_in_metres_and_the_sentence_in_the_unit_asked(model, scenes
     answer = model.ask(scenes["pool"], "How far did the red ball go, in mm?")
     assert (answer.value, answer.unit) == (pytest.approx(0.32, abs=0.01), "m")
     assert answer.interval[0] < answer.value < answer.interval[1]
-    assert answer.text.startswith("32") and " mm " in answer.text
+    assert answer.text.startswith(f"{1000 * answer.value:.1f} mm ")
 
 
 def test_follow_ups_go_on_from_the_last_answer(model, scenes):

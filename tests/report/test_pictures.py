@@ -42,7 +42,7 @@ def index(model, name):
 
 def test_show_draws_the_edited_world_and_prints_the_physics(cli, tmp_path):
     printed = cli("show", "example-ramp", "--without", "red", "--mass", "box=2", "--seconds", 0.5, "--out", "a.png")
-    value, low, high = map(float, re.search(r"gravity +(\S+) units/s² +(\S+) to (\S+)", printed).groups())
+    value, low, high = map(float, re.search(r"gravity +(\S+) m/s² +(\S+) to (\S+)", printed).groups())
     assert low <= value <= high
     assert value == pytest.approx(-9.81, rel=0.05)
     image = Image.open(tmp_path / "a.png")

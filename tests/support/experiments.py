@@ -120,7 +120,9 @@ def thrown():
 def tower(thrown=True, **options):
     """Four boxes, 0.06 m high each. A ball is thrown at them, or they only stand."""
     layout = stack()
-    start = layout.start * [1, 1, 1, thrown, thrown, thrown]
+    start = layout.start.copy()
+    if not thrown:
+        start[0] = -0.6, 0.04, 0, 0, 0, 0
     states = play(layout.scene, start, Constants(bounce=0.2, friction=0.5, gravity=-G), 1.5, every=3).states
     paths = {body.name: lambda t, own=states[:, i]: own[:, :3].T for i, body in enumerate(layout.scene.bodies)}
     objects = [

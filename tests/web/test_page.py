@@ -93,7 +93,9 @@ def a_film_is_marked_with_no_file_to_write(page):
         click(page, entry["at"])
         page.keyboard.type(entry["object"])
     mark(page, "Table", *TRUE["scale"]["corners"])
-    page.keyboard.type("{}\t{}".format(*TRUE["scale"]["size"]))
+    for side in TRUE["scale"]["size"]:
+        page.keyboard.type(str(side))
+        page.keyboard.press("Tab")
     pocket = TRUE["regions"][1]
     mark(page, "Pocket", pocket["center"], np.add(pocket["center"], (pocket["radius"], 0)))
     mark(page, "Floor, wall", (100, 420), (700, 420))
