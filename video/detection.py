@@ -24,6 +24,7 @@ WEAKEST, RIVAL, LIKE = 0.1, 0.55, 0.65  # scores
 NEAR = 8  # radii
 TURNS = np.arange(16) * np.pi / 8
 EDGE_SHARE = 0.5  # of the match that settles a pose
+SHARP = 0.65  # the least cover of a ball that was not blurred when it was clicked
 STREAK = 7  # radii: how far from its middle a blurred ball may reach
 CROSS = ndimage.generate_binary_structure(2, 1)
 
@@ -133,7 +134,16 @@ class Detector:
         if blurred and (streak := self._streak(pose[XY])):
             middle, smear, fullness = streak
             return [middle.real, middle.imag, pose[ANGLE], 1, max(fullness * own, score), smear]
-        return [*pose.tolist(), score, 0.0]
+        middle = self._centroid(pose[XY]) if self.usual_cover < SHARP else pose[XY]
+        return [*middle.tolist(), *pose[2:].tolist(), score, 0.0]
+
+    def _centroid(self, point: np.ndarray) -> np.ndarray:
+        """Of the evidence around `point`, unless a neighbour draws it away. A ball clicked in a blur has no true edge."""
+        reach = int(2.2 * self.half.max())
+        left, top = np.maximum(point.astype(int) - reach, 0)
+        weights = self.evidence[top : top + 2 * reach + 1, left : left + 2 * reach + 1, matching.WEIGHT]
+        middle = np.add(ndimage.center_of_mass(weights)[::-1], (left, top)) if weights.any() else point
+        return middle if np.linalg.norm(middle - point) < self.half.max() / 2 else point
 
     def _streak(self, point: np.ndarray) -> tuple[complex, float, float] | None:
         """The middle, smear and score of a blurred ball: as wide as ever and as much of it, but longer and fainter."""

@@ -84,6 +84,7 @@ def _best(image: np.ndarray, click: np.ndarray, changes: Changes, noise: float, 
         too_large, too_small = max(0, shape.radius / side - 0.08), max(0, SMALLEST - shape.radius)
         off_middle = np.hypot(*((click - shape.center) @ rotation(-shape.angle) / np.abs(shape.outline).max(axis=0)))
         prior = LEANING[shape.kind] - 3 * too_large - 0.1 * too_small - 0.6 * max(0, off_middle - 0.4)
+        prior -= 2 * max(0, off_middle - 0.75)  # at an arm's very end, it is what the hand holds that is meant
         prior -= 0.08 * (shape.round and shape.outer_radius > 1.8 * shape.inner_radius)
         prior -= 0.04 * (not shape.round) * max(0, CORNERED - shape.radius)
         return Extent(shape, shape.support(image, slack) + 0.5 * motion + prior, stride, motion)

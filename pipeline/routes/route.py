@@ -56,7 +56,7 @@ class Route(ABC):
 
     @property
     def method(self) -> Method:
-        return Method()
+        return Method(labelled_scenes=self.parts.record.labelled_scenes)
 
     @abstractmethod
     def load(self) -> None:

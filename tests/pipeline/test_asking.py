@@ -134,7 +134,7 @@ def test_motion_unlike_the_training_data_gets_a_warning(encoder, example):
         assert warning in " ".join(shift_warnings(scene, worlds))
 
 
-@pytest.mark.parametrize(("name", "flags", "panels"), [("a.png", [], 2), ("b.GIF", ["--without", "brown cylinder"], 3)])
+@pytest.mark.parametrize(("name", "flags", "panels"), [("a.png", [], 2), ("b.GIF", ["--without", "brown cylinder"], 2)])
 def test_show_draws_a_panel_for_each_world(cli, tmp_path, name, flags, panels):
     cli("show", "example", "--out", name, *flags)
     picture = Image.open(tmp_path / name)

@@ -114,8 +114,8 @@ def the_first_question_shows_its_progress(page):
 def a_what_if_and_its_picture_are_of_one_world(page):
     """tests/report holds the picture's events to the answer's."""
     ask(page, "What would have happened without the red ball?")
-    titles = [image.get_attribute("alt") for image in page.locator("#panels img").all()]
-    assert titles[1:] == ["Without the red ball"]
+    expect(page.locator("#panels img")).to_have_count(2)
+    expect(page.locator("#panels img").last).to_have_attribute("alt", "Without the red ball")
     assert Image.open(download(page, "Picture")).size == shown_picture(page).size
     records = json.loads(download(page, "Answers").read_text())
     assert (len(records), records[-1]["text"]) == (3, page.locator("#reply .text").inner_text())
