@@ -138,7 +138,7 @@ class Detector:
         return [*middle.tolist(), *pose[2:].tolist(), score, 0.0]
 
     def _centroid(self, point: np.ndarray) -> np.ndarray:
-        """Of the evidence around `point`, unless a neighbour draws it away. A ball clicked in a blur has no true edge."""
+        """Of the evidence around `point`, unless a neighbour draws it away. A blurred ball has no edge."""
         reach = int(2.2 * self.half.max())
         left, top = np.maximum(point.astype(int) - reach, 0)
         weights = self.evidence[top : top + 2 * reach + 1, left : left + 2 * reach + 1, matching.WEIGHT]

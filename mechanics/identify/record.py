@@ -29,6 +29,7 @@ from physicsformer.mechanics.identify.kalman import Replay
 from physicsformer.mechanics.identify.survey.meetings import SLACK
 from physicsformer.mechanics.identify.tracks import Contacts, Record
 
+STRAYED = 1.0  # widths
 PLAIN_KINK = 0.03  # a change of velocity that something must have caused, as a share of the top speed
 
 
@@ -61,6 +62,8 @@ def record_contacts(clip: Clip, replayed: Replay) -> Contacts:
     tracks, touching, objects = clip.tracks, replayed.touching, len(clip.scene.bodies)
     doubt = doubt_in_steps(clip)
     if clip.contacts is None:
+        _drop_strays(clip, replayed, touching)
+        _time_hard_hits(clip, touching, doubt)
         _add_soft_hits(clip, touching)
         _explain_kinks(clip, touching, doubt)
     else:
@@ -85,6 +88,25 @@ def doubt_in_steps(clip: Clip) -> int:
 def _present_states(clip: Clip) -> np.ndarray:
     steps, (first, last) = np.arange(len(clip.tracks.times))[:, None], clip.tracks.spans.T
     return np.where(((steps >= first) & (steps < last))[..., None], clip.tracks.states, np.nan)
+
+
+def _drop_strays(clip: Clip, replayed: Replay, touching: np.ndarray) -> None:
+    """An object that the replay has carried far from its track touches nothing there."""
+    strayed = np.linalg.norm(replayed.states[..., X : Y + 1] - clip.tracks.states[..., X : Y + 1], axis=-1) > STRAYED
+    touching[strayed] = 0
+    touching[..., : strayed.shape[1]] *= ~strayed[:, None]
+
+
+def _time_hard_hits(clip: Clip, touching: np.ndarray, doubt: int) -> None:
+    """With a wrong size, the replay hits early or late. The turn in the track says when."""
+    meetings, reach = clip.findings.meetings, math.ceil(1 / STEP / clip.pace)
+    for i, k, time, *_ in (own for own in meetings if not own.duration):
+        turns = np.array([clip.step_at(own.time) for own in meetings if {i, k} == set(own[:2])])
+        step = int(np.clip(clip.step_at(time), 1, len(touching) - 1))
+        hits = np.flatnonzero(touching[: step + reach, i, k] == HITTING)
+        hits = hits[(hits > step - reach) & (np.abs(hits[:, None] - turns).min(axis=1) > doubt)]
+        for pair in ([(i, k), (k, i)] if k < len(clip.free) else [(i, k)]) * bool(len(hits) and hits[0] < step):
+            touching[hits[0] : step, *pair], touching[step, *pair] = 0, HITTING
 
 
 def _add_soft_hits(clip: Clip, touching: np.ndarray) -> None:

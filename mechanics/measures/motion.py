@@ -11,6 +11,7 @@ import numpy as np
 from physicsformer.core.errors import UserError
 from physicsformer.data.scene import Place, Scene
 from physicsformer.mechanics.engine.geometry import signed_distance
+from physicsformer.mechanics.identify.survey.paths import FILM_NOISE
 from physicsformer.mechanics.measures.fit import Fit
 from physicsformer.mechanics.measures.path import Path, hits_of, path_in
 from physicsformer.mechanics.worlds.edits import USUAL, Laws
@@ -150,5 +151,6 @@ class Motion:
         first = 0.0 if times[0] < bridged else times[0]
         last = scene.duration if stays and scene.duration - times[-1] < bridged else times[-1]
         hits = [hit.time for hit in hits_of(self.world, body)]
-        fit = fits[body, of_angle] = Fit(times, points, (first, last), LEAST_NOISE * self.radius(body), hits)
+        least = (2 * FILM_NOISE if self.scene.video else LEAST_NOISE) * self.radius(body)
+        fit = fits[body, of_angle] = Fit(times, points, (first, last), least, hits)
         return fit

@@ -20,6 +20,8 @@ CHANGES = ("gain", "loss", "relative gain", "relative loss", "kept")
 VECTORS = ("velocity", "momentum", "acceleration", "force", "where")  # their mean and their change are a vector's
 CONSERVED = 0.07  # the share that may go missing within the error of a school's measurement
 
+STEADY = 0.15  # the share within which a component is as good as constant
+
 
 class Taken(NamedTuple):
     """A value, NaN if its object is not there; and when and how it was taken, where the query left that open."""
@@ -84,6 +86,8 @@ def _as_usual(quantity: Quantity, probe: Probe, history: History) -> Taken:
     if len(probe.bodies) > 1 or measure in ("potential", "mechanical"):
         return Taken(float(probe.at(start)), start)
     highest, lowest = (_over(summary, probe, start, end) for summary in ("greatest", "least"))
+    if probe.axis and abs(highest.value - lowest.value) < STEADY * abs(highest.value):  # as sideways, in a throw
+        return _over("average", probe, start, end)
     return highest if abs(highest.value) >= abs(lowest.value) else lowest._replace(summary="greatest")
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from physicsformer.core.errors import UserError
 from physicsformer.mechanics.identify.estimates import INTERVAL
 from physicsformer.mechanics.measures.dimensions import DEGREES, NUMBER
+from physicsformer.mechanics.measures.motion import has_plain_tracks
 from physicsformer.query.execute import doubts
 from physicsformer.query.execute.constants import OF_A_FLIGHT
 from physicsformer.query.execute.contrasts import dimension_of
@@ -68,7 +69,7 @@ def _vote(scenario: Scenario, first: Hashable, warnings: tuple[str, ...]) -> Fin
     if not scenario.imagined and not _is_inferred(scenario):
         blur = 0.4 * scenario.scene.frame_time  # an event is somewhere between two frames
         interval = (max(first - blur, 0.0), first + blur) if is_number and isinstance(first, float) else None
-        return Finding(first, CEILING, scenario, 0, (first,), interval, warnings)
+        return Finding(first, _trusted(CEILING, scenario), scenario, 0, (first,), interval, warnings)
     agree = _agreement(scenario)
     for samples, dissent in ROUNDS.items():
         if is_number and samples < (FOR_AN_INTERVAL if scenario.imagined else max(ROUNDS)):
@@ -81,11 +82,18 @@ def _vote(scenario: Scenario, first: Hashable, warnings: tuple[str, ...]) -> Fin
     if is_number and votes[best] is not None:
         best, interval = _central(votes, best)
     probability = CEILING * (support[best] + DOUBT) / (len(votes) + 2 * DOUBT)
-    if scenario.imagined and probability > 0.5:
-        probability = 0.5 + (probability - 0.5) * scenario.model.trust
+    probability = _trusted(probability, scenario)
     if query.ask == "whether":
         probability = max(probability, 0.501)
     return Finding(votes[best], probability, scenario, best, tuple(votes), interval, warnings)
+
+
+def _trusted(probability: float, scenario: Scenario) -> float:
+    """Where the engine cannot reproduce a clip, the tracks may be at fault, so half the doubt falls on the clip too."""
+    if probability <= 0.5 or not (scenario.imagined or has_plain_tracks(scenario.scene)):
+        return probability
+    trust = scenario.model.trust
+    return 0.5 + (probability - 0.5) * (trust if scenario.imagined else (1 + trust) / 2)
 
 
 def _vote_of(scenario: Scenario, sample: int, first: Any) -> Hashable:

@@ -10,7 +10,7 @@ import numpy as np
 from physicsformer.data.scene import Link, LinkKind
 from physicsformer.mechanics.identify.findings import Tether
 from physicsformer.mechanics.identify.segments import Pieces
-from physicsformer.mechanics.identify.survey.paths import Paths
+from physicsformer.mechanics.identify.survey.paths import FILM_NOISE, Paths
 
 ANCHOR_ERROR = 0.1  # widths, of one that was given
 HALF_SWINGS = 6  # that are fitted; over more, the noise adds up
@@ -79,7 +79,9 @@ def _string(
 ) -> tuple[Tether, bool]:
     pieces, noise = paths.pieces[i], paths.noise
     points = pieces.rows[:, :2]
-    anchor, length, error = _circle(points[:: len(points) // 2000 + 1], noise, given)
+    rows = points[:: len(points) // 2000 + 1]
+    bias = FILM_NOISE * np.sqrt(len(rows)) if paths.scene.video and given is not None else 0  # it does not average out
+    anchor, length, error = _circle(rows, max(noise, bias), given)
     if gravity and given is None and not error < 0.15 * length:  # too flat an arc: its period must tell its length
         swing = _swing(pieces, points[:, 0] - points[:, 0].mean(), False)
         length = gravity / swing.stiffness if swing.stiffness > 0 else USUAL_LENGTH

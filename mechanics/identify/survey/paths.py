@@ -16,8 +16,10 @@ from physicsformer.mechanics.identify.outlines import Units, mean_width, shapes_
 from physicsformer.mechanics.identify.segments import Pieces, top_speed, track_noise
 
 LEAST_NOISE = 0.002  # even exact tracks are no parabolas
+FILM_NOISE = 0.02  # a lens and a tracker err smoothly, which a track's jitter does not show
 USUAL_BEND = 0.025  # half an acceleration, over the squared top speed
 LONGEST_ARM = 0.5
+CLICKED = 0.6  # by how much a wall that was clicked in a film may be off
 FLAT = 0.04  # two corners whose gaps differ by less are one face
 
 
@@ -91,7 +93,8 @@ class Paths:
 
     def slack(self, i: int) -> float:
         """By how much the given sizes and floors may make an object seem to miss what it touches."""
-        return 3 * self.noise + (1.0 if self.scene.bodies[i].size_guessed else 0.15 + self.shapes.boxes[i, 2] / 4)
+        given = 0.15 + self.shapes.boxes[i, 2] / 4 + CLICKED * bool(self.scene.video)
+        return 3 * self.noise + (1.0 if self.scene.bodies[i].size_guessed else given)
 
     def at(self, time: float) -> np.ndarray:
         """[N, 6]: each object's place, its angle and their rates; NaN for one that is not there."""
@@ -152,7 +155,7 @@ def paths_of(scene: Scene) -> Paths:
 
     tracked = ["xy".index(axis) for axis in scene.axes]
     timed = [(times[seen[:, i]], places[seen[:, i], i][:, tracked]) for i in there]
-    noise = max(track_noise(timed), LEAST_NOISE)
+    noise = max(track_noise(timed), FILM_NOISE if scene.video else LEAST_NOISE)
     angle_noise = track_noise([(times[seen[:, i]], angles[seen[:, i], i, None]) for i in np.flatnonzero(angled)])
     arm, top = min(LONGEST_ARM, noise / (angle_noise + 1e-12)), top_speed(timed, noise)
     units = Units(centre, width, 1 / top if top else scene.duration or scene.frame_time)

@@ -114,7 +114,7 @@ def _closing(paths: Paths, gap: Gap, pivots: dict[int, np.ndarray]) -> np.ndarra
 
 
 def _spreads(paths: Paths, fixed: list[int]) -> np.ndarray:
-    bodies, shift = paths.scene.bodies, FLOOR if paths.from_side else WALL
+    bodies, shift = paths.scene.bodies, FLOOR if paths.from_side or paths.scene.video else WALL
     spreads = [GUESSED_SIZE if all(body.size_guessed for body in bodies) else ALL_SIZES]
     spreads += [GUESSED_SIZE / 3 if body.size_guessed else OWN_SIZE for body in bodies]
     for k in fixed:
