@@ -73,7 +73,8 @@ class Workspace:
             self.problems = self.source.problems(error)
 
     def mark(self, marks: Marks) -> None:
-        self.source = replace(self.source, edited=marks)
+        """An emptied list is no mark: `fixed: []` would take a table's cushions away."""
+        self.source = replace(self.source, edited={key: value for key, value in marks.items() if value != []})
 
     def set_options(self, options: Mapping[str, str]) -> None:
         given = {name: text for name in OPTIONS if (text := options.get(name, "").strip())}
