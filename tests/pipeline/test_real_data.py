@@ -102,7 +102,7 @@ def test_every_use_holds_on_unseen_simulated_scenes(cli, tmp_path, pytestconfig)
     figures = {name: accuracies(log)["overall"]["per_option"] for name, log in logs.items()}
     assert min(figure.percent for figure in figures.values()) >= 90
     assert figures["as in clevrer"].percent - figures["held out wording"].percent <= 5
-    stated = {name: row[0] for name, row in documented(CARD, "### Other uses").items()}
+    stated = {name: row[0] for name, row in documented("docs/results.md", "### Other uses").items()}
     assert stated == {
         name: pytest.approx(figure.percent, abs=0.75 if whole else figure.high - figure.low)
         for name, figure in figures.items()
