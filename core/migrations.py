@@ -40,3 +40,11 @@ def rename_stages(folder: Path) -> None:
     for stage in sorted(folder.glob("*/")):
         if not (today := stage.with_name(renamed(stage.name))).exists():
             stage.rename(today)
+
+
+def flags_as_digested(flags: Mapping[str, Any]) -> str:
+    """The text by whose digest analyses of versions 1 and 2 knew the flags that were given with plain tracks."""
+    time, size, view, *others = flags.values()
+    return (
+        "" if any(others) else f"Recording(frame_time={time or 0.028}, object_size={size}, view={view or 'clevrer'!r})"
+    )

@@ -1,5 +1,6 @@
 """Slips in the words that decide what a question means. Slips in names are mended where they are matched."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -20,12 +21,15 @@ class Speller:
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words, self._known = list(words), frozenset(words)
+        self._stems = frozenset(map(_stem, words))
         self._by_initial: dict[str, list[str]] = defaultdict(list)
         for word in words:
             self._by_initial[word[0]].append(word)
 
-    def knows(self, word: str) -> bool:
-        return not self._known.isdisjoint((self.mended(word), word[:-1]))
+    def is_strange(self, word: str) -> bool:
+        """Whether it is no form of any of the `words`, and no slip of one."""
+        is_word = len(word) > 3 and word.isalpha()
+        return is_word and _stem(word) not in self._stems and self.mended(word) not in self._known
 
     def mended(self, word: str) -> str:
         """A word that only adds an ending, as "collides" does, is no slip."""
@@ -33,3 +37,7 @@ class Speller:
             return word
         near = (known for known in self._by_initial.get(word[0], ()) if abs(len(known) - len(word)) < 2)
         return next((known for known in near if is_slip(word, known)), word)
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(.)\1?(e|e?s|ed|ing|ly|er|est)?$", r"\1", word, count=1)

@@ -3,6 +3,7 @@
 Shapes: B examples, L tokens, S words of a query, K keywords.
 """
 
+import logging
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,9 @@ from physicsformer.training.distributed import on_main
 from physicsformer.training.precision import Precision, autocast
 from physicsformer.training.seeding import seed_torch, stream
 from physicsformer.training.trainer import Trainer
-from physicsformer.training.weights import restore
+from physicsformer.training.weights import read_tensors, restore
+
+log = logging.getLogger(__name__)
 
 STAGE = "reader"
 SAYS_WEIGHT = 0.3
@@ -100,6 +103,7 @@ def train_reader(
     if start and earlier:
         restore(start / WEIGHTS, weights, _grown(earlier, weights, writer))
     _speed_up(writer, precision)
+    on_main(lambda: _set_aside_untagged(trainer.folder / STAGE))
     draw = batches(writer, trainer.seed, config.training.micro_batch or config.training.batch)
     trainer.train(STAGE, Likelihood(writer, precision), draw, config.training)
 
@@ -114,6 +118,13 @@ def train_reader(
         trainings=(*(earlier.record.trainings if earlier else ()), training),
     )
     on_main(lambda: save_reader(folder, weights, record))
+
+
+def _set_aside_untagged(stage: Path) -> None:
+    """A half-trained reader of version 1 has another head and other keywords, so the stage starts anew."""
+    checkpoint = stage / "checkpoint.safetensors"
+    if checkpoint.exists() and not any(".head.tags." in name for name in read_tensors(checkpoint)):
+        log.warning("warning: the reader starts anew; the earlier one is kept in %s", stage.rename(f"{stage}-1"))
 
 
 def _grown(earlier: Saved, fresh: dict[str, Tensor], writer: QueryWriter) -> dict[str, Tensor]:

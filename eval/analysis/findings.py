@@ -1,7 +1,7 @@
 """The analyses of one model on one set of questions, each in a file of its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,11 +43,13 @@ class Findings:
 
     folder: Path
     about: About
+    former_inputs: str = ""  # the digest that versions 1 and 2 had for `about.inputs`
 
     def get(self, name: str, shape: type[T]) -> T | None:
         file = self.folder / f"{name}.json"
         stored = ANALYSIS.read(file) if file.exists() else {}
-        current = stored and validate(file, stored.get("about"), About, at="about") == self.about
+        former = replace(self.about, inputs=self.former_inputs)
+        current = stored and validate(file, stored.get("about"), About, at="about") in (self.about, former)
         return validate(file, stored.get("found"), shape, at="found") if current else None
 
     def ensure(self, name: str, shape: type[T], compute: Callable[[], T], more: dict[str, Any]) -> T:

@@ -13,6 +13,7 @@ import torch
 
 from physicsformer.adapter import saving
 from physicsformer.adapter.prefix_lm import Judging
+from physicsformer.core.migrations import flags_as_digested
 from physicsformer.core.provenance import provenance
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.readers.folder import Split
@@ -65,7 +66,8 @@ class Study:
             seed=subject.config.seed,
             route=subject.route,
         )
-        return cls(subject, question_set, Findings(out or subject.home("study", question_set), about))
+        former = _digest(question_set.inputs, flags_as_digested(vars(recording))) if data else ""
+        return cls(subject, question_set, Findings(out or subject.home("study", question_set), about, former))
 
     @cached_property
     def encoder(self) -> PhysicsFormer:

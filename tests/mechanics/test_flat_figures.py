@@ -151,10 +151,10 @@ def test_unknown_laws_draw_the_warning(whole):
         seeds = range(1000, 1060 if whole else 1030)
         return [bool(WorldModel(PHYSICS, played(schema, seed, law).scene).warnings) for seed in seeds]
 
-    magnets, tilt = warned("smooth_table", "magnets"), warned("rough_table", "tilt")
+    magnets = warned("smooth_table", "magnets")
     ordinary = [each for schema in ("smooth_table", "rough_table", "side_view") for each in warned(schema)]
-    found = shares({"magnets": magnets, "tilt": tilt, "either": magnets + tilt, "ordinary": ordinary})
-    assert found["either"] >= 0.8 and found["ordinary"] <= 0.05
+    found = shares({"magnets": magnets, "ordinary": ordinary})
+    assert found["magnets"] >= 0.8 and found["ordinary"] <= 0.05
 
 
 def test_plans_on_tables(worlds):

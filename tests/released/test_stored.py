@@ -10,9 +10,9 @@ import pytest
 import torch
 
 from physicsformer import Model
+from physicsformer.core.migrations import renamed
 from physicsformer.mechanics.identify.physics import load_physics
 from physicsformer.pipeline.study import reporting
-from physicsformer.pipeline.study.study import Study
 from physicsformer.training.weights import read_tensors
 from tests.cli.test_processes import logs
 from tests.released.conftest import ANALYSES, PHYSLANG, RELEASES, SECOND, STOPS
@@ -90,12 +90,14 @@ def test_a_run_that_it_left_half_done_ends_as_it_would_have(cli, stored, adapter
     [checkpoint] = run.glob(f"*/{stop}/checkpoint.safetensors")
     assert read_tensors(checkpoint)["step"] == 2
     assert "Data: simulated" in cli("run", "--run", run)
-    ours, theirs = logs(run), logs(stored / adapter)
-    assert ours.keys() - {"forces"} == theirs.keys() - {"forces"}
+    ours, theirs = logs(run), {renamed(stage): lines for stage, lines in logs(stored / adapter).items()}
+    assert ("reader-1" in ours) == (stop == "reader")
+    assert ours.keys() - {"forces", "reader-1"} == theirs.keys() - {"forces"}
     for stage in theirs.keys() - {"forces", "reader"}:
         assert [line["losses"] for line in ours[stage]] == [pytest.approx(t["losses"], rel=5e-3) for t in theirs[stage]]
     finished, expected = (read_tensors(each / "model" / "model.safetensors") for each in (run, stored / adapter))
-    torch.testing.assert_close(finished, expected, atol=1e-3, rtol=0)
+    expected = {renamed(name): weight for name, weight in expected.items()}
+    torch.testing.assert_close(finished, expected, atol=1e-3, rtol=0, check_dtype=False)
     assert Model.from_pretrained(run).route == Model.from_pretrained(stored / adapter).route
 
 
@@ -104,10 +106,12 @@ def test_its_findings_make_the_same_report_and_none_is_computed_again(cli, store
     table = shutil.copytree(stored / "study", Path("study")) / "tables" / "per_option.csv"
     theirs = pd.read_csv(table, index_col="condition").to_numpy()
     table.unlink()
-    monkeypatch.setattr(Study, "answers", None)
+    before = {file: file.read_bytes() for file in Path("study").rglob("*.json")}
     monkeypatch.setattr(reporting, "MOST_WRONG", 1)
     cli("report", stored / "tracks", "--model", stored / "grounded", "--route", "prefix", *ANALYSES, "--out", "study")
-    np.testing.assert_array_equal(pd.read_csv(table, index_col="condition").to_numpy(), theirs)
+    assert {file: file.read_bytes() for file in before} == before
+    ours = pd.read_csv(table, index_col="condition").drop("another scene's prefix")  # a control that is new
+    np.testing.assert_array_equal(ours.to_numpy(), theirs)
 
 
 @each_release
