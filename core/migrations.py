@@ -16,6 +16,7 @@ RENAMED: dict[str, str | None] = {
     r"reader_width": "pointer_width",
     r"^flat": None,  # how networks were trained to copy the laws that the engine now has
 }
+SEEDED_AS = {"detector": "seeing", "frame_head": "events"}  # a stage's batches follow from the name that it first had
 _RULES = [(re.compile(rf"(?<![^.]){old}(?![^.])"), new) for old, new in RENAMED.items()]
 
 

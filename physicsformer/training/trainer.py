@@ -25,6 +25,7 @@ from torch import Tensor, nn
 from torch.utils import deterministic
 
 from physicsformer.core.errors import UserError, nearest
+from physicsformer.core.migrations import SEEDED_AS
 from physicsformer.core.progress import progress
 from physicsformer.training.checkpoint import Checkpoint
 from physicsformer.training.distributed import accelerator, from_all, is_main, own_share
@@ -52,7 +53,7 @@ class Optimization:
         """Returns this process's part of each loss."""
         parts: dict[str, Tensor] = {}
         for numbers in own_share(self.schedule.micro_batches(step, accelerator().num_processes)):
-            rng = stream(self.seed, self.name, numbers.start)
+            rng = stream(self.seed, SEEDED_AS.get(self.name, self.name), numbers.start)
             seed_torch(rng)
             batch = send_to_device(self.draw(rng, numbers), accelerator().device, non_blocking=True)
             named = self.objective(batch)

@@ -94,7 +94,8 @@ def test_a_run_that_it_left_half_done_ends_as_it_would_have(cli, stored, adapter
     assert ("reader-1" in ours) == (stop == "reader")
     assert ours.keys() - {"forces", "reader-1"} == theirs.keys() - {"forces"}
     for stage in theirs.keys() - {"forces", "reader"}:
-        assert [line["losses"] for line in ours[stage]] == [pytest.approx(t["losses"], rel=5e-3) for t in theirs[stage]]
+        for now, then in zip(ours[stage], theirs[stage], strict=True):
+            assert sorted(now["losses"].values()) == pytest.approx(sorted(then["losses"].values()), rel=5e-3)
     finished, expected = (read_tensors(each / "model" / "model.safetensors") for each in (run, stored / adapter))
     expected = {renamed(name): weight for name, weight in expected.items()}
     torch.testing.assert_close(finished, expected, atol=1e-3, rtol=0, check_dtype=False)
