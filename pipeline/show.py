@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from physicsformer.adapter.folders import find_model
+from physicsformer.adapter.reader.saving import has_reader
+from physicsformer.core.errors import UserError
+from physicsformer.core.files import atomic
 from physicsformer.data.scene import Scene
 from physicsformer.inference.distribution_shift import shift_warnings
 from physicsformer.inference.worlds import imagine
@@ -42,10 +45,17 @@ def show_worlds(
 
 
 def show_answer(scene: Scene, source: str | None, device: str | None, question: str, out: Path) -> Shown:
-    model = Model(source, device, "query")
+    """The worlds behind it; or, where it has none, what the language model attended to."""
+    model = Model(source, device, "query" if has_reader(find_model(source)) else None)
     answer = model.ask(scene, question)
-    panels.of_answer(model.world_model(scene), answer).save(out)
-    return Shown([each.text for each in (answer, *answer.also)], answer.warnings)
+    if answer.query:
+        panels.of_answer(model.world_model(scene), answer).save(out)
+    elif not is_animated(out) and (png := answer._repr_png_()):
+        with atomic(out) as scratch:
+            scratch.write_bytes(png)
+    else:
+        raise UserError(f"{out}: on the prefix route, only a `scene` model draws its answers, and only as a .png")
+    return Shown([each.text for each in (answer, *answer.also) if each.text] or answer.correct, answer.warnings)
 
 
 def _show_by_encoder(

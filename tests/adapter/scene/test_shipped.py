@@ -30,6 +30,13 @@ def test_the_answer_follows_the_prefix_and_not_the_scene(model):
             assert model.ask(shown, "What happened?", choices, prefix=model.prefix(source)).correct == right
 
 
+def test_show_draws_what_it_attended_to(cli, refusal, tmp_path):
+    flags = "show", "example", "--model", "scene", "--question", "What will happen next?", "--out"
+    assert "blue metal cube and the purple metal cylinder" in cli(*flags, "a.png")
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    assert "only as a .png" in refusal(*flags, "a.gif")
+
+
 @pytest.mark.verify
 @pytest.mark.parametrize(
     ("protocol", "metric", "floors"), [("clip", "per_question", (90, 82, 80)), ("frame", "pick_one", (98, 93, 94))]
