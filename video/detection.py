@@ -134,8 +134,8 @@ class Detector:
         if blurred and (streak := self._streak(pose[XY])):
             middle, smear, fullness = streak
             return [middle.real, middle.imag, pose[ANGLE], 1, max(fullness * own, score), smear]
-        middle = self._centroid(pose[XY]) if self.usual_cover < SHARP else pose[XY]
-        return [*middle.tolist(), *pose[2:].tolist(), score, 0.0]
+        place = self._centroid(pose[XY]) if self.usual_cover < SHARP else pose[XY]
+        return [*place.tolist(), *pose[2:].tolist(), score, 0.0]
 
     def _centroid(self, point: np.ndarray) -> np.ndarray:
         """Of the evidence around `point`, unless a neighbour draws it away. A blurred ball has no edge."""

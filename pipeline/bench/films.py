@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from importlib import resources
+from importlib import import_module, resources
 from itertools import chain, cycle, islice
 from pathlib import Path
 
@@ -24,8 +24,8 @@ FRAMES, RATE = 240, 30
 def tracking(work: Workload) -> Iterator[Ratio]:
     """Both decode the film. CSRT is given each ball's box, where ours has to find it from a click."""
     try:
-        import cv2
-    except ModuleNotFoundError as error:
+        csrt = import_module("cv2").TrackerCSRT  # which the plain build lacks
+    except (ModuleNotFoundError, AttributeError) as error:
         raise UserError("this benchmark needs OpenCV: run `pip install opencv-contrib-python-headless`") from error
     film = Film.open(_to_and_fro(work.scratch, FRAMES))
     objects = describe(film.path, Recording(scene_file=EXAMPLE / "scenes.yaml"), None).objects
@@ -37,7 +37,7 @@ def tracking(work: Workload) -> Iterator[Ratio]:
         track(film, objects)
 
     def theirs(_: int) -> None:
-        images, trackers = film.images(), [cv2.TrackerCSRT.create() for _ in boxes]
+        images, trackers = film.images(), [csrt.create() for _ in boxes]
         first = next(images)
         for tracker, box in zip(trackers, boxes, strict=True):
             tracker.init(first, box)

@@ -89,8 +89,8 @@ def test_a_follow_up_is_merged_into_the_last_query(first, then, whole):
     assert str(ask(then, after=ask(first)).query) == whole
 
 
-def test_a_bare_what_if_asks_what_changes():
-    assert str(ask("and without box").query) == "changes without [box]"
+def test_a_bare_what_if_asks_what_happens():
+    assert str(ask("and without box").query) == "events without [box]"
 
 
 WORLDS = {

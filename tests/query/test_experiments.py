@@ -121,6 +121,11 @@ def test_what_a_clip_cannot_show_stays_open():
         ask("unscaled tower", "gravity")
 
 
+def test_a_measure_of_nothing_is_refused():
+    with pytest.raises(Refusal, match="nothing in the scene"):
+        ask("slow", "least displacement only ( seventh ? still before least acceleration y )")
+
+
 def test_a_number_in_a_unit_needs_a_scale_and_an_energy_a_mass():
     with pytest.raises(Refusal, match="scale"):
         ask("unscaled slide", "distance unit cm")
