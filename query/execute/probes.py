@@ -38,6 +38,8 @@ def parties(quantity: Quantity, history: History) -> tuple[tuple[Thing, ...], Th
 
 def probe(gauge: Gauge, subjects: tuple[Thing, ...], other: Thing | None, history: History, since: float = 0) -> Probe:
     scene, relative_to = history.names.scene, None
+    if not subjects:
+        raise Refusal(f"say whose {gauge.measure} is meant")
     if other and other.kind == "object":
         return Probe(history.motion, gauge.measure, gauge.axis, [each.number for each in subjects], other.number)
     if other and gauge.measure in ("distance", "height"):

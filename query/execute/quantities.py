@@ -36,7 +36,7 @@ def take(quantity: Quantity, history: History) -> Taken:
     subjects, other = probes.parties(quantity, history)
     measure = quantity.gauge.measure
     if not subjects and measure not in constants.OF_THE_SCENE:
-        raise Refusal("nothing in the scene is as that question describes it")
+        raise Refusal(f"say whose {measure} is meant")
     if len(subjects) < 2 or measure in (*probes.TOTALS, *constants.OF_THE_SCENE):
         return _take(quantity, subjects, other, history)
     first, *rest = (_take(quantity, (subject,), other, history) for subject in subjects)

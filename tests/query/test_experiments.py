@@ -122,7 +122,7 @@ def test_what_a_clip_cannot_show_stays_open():
 
 
 def test_a_measure_of_nothing_is_refused():
-    with pytest.raises(Refusal, match="nothing in the scene"):
+    with pytest.raises(Refusal, match="whose acceleration"):
         ask("slow", "least displacement only ( seventh ? still before least acceleration y )")
 
 
