@@ -4,17 +4,15 @@ import hashlib
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 
-from physicsformer.core.errors import UserError
-from physicsformer.core.files import atomic, looking_at
+from physicsformer.core.files import looking_at
 from physicsformer.data.readers.description import ObjectEntry
-from physicsformer.data.store import cache_folder
+from physicsformer.data.track_cache import keep, tracker_folder
 from physicsformer.video.film import Film
 from physicsformer.video.movers import find_movers
 from physicsformer.video.tracking import Progress, track
@@ -36,7 +34,7 @@ def cached_tracks(film: Film, objects: Sequence[ObjectEntry], on_progress: Progr
     tracks = track(film, objects, on_progress)
     arrays = {name: getattr(tracks, name) for name in ARRAYS}
     arrays |= {f"outline {i}": outline for i, outline in enumerate(tracks.outlines) if outline is not None}
-    _keep(kept, safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
+    keep(kept, safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
     return tracks
 
 
@@ -45,7 +43,7 @@ def cached_movers(film: Film) -> list[ObjectEntry]:
     with suppress(OSError, ValueError):
         return [ObjectEntry.model_validate(entry) for entry in json.loads(kept.read_bytes())]
     movers = find_movers(film)
-    _keep(kept, json.dumps([entry.model_dump(exclude_unset=True) for entry in movers]).encode())
+    keep(kept, json.dumps([entry.model_dump(exclude_unset=True) for entry in movers]).encode())
     return movers
 
 
@@ -53,16 +51,4 @@ def _place(film: Film, asked: object, suffix: str) -> Path:
     with looking_at(film.path), film.path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
     digest.update(json.dumps(asked, sort_keys=True).encode())
-    return cache_folder() / f"films-{_tracker_digest()}" / f"{digest.hexdigest()[:32]}{suffix}"
-
-
-def _keep(place: Path, content: bytes) -> None:
-    """The cache need not be writable."""
-    with suppress(UserError), atomic(place) as scratch:
-        scratch.write_bytes(content)
-
-
-@cache
-def _tracker_digest() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:12]
+    return tracker_folder("films", Path(__file__).parent) / f"{digest.hexdigest()[:32]}{suffix}"

@@ -2,27 +2,26 @@
 
 import hashlib
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import safetensors
 import safetensors.numpy
 
 from physicsformer.core.errors import UserError
-from physicsformer.core.files import Readable, atomic, read_bytes
+from physicsformer.core.files import Readable, read_bytes
 from physicsformer.data.limits import require_within_limits
 from physicsformer.data.masks.detections import read_detections
 from physicsformer.data.masks.linking import link
 from physicsformer.data.masks.tracking import MaskTracks, track
 from physicsformer.data.scene import Scene
-from physicsformer.data.store import cache_folder
+from physicsformer.data.track_cache import keep, tracker_folder
 
 
 def read_masks(path: Readable) -> Scene:
     """The cache goes by the file's content and the tracker's code, so it is never stale. It need not be writable."""
     content = read_bytes(path)
     name = hashlib.sha256(content).hexdigest()[:32]
-    kept = cache_folder() / f"masks-{_tracker_digest()}" / name[:2] / f"{name}.safetensors"
+    kept = tracker_folder("masks", Path(__file__).parent) / name[:2] / f"{name}.safetensors"
     with suppress(OSError, TypeError, safetensors.SafetensorError):
         return MaskTracks(**safetensors.numpy.load(kept.read_bytes())).scene()
     found = read_detections(path, content)
@@ -30,12 +29,5 @@ def read_masks(path: Readable) -> Scene:
         raise UserError(f"{path}: no object is detected in more than a few frames")
     require_within_limits(str(path), len(objects), found.length)
     tracks = track(found, objects)
-    with suppress(UserError), atomic(kept) as scratch:
-        scratch.write_bytes(safetensors.numpy.save(tracks._asdict()))
+    keep(kept, safetensors.numpy.save(tracks._asdict()))
     return tracks.scene()
-
-
-@cache
-def _tracker_digest() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:12]
