@@ -105,15 +105,20 @@ def _time_hard_hits(clip: Clip, touching: np.ndarray, doubt: int) -> None:
         step = int(np.clip(clip.step_at(time), 1, len(touching) - 1))
         hits = np.flatnonzero(touching[: step + reach, i, k] == HITTING)
         hits = hits[(hits > step - reach) & (np.abs(hits[:, None] - turns).min(axis=1) > doubt)]
-        for pair in ([(i, k), (k, i)] if k < len(clip.free) else [(i, k)]) * bool(len(hits) and hits[0] < step):
-            touching[hits[0] : step, *pair], touching[step, *pair] = 0, HITTING
+        if len(hits) and hits[0] < step:
+            _put_hit(touching, i, k, int(hits[0]), step)
 
 
 def _add_soft_hits(clip: Clip, touching: np.ndarray) -> None:
     soft = [own for own in clip.findings.meetings if own.duration]
     for (i, k, *_), (_, during, middle) in zip(soft, clip.soft_steps, strict=True):
-        for pair in [(i, k), (k, i)] if k < len(clip.free) else [(i, k)]:
-            touching[during.start : middle, *pair], touching[middle, *pair] = 0, HITTING
+        _put_hit(touching, i, k, during.start, middle)
+
+
+def _put_hit(touching: np.ndarray, i: int, k: int, since: int, step: int) -> None:
+    """They hit at `step`, and have not touched `since`. A fixed body has no row of its own."""
+    for pair in [(i, k), (k, i)] if k < touching.shape[1] else [(i, k)]:
+        touching[since:step, *pair], touching[step, *pair] = 0, HITTING
 
 
 def _drop_hops(clip: Clip, touching: np.ndarray, doubt: int) -> None:

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.special import ellipk
 
 from physicsformer.data.scene import Place, Scene
+from physicsformer.mechanics.identify.survey.surfaces import FLOORS
 from physicsformer.mechanics.measures import swings
 from physicsformer.mechanics.measures.motion import FLOOR, Motion, Unmeasurable
 from physicsformer.mechanics.measures.path import hits_of, typical
 from physicsformer.mechanics.worlds.edits import EARTH
 
-FLOORS = {"floor", "ground"}
 PLUMB = 0.15  # the most that a falling object's acceleration leans from the vertical, in radians
 STRAIGHT = math.radians(3)  # within which a path keeps to one slope
 DRAWN = 0.1  # of an object's radius: the error of a floor and a size as a user gives them

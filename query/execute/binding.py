@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from physicsformer.mechanics.measures.surroundings import FLOORS, floor_of
+from physicsformer.mechanics.identify.survey.surfaces import FLOORS
+from physicsformer.mechanics.measures.surroundings import floor_of
 from physicsformer.query.execute.changes import OF_THE_LAWS
 from physicsformer.query.execute.constants import OF_THE_SCENE
 from physicsformer.query.execute.quantities import CHANGES
