@@ -47,12 +47,6 @@ class Sheet:
             shown = "empty" if value.strip().lower() in NO_VALUE else repr(value)
             raise UserError(f"{self.place(row)}: {plain_text(name)[:MAX_NAME]} is {shown}, {cause}")
 
-    def is_empty(self, column: str | int) -> np.ndarray:
-        if self._holds_numbers(column):
-            return self.cells[column].isna().to_numpy()
-        values, rows = self._distinct(column)
-        return values.str.lower().isin(NO_VALUE)[rows]
-
     def is_numeric(self, column: str | int) -> bool:
         """Whether most of its values are numbers, so that any other is a slip."""
         if self._holds_numbers(column):

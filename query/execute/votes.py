@@ -43,10 +43,6 @@ class Finding:
     interval: tuple[Any, Any] | None = None
     warnings: tuple[str, ...] = ()
 
-    @property
-    def chance_of_yes(self) -> float:
-        return self.probability if self.value else 1 - self.probability
-
 
 def run(query: Query, model: Imagination, names: Names) -> Finding:
     """Whatever the engine or a measure cannot do for this question is a refusal of it."""
