@@ -13,6 +13,7 @@ from physicsformer.data.questions.question import Words
 from physicsformer.inference.worlds import imagine
 from physicsformer.pipeline.train.presets import smoke
 from physicsformer.training.trainer import Trainer
+from tests.adapter.phases import watch_stages
 
 FIRST = Words("What will happen next?", ("The cube hits the sphere", "The red object and the gray cylinder collide"))
 SECOND = Words("Without the cube, which event will not happen?", ("The ball hits the cylinder",))
@@ -91,15 +92,7 @@ def test_merging_a_lora_keeps_its_logits(tiny_model, worlds):
 
 
 def test_each_phase_trains_its_own_parts_and_the_result_reloads(tiny_model, episodes, worlds, tmp_path, monkeypatch):
-    changed, train = {}, Trainer.train
-
-    def watch(trainer, stage, *arguments):
-        before = {name: weight.clone() for name, weight in tiny_model.state_dict().items()}
-        train(trainer, stage, *arguments)
-        moved = [name for name, weight in tiny_model.state_dict().items() if not torch.equal(weight, before[name])]
-        changed[stage] = {"lora" if "lora_" in name else name.split(".")[0] for name in moved}
-
-    monkeypatch.setattr(Trainer, "train", watch)
+    changed = watch_stages(tiny_model, monkeypatch, depth=0)
     align_grounded(tiny_model, smoke().align, prepare_scenes(tiny_model, episodes[:6], 0), [], Trainer(tmp_path, 0))
     assert changed == {
         "warmup": {"grounding"},

@@ -13,6 +13,7 @@ from physicsformer.adapter.training_scenes import prepare_scenes
 from physicsformer.data.questions.question import Words
 from physicsformer.pipeline.train.presets import smoke
 from physicsformer.training.trainer import Trainer
+from tests.adapter.phases import watch_stages
 
 ASKED = Words("What will happen next?", ("The cube hits the sphere", "The cylinder hits the sphere"))
 
@@ -77,15 +78,7 @@ def test_the_usage_loss_is_met_only_by_answers_that_follow_the_prefix():
 
 
 def test_each_phase_trains_its_own_parts_and_the_result_reloads(tiny_scene, scenes, tmp_path, monkeypatch):
-    changed, train = {}, Trainer.train
-
-    def watch(trainer, stage, *arguments):
-        before = {name: weight.clone() for name, weight in tiny_scene.state_dict().items()}
-        train(trainer, stage, *arguments)
-        moved = [name for name, weight in tiny_scene.state_dict().items() if not torch.equal(weight, before[name])]
-        changed[stage] = {"lora" if "lora_" in name else name.split(".")[1] for name in moved}
-
-    monkeypatch.setattr(Trainer, "train", watch)
+    changed = watch_stages(tiny_scene, monkeypatch, depth=1)
     align_scene(tiny_scene, smoke("scene").align, scenes, [], Trainer(tmp_path, 0))
     assert changed == {
         "warmup": {"events"},
