@@ -40,6 +40,18 @@ class Aids(Config):
     holds: NonNegativeFloat = 1.0
 
 
+class SpatialConfig(Config):
+    """`scene`'s two last stages, where `adapter.scene.fact_width` is not 0."""
+
+    episodes: PositiveInt = 2  # of each of the curriculum's schemas, with their changed worlds
+    random_episodes: NonNegativeInt = 0
+    facts: Schedule = Schedule(steps=0, batch=1, rate=1e-3)  # of the network that weighs the encoder's worlds
+    reading: Schedule = Schedule(steps=0, batch=1, rate=1e-3)  # of a third LoRA; a batch counts lessons on facts
+    rank: PositiveInt = 40  # of that LoRA
+    tokens: PositiveInt = 256  # in each lesson
+    table_episodes: PositiveInt = 700  # on which the model is held to what it said before
+
+
 class AlignConfig(Config):
     """A batch counts scenes; for `pooled` without `fork_loss`, questions."""
 
@@ -57,6 +69,7 @@ class AlignConfig(Config):
     fork_loss: ForkLoss = ForkLoss()
     tokens: PositiveInt = 192  # in each of `scene`'s sequences, which takes as many questions as fit
     aids: Aids = Aids()
+    spatial: SpatialConfig = SpatialConfig()
     usage_weight: NonNegativeFloat = 0.1
     tune_all: bool = False  # in phase 3; the saved model then holds the whole language model
     precision: Precision = "float32"

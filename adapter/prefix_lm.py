@@ -27,6 +27,7 @@ class SceneConfig(Config):
     width: PositiveInt = 32  # of the projector's event network
     layers: PositiveInt = 3  # the longest chain of causes that it can follow
     encoder_width: NonNegativeInt = 0  # of a user's own `SceneEncoder`; 0 for PhysicsFormer
+    fact_width: NonNegativeInt = 0  # of the network that weighs a 3-D scene's facts; with 0, only the table is known
     pooled: bool = False  # a control: the tokens are all made from their mean, as the paper's are
 
 

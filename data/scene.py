@@ -18,8 +18,8 @@ from physicsformer.data.conventions import CLEVRER, CONVENTIONS, Conventions
 from physicsformer.data.perspective import project
 
 # How the motion was observed: true states; CLEVRER's camera, as the centroids of what shows, or as poses fitted to a
-# detector's masks; or a camera above or beside a flat world.
-View = Literal["exact", "clevrer", "masks", "overhead", "side"]
+# detector's masks; a camera above or beside a flat world; or poses in 3-D, with the floor as the last body.
+View = Literal["exact", "clevrer", "masks", "overhead", "side", "3d"]
 Point = tuple[float, float]
 LinkKind = Literal["string", "rod", "spring"]
 
@@ -134,6 +134,10 @@ class Scene(Pictured):
         names = ", ".join(body.name for body in self.bodies)
         lasting = f" over {self.duration:.3g} s" * self.has_clock
         return f"Scene({self.frames} frames{lasting}, view {self.view}: {names})"
+
+    @property
+    def is_3d(self) -> bool:
+        return self.view == "3d"
 
     @property
     def frame_times(self) -> np.ndarray:

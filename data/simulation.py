@@ -26,7 +26,7 @@ def make_episode(
     """Questions on the table need each object's removal, as does the `frame` head, which trains on every other plain
     table-top episode. A tenth of the curriculum's episodes get a what-if.
     """
-    rng = np.random.default_rng([seed, zlib.crc32(f"{split} {schema.name}".encode()), index])
+    rng = episode_stream(seed, split, index, schema)
     setup = schema.setup(rng)
     removals = schema.on_table and (split != "pretrain" or (schema is TABLETOP and index % 2 == 0))
     episode = run_setup(setup, removals, engine)
@@ -37,11 +37,15 @@ def make_episode(
     return episode
 
 
+def episode_stream(seed: int, split: Split, index: int, schema: Schema) -> np.random.Generator:
+    return np.random.default_rng([seed, zlib.crc32(f"{split} {schema.name}".encode()), index])
+
+
 def run_setup(setup: Setup, removals: bool = False, engine: Engine = physx.simulate) -> Episode:
     motion, contacts = engine(setup)
     # Removing an object that touches nothing changes nothing.
     worlds = [
-        _run_without(setup, i, engine) if i in contacts[:, 1:] else (motion, contacts)
+        run_without(setup, i, engine) if i in contacts[:, 1:] else (motion, contacts)
         for i in range(len(setup.bodies) if removals else 0)
     ]
     exits = np.array([table.exit_frames(moved[..., state.FLOOR_POSITION]) for moved, _ in worlds])
@@ -60,7 +64,7 @@ def what_if(setup: Setup, rng: np.random.Generator, engine: Engine) -> Scene:
     chosen = int(rng.choice(free or movable))
     change = rng.choice(["mass", *["velocity", "position"] * bool(free), *["removal"] * (len(movable) > 1)])
     if change == "removal":
-        return setup.scene(_run_without(setup, chosen, engine)[0])
+        return setup.scene(run_without(setup, chosen, engine)[0])
     bodies, start = list(setup.bodies), setup.start.copy()
     if change == "mass":
         bodies[chosen] = replace(bodies[chosen], mass=bodies[chosen].mass * float(rng.choice([0.2, 5])))
@@ -85,7 +89,7 @@ def _free_place(setup: Setup, moved: int, rng: np.random.Generator) -> np.ndarra
         spread *= 1.1
 
 
-def _run_without(setup: Setup, removed: int, engine: Engine) -> tuple[np.ndarray, np.ndarray]:
+def run_without(setup: Setup, removed: int, engine: Engine) -> tuple[np.ndarray, np.ndarray]:
     """In the whole setup's numbering."""
     motion, contacts = engine(setup.without(removed))
     contacts[:, 1:] += contacts[:, 1:] >= removed

@@ -128,6 +128,6 @@ class LanguageModel(nn.Module):
         sequences, at = unpack(inputs, visible, places)
         return self.network.base_model(inputs_embeds=sequences, use_cache=False).last_hidden_state[at]
 
-    def add_lora(self, fused: bool = True) -> Lora:
+    def add_lora(self, fused: bool = True, rank: int = 0) -> Lora:
         layers = linear_layers if self.config.lora_everywhere else usual_layers
-        return Lora(self.network, self.config.lora_rank, self.config.lora_alpha, layers(self.network), fused)
+        return Lora(self.network, rank or self.config.lora_rank, self.config.lora_alpha, layers(self.network), fused)

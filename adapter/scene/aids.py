@@ -12,6 +12,8 @@ what the prefix says and not what came true, which spares it the noise of the en
 Shapes: L tokens, C choices, M mentions.
 """
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -29,27 +31,33 @@ MENTION_HEADS, ROLE_HEADS, EVENT_HEADS = range(2), range(ROLES), range(3)
 EXPLANATORY, PREDICTIVE, COUNTERFACTUAL = map(KINDS.index, ("explanatory", "predictive", "counterfactual"))
 
 
+class Lookup(NamedTuple):
+    """What differs between the table's tokens and those of facts."""
+
+    objects: Tensor  # [B, N], the place of each object's token
+    loss: Tensor  # of the heads that look at events
+    holds: Tensor  # [C], the probability that the prefix gives to each claim
+
+
 class AidLosses(nn.Module):
     def __init__(self, weights: Aids, width: int) -> None:
         super().__init__()
         self.weights = weights
-        self.said = _Probe(width, sum(SAID))
-        self.mention = _Probe(width, SLOTS)
-        self.question = _Probe(width, ROLES * (SLOTS + 1) + len(KINDS) + 1)
-        self.holds = _Probe(width, 1)
+        self.said = Probe(width, sum(SAID))
+        self.mention = Probe(width, SLOTS)
+        self.question = Probe(width, ROLES * (SLOTS + 1) + len(KINDS) + 1)
+        self.holds = Probe(width, 1)
 
-    def forward(self, batch: Batch, prefix: Prefix, trace: Trace) -> dict[str, Tensor]:
+    def forward(self, batch: Batch, lookup: Lookup, trace: Trace) -> dict[str, Tensor]:
         layers = aided_layers(trace)
         losses: dict[str, Tensor] = {}
         if weight := self.weights.attention:
-            losses |= {name: weight * loss for name, loss in _attention_losses(batch, prefix, trace, layers).items()}
+            losses |= {name: weight * loss for name, loss in _attention_losses(batch, lookup, trace, layers).items()}
         if weight := self.weights.roles:
             losses |= {name: weight * loss for name, loss in self._role_losses(batch, trace, layers).items()}
         if weight := self.weights.holds:
             logits = self.holds(trace.state(layers[2], batch.packing.cues))[:, 0]
-            happens, behind = _beliefs(batch, prefix)
-            belief = happens.where(batch.kind != EXPLANATORY, happens.minimum(behind)).sigmoid()
-            losses["holds"] = weight * F.binary_cross_entropy_with_logits(logits, belief)
+            losses["holds"] = weight * F.binary_cross_entropy_with_logits(logits, lookup.holds)
         return losses
 
     def _role_losses(self, batch: Batch, trace: Trace, layers: list[int]) -> dict[str, Tensor]:
@@ -80,7 +88,7 @@ def known_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return (losses * known).sum() / known.sum().clamp(min=1)
 
 
-def _attention_losses(batch: Batch, prefix: Prefix, trace: Trace, layers: list[int]) -> dict[str, Tensor]:
+def _attention_losses(batch: Batch, lookup: Lookup, trace: Trace, layers: list[int]) -> dict[str, Tensor]:
     rows, columns = (batch.named != NOBODY).nonzero(as_tuple=True)
     objects, cues = batch.named[rows, columns], batch.packing.cues
     at_object = trace.attention(layers[0], MENTION_HEADS, rows * batch.named.shape[1] + columns)
@@ -89,15 +97,22 @@ def _attention_losses(batch: Batch, prefix: Prefix, trace: Trace, layers: list[i
     at_null = torch.arange(wanted.shape[-1], device=cues.device) == NULL
     wanted = wanted.where((batch.roles != NOBODY)[..., None], at_null)
     at_mention = trace.attention(layers[1], ROLE_HEADS, cues).masked_fill(~wanted, -1e4).logsumexp(dim=-1)
-
-    tokens, shares = _lookups(batch, prefix)
-    at_event = trace.attention(layers[2], EVENT_HEADS, cues)
-    found = at_event.gather(2, tokens[..., None])[..., 0]
     return {
-        "look at object": -at_object[torch.arange(len(rows)), :, prefix.places[rows, objects, objects]].mean(),
+        "look at object": -at_object[torch.arange(len(rows)), :, lookup.objects[rows, objects]].mean(),
         "look at mention": -at_mention.clamp(min=-50).mean(),
-        "look at event": -(shares * found + (1 - shares) * at_event[..., NULL]).mean(),
+        "look at event": lookup.loss,
     }
+
+
+def table_lookup(batch: Batch, prefix: Prefix, trace: Trace) -> Lookup:
+    (tokens, shares), (happens, behind) = _lookups(batch, prefix), _beliefs(batch, prefix)
+    at_event = trace.attention(aided_layers(trace)[2], EVENT_HEADS, batch.packing.cues)
+    found = at_event.gather(2, tokens[..., None])[..., 0]
+    return Lookup(
+        objects=prefix.places.diagonal(dim1=1, dim2=2),
+        loss=-(shares * found + (1 - shares) * at_event[..., NULL]).mean(),
+        holds=happens.where(batch.kind != EXPLANATORY, happens.minimum(behind)).sigmoid(),
+    )
 
 
 def _lookups(batch: Batch, prefix: Prefix) -> tuple[Tensor, Tensor]:
@@ -132,7 +147,7 @@ def _rows(batch: Batch) -> Tensor:
     return batch.packing.cues // batch.named.shape[1]
 
 
-class _Probe(nn.Linear):
+class Probe(nn.Linear):
     """A few of a language model's units dwarf the rest, so each is standardised over the batch."""
 
     def reset_parameters(self) -> None:

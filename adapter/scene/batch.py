@@ -6,7 +6,7 @@ Shapes: B sequences, L tokens, N objects, C choices in all, M mentions in all.
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
@@ -22,6 +22,8 @@ from physicsformer.data.questions import mentions
 from physicsformer.data.questions.question import KINDS, Claim
 from physicsformer.model.batching import stack_padded
 
+Scenes = TypeVar("Scenes")
+
 NOBODY = -1
 EVENT, EFFECT, REMOVED = slice(0, 2), slice(2, 4), 4  # roles
 ROLES = 5
@@ -32,8 +34,8 @@ STRANGE_QUESTIONS, STRANGE_TOKENS, COMMON_TOKENS = 0.3, 0.15, 20_000
 NEGATIONS = ("not", "no", "never", "nothing", "cannot", "can't", "won't", "fail", "fails", "failed", "cease")
 
 
-class Batch(NamedTuple):
-    scenes: SceneFeatures
+class Batch(NamedTuple, Generic[Scenes]):
+    scenes: Scenes
     slots: Tensor  # [B, N]
     packing: Packing
     named: Tensor  # [B, L], the object whose mention ends at each token, or NOBODY
@@ -44,9 +46,10 @@ class Batch(NamedTuple):
     correct: Tensor  # [C], 1 or 0; NaN where the question has no answer
 
 
-def collate(lessons: Sequence[Lesson], language: LanguageModel) -> Batch:
+def collate(lessons: Sequence[Lesson], language: LanguageModel, lengths: Sequence[int] = ()) -> Batch[SceneFeatures]:
+    """`lengths` are those of the prefixes; by default they have no facts."""
     counts = [len(lesson.bodies) for lesson in lessons]
-    lengths = [min(1 + count * (count + 1) // 2, PREFIX_TOKENS) for count in counts]
+    lengths = lengths or [min(1 + count * (count + 1) // 2, PREFIX_TOKENS) for count in counts]
     packing = pack(lengths, [lesson.tokens for lesson in lessons], language.cue)
     asked = [(q, c, c.claim) for lesson in lessons for q in lesson.questions for c in q.choices if c.claim]
     mentioned = torch.full((*packing.words.shape, 1 + len(SAID)), NOBODY)
@@ -85,11 +88,11 @@ def _mentions(lesson: Lesson, language: LanguageModel) -> Iterator[tuple[int, li
         for text, length in zip(texts, [len(tokens.question), *(len(own) + 1 for own in tokens.choices)], strict=True):
             for end, phrase in mention_ends(text, language):
                 if len(fitting := [k for k, body in enumerate(lesson.bodies) if mentions.fits(phrase, body)]) == 1:
-                    yield start + end, [*fitting, *_said(phrase)]
+                    yield start + end, [*fitting, *said_of(phrase)]
             start += length
 
 
-def _said(phrase: str) -> list[int]:
+def said_of(phrase: str) -> list[int]:
     spoken = set(re.findall(r"\w+", phrase))
     return [
         next((k for k, synonyms in enumerate(values.values(), 1) if spoken.intersection(synonyms)), 0)

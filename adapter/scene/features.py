@@ -13,14 +13,16 @@ import torch
 from torch import Tensor
 
 from physicsformer.core.errors import UserError
-from physicsformer.data import state
+from physicsformer.data import state, table
 from physicsformer.data.scene import Body, Scene
+from physicsformer.data.spatial.claims import SIDES
 from physicsformer.inference.worlds import Worlds
 from physicsformer.model.batching import stack_padded
 from physicsformer.model.pair_events import EVENT_FEATURES, PairEvents, event_features
 
 CLIP, FUTURE, WITHOUT = 0, 1, slice(2, None)
 WORLD_FEATURES = EVENT_FEATURES + 2
+VIEW_SIDES = ((-1, 0), (1, 0), (0, 1), (0, -1))  # the way out by each of `table.view_margins`
 
 
 class SceneFeatures(NamedTuple):
@@ -29,6 +31,7 @@ class SceneFeatures(NamedTuple):
     looks: Tensor  # [N, 14], colour, material and shape
     pairs: Tensor  # [2 + N, N, N, F]
     present: Tensor  # [N], false under padding
+    sides: Tensor  # [1 + N, N], by which each object leaves the view, if it does: really, and without each other
 
 
 def features_of(worlds: Worlds) -> SceneFeatures:
@@ -36,9 +39,16 @@ def features_of(worlds: Worlds) -> SceneFeatures:
     events = torch.cat([worlds.clip.stacked()[None], worlds.future.stacked()[None], worlds.without.stacked()])
     time, cube = PairEvents(*events.unbind(dim=-1)).time, worlds.appearance[:, state.IS_CUBE - state.APPEARANCE.start]
     more = torch.stack([time.clamp(-4, 4), (cube[:, None] + cube).expand_as(time)], dim=-1)
-    return SceneFeatures(
-        worlds.appearance, torch.cat([event_features(events), more], dim=-1), torch.ones(len(cube), dtype=torch.bool)
-    )
+    pairs, present = torch.cat([event_features(events), more], dim=-1), torch.ones(len(cube), dtype=torch.bool)
+    return SceneFeatures(worlds.appearance, pairs, present, _exit_sides(worlds.positions))
+
+
+def _exit_sides(positions: Tensor) -> Tensor:
+    """From `positions` [worlds, steps, N, 3]. For an object that is not seen to leave, it is the nearest at the end."""
+    depths, edges = torch.stack(table.view_margins(positions), dim=-1).nan_to_num().min(dim=-1)
+    leaving = torch.cat([(depths[:, :-1] > 0) & (depths[:, 1:] <= 0), torch.ones_like(depths[:, :1]).bool()], dim=1)
+    step = (leaving.byte().argmax(dim=1, keepdim=True) + 1).clamp(max=depths.shape[1] - 1)
+    return torch.tensor([SIDES.index(side) for side in VIEW_SIDES])[edges.gather(1, step)[:, 0]]
 
 
 def own_features(scene: Scene, encoded: Any, width: int) -> SceneFeatures:
@@ -49,7 +59,8 @@ def own_features(scene: Scene, encoded: Any, width: int) -> SceneFeatures:
         raise UserError(f"`encode` returned {list(pairs.shape)}, where {list(shape[1:])} or {list(shape)} is needed")
     if not pairs.isfinite().all():
         raise UserError("`encode` returned NaN or infinity; a track is NaN wherever its object was not seen")
-    return SceneFeatures(looks_of(scene.bodies), pairs.expand(shape), torch.ones(count, dtype=torch.bool))
+    present, sides = torch.ones(count, dtype=torch.bool), torch.zeros(1 + count, count, dtype=torch.long)
+    return SceneFeatures(looks_of(scene.bodies), pairs.expand(shape), present, sides)
 
 
 def looks_of(bodies: Sequence[Body]) -> Tensor:

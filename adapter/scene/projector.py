@@ -2,7 +2,8 @@
 
 An object's token holds its looks and a slot, which is its name in this prefix. A pair's token holds the two slots,
 whether the two meet in each world, when, and which slots are behind that. Where there are too many pairs, the likeliest
-to meet are kept. Where there are few, the last rows are zero, and are not read.
+to meet are kept. Where there are few, tokens on exits with a direction follow. The last rows are zero, and are not
+read. A 3-D scene has the null token and then facts alone; see `spatial/tokens.py`.
 
 Shapes: B scenes, N objects, T = 64 tokens, D the language model's width.
 """
@@ -16,6 +17,8 @@ from torch import Tensor, nn
 from physicsformer.adapter.prefix_lm import PREFIX_TOKENS, SceneConfig
 from physicsformer.adapter.scene.events import EventNetwork, Events
 from physicsformer.adapter.scene.features import CLIP, FUTURE, WITHOUT, SceneFeatures
+from physicsformer.adapter.scene.spatial.beliefs import Beliefs, exit_beliefs
+from physicsformer.adapter.scene.spatial.tokens import FactTokens, worth_telling
 from physicsformer.data import state
 from physicsformer.data.limits import MAX_OBJECTS
 
@@ -24,6 +27,7 @@ SURE = 8.0  # logits beyond this are all alike
 NULL = 0  # the token that a head looks at when what it seeks is not there
 GAIN = 20.0  # a token's size, in word embeddings. Smaller ones are drowned by what the first layer adds to them
 INPUTS = state.APPEARANCE_SIZE + 4 * SLOTS + 6
+IS_OBJECT = INPUTS - 3  # the input that marks an object's own token
 LENGTH = 4.5  # of a row of inputs, but in a crowd. The language model norms each token, which would blur unequal ones
 
 
@@ -50,8 +54,9 @@ class Projector(nn.Module):
         self.unpool = nn.Linear(INPUTS, (PREFIX_TOKENS - 1) * INPUTS) if config.pooled else None
         self.register_buffer("size", words.square().mean().sqrt())
         nn.init.normal_(self.embed.weight, std=0.1)
+        self.facts = FactTokens(words.shape[1]) if config.fact_width else None
 
-    def forward(self, scene: SceneFeatures, slots: Tensor | None = None) -> Prefix:
+    def forward(self, scene: SceneFeatures, slots: Tensor | None = None, exits: bool = True) -> Prefix:
         """`slots` [B, N] are dealt in training. Otherwise the busiest objects get the first, which are best learned."""
         events = self.events(scene)
         happens = events.happens.masked_fill(_absent(scene.present), -SURE)
@@ -67,8 +72,33 @@ class Projector(nn.Module):
         if self.unpool:
             mean = (inputs * used[..., None]).sum(dim=1) / used.sum(dim=1, keepdim=True)
             inputs = self.unpool(mean).view_as(inputs)
-        tokens = self.embed(inputs) * used[..., None] * (GAIN * self.size / 0.3)
-        return Prefix(torch.cat([self.null.expand(len(tokens), 1, -1), tokens], dim=1), index, events)
+        tokens = self.embed(inputs) * used[..., None] * self.gain
+        tokens = torch.cat([self.null.expand(len(tokens), 1, -1), tokens], dim=1)
+        if self.facts and exits:
+            tokens = torch.stack(
+                [
+                    self.with_facts(
+                        tokens[b, :length], exit_beliefs(happens[b], scene.sides[b]), scene.looks[b], slots[b]
+                    )
+                    for b, length in enumerate(used_length(tokens))
+                ]
+            )
+        return Prefix(tokens, index, events)
+
+    @property
+    def gain(self) -> Tensor:
+        return GAIN * self.size / 0.3
+
+    def with_facts(self, first: Tensor, beliefs: Beliefs, looks: Tensor, slots: Tensor) -> Tensor:
+        """[T, D]: the tokens `first`, and after them as many facts as there is room for."""
+        assert self.facts
+        told = worth_telling(beliefs, max(PREFIX_TOKENS - len(first) - 1, 0))
+        tokens = torch.cat([first, self.facts(told, looks, slots) * self.gain])
+        return F.pad(tokens, (0, 0, 0, PREFIX_TOKENS - len(tokens)))
+
+    def start_facts(self) -> None:
+        assert self.facts
+        self.facts.name_objects_as(self.embed, self.embed.weight[:, IS_OBJECT])
 
 
 def _absent(present: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from physicsformer.adapter.phases import AlignConfig, Phase, run_phases
-from physicsformer.adapter.scene.aids import AidLosses, known_loss
+from physicsformer.adapter.scene.aids import AidLosses, known_loss, table_lookup
 from physicsformer.adapter.scene.batch import Batch, collate
 from physicsformer.adapter.scene.events import EventNetwork, Events, event_losses
 from physicsformer.adapter.scene.features import SceneFeatures, stack_features
@@ -120,7 +120,7 @@ class VerdictObjective(nn.Module):
 
     def forward(self, drawn: tuple[Batch, int]) -> dict[str, Tensor]:
         batch, repeated = drawn
-        prefix = self.model.projector(batch.scenes, batch.slots)
+        prefix = self.model.projector(batch.scenes, batch.slots, exits=False)
         trace = self.model.read(prefix.tokens, batch.packing)
         sizes = [len(batch.correct) - repeated, repeated]
         (logits, elsewhere), (correct, there) = (
@@ -128,7 +128,7 @@ class VerdictObjective(nn.Module):
         )
         usage = usage_loss(logits[:repeated], correct[:repeated], elsewhere, there)
         losses = {"verdict": known_loss(logits, correct), "usage": self.usage_weight * usage}
-        return losses | self.aids(batch, prefix, trace)
+        return losses | self.aids(batch, table_lookup(batch, prefix, trace), trace)
 
 
 def usage_loss(logits: Tensor, correct: Tensor, other_logits: Tensor, other_correct: Tensor) -> Tensor:

@@ -14,6 +14,7 @@ from physicsformer.data.schemas import colliding as c
 from physicsformer.data.schemas import falling as f
 from physicsformer.data.schemas import sliding as s
 from physicsformer.data.schemas import stacking as k
+from physicsformer.data.schemas.random_layout import random_layout
 from physicsformer.data.schemas.tabletop import crowded, tabletop
 
 Build = Callable[[np.random.Generator], Setup]
@@ -64,13 +65,14 @@ class Schema:
 
 
 TABLETOP, CROWDED = Schema(tabletop, level=0), Schema(crowded, level=0)
+RANDOM = Schema(random_layout, level=len(LEVELS))  # is mixed into what is learned of 3-D contact
 
 
 def curriculum(file: str = "") -> list[Schema]:
     """The paper's 37, then those of a user's `file`."""
     schemas = [Schema(build, level) for level, builds in enumerate(LEVELS.values(), 1) for build in builds]
     for schema in _read(file) if file else ():
-        if schema.name in (other.name for other in (TABLETOP, CROWDED, *schemas)):
+        if schema.name in (other.name for other in (TABLETOP, CROWDED, RANDOM, *schemas)):
             raise UserError(f"{file}: there is already a schema called {schema.name}")
         schemas.append(schema)
     if len(schemas) > MAX_SCHEMAS:
@@ -79,7 +81,7 @@ def curriculum(file: str = "") -> list[Schema]:
 
 
 def by_name(file: str = "") -> dict[str, Schema]:
-    return {schema.name: schema for schema in (TABLETOP, CROWDED, *curriculum(file))}
+    return {schema.name: schema for schema in (TABLETOP, CROWDED, *curriculum(file), RANDOM)}
 
 
 @cache

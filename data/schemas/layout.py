@@ -16,6 +16,7 @@ from physicsformer.data.scene import Body, Forces
 GRAVITY = 9.81
 FRAMES, FRAME_TIME = 128, 1 / 60
 FLOOR = 0  # its index among the bodies
+FLOOR_EXTENTS = (50.0, 50.0, 0.5)
 
 Vector = Sequence[float] | np.ndarray
 
@@ -38,7 +39,7 @@ class Layout:
         self._rng = rng
         self._bodies: list[Body] = []
         self._start: list[np.ndarray] = []
-        self.block((0, 0, -0.5), (50, 50, 0.5), friction=floor_friction, restitution=floor_restitution, fixed=True)
+        self.block((0, 0, -0.5), FLOOR_EXTENTS, friction=floor_friction, restitution=floor_restitution, fixed=True)
 
     def ball(self, at: Vector, radius: float, **traits: Unpack[Traits]) -> None:
         self._add("sphere", at, (radius,) * 3, traits)

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from physicsformer.mechanics.engine.compiled import compiled
+from physicsformer.core.compiled import compiled
 from physicsformer.mechanics.engine.geometry import CORNER, FIRST, NORMAL_X, NORMAL_Y, POINT_X, POINT_Y, SECOND
 from physicsformer.mechanics.engine.state import (
     ACTIVE,

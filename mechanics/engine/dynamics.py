@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from physicsformer.mechanics.engine.compiled import compiled, compiled_with_arrays
+from physicsformer.core.compiled import compiled, compiled_with_arrays
 from physicsformer.mechanics.engine.contacts import SOFTEST_HIT, collide, parting
 from physicsformer.mechanics.engine.forces import fly, keep_length
 from physicsformer.mechanics.engine.geometry import (

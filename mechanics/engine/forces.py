@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from physicsformer.mechanics.engine.compiled import compiled
+from physicsformer.core.compiled import compiled
 from physicsformer.mechanics.engine.state import (
     ANCHOR_X,
     ANCHOR_Y,

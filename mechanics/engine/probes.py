@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from physicsformer.mechanics.engine.compiled import compiled, compiled_with_arrays
+from physicsformer.core.compiled import compiled, compiled_with_arrays
 from physicsformer.mechanics.engine.geometry import CONTACT_SIZE, Shapes, next_near, place_corners, touch_points
 from physicsformer.mechanics.engine.state import ANGLE, X, Y
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from physicsformer.mechanics.engine.compiled import compiled_with_arrays
+from physicsformer.core.compiled import compiled_with_arrays
 
 SPREADS = 0.3, 0.5  # expected of a piece's place and of its velocity
 LONGEST_PIECE = 64  # rows

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from physicsformer.mechanics.engine.compiled import compiled, compiled_with_arrays
+from physicsformer.core.compiled import compiled, compiled_with_arrays
 from physicsformer.mechanics.engine.dynamics import REST_STEPS, RESTING, keep_resting_contacts, new_scratch, step
 from physicsformer.mechanics.engine.state import (
     ABSENT,

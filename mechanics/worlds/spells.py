@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from physicsformer.mechanics.engine.compiled import compiled_with_arrays
+from physicsformer.core.compiled import compiled_with_arrays
 from physicsformer.mechanics.engine.geometry import Shapes, place_corners, point_distance
 from physicsformer.mechanics.engine.state import ANGLE, X, Y
 

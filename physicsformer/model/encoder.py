@@ -1,7 +1,7 @@
 """PhysicsFormer: the trunk, its heads and the contact detector."""
 
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from physicsformer.core.config import Config
@@ -9,6 +9,7 @@ from physicsformer.data import table
 from physicsformer.model.contact_detector import ContactDetector, DetectorConfig
 from physicsformer.model.heads.dynamics import DynamicsHead, Step
 from physicsformer.model.heads.frame import FrameHead, FrameHeadConfig
+from physicsformer.model.heads.impulses import ImpulseHead
 from physicsformer.model.heads.outcome import OutcomeHead
 from physicsformer.model.heads.qa import QAHead
 from physicsformer.model.heads.schema import SchemaHead
@@ -19,6 +20,7 @@ class EncoderConfig(Config):
     trunk: TrunkConfig = TrunkConfig()
     detector: DetectorConfig = DetectorConfig()
     frame_head: FrameHeadConfig = FrameHeadConfig()
+    impulse_width: NonNegativeInt = 0  # of the head that predicts 3-D contact; with 0 there is none
     step_time: PositiveFloat = 4 * table.FRAME_TIME  # how far ahead one step looks
     context: PositiveInt = 1  # steps that the trunk sees at once
 
@@ -40,6 +42,7 @@ class PhysicsFormer(nn.Module):
         self.outcome = OutcomeHead(config.trunk)
         self.detector = ContactDetector(config.detector)
         self.frame_head = FrameHead(config.frame_head)
+        self.impulses = ImpulseHead(config.impulse_width) if config.impulse_width else None
         self.register_buffer("knows_table", torch.tensor(False))
 
     @property

@@ -35,7 +35,7 @@ class Schedule(Config):
     clip: PositiveFloat = 1.0
     epochs: NonNegativeInt = 0  # a second cap, where a stage has a fixed set of examples; 0 for none
     plateau: Plateau | None = None  # with one, `steps` is a cap, and the rate does not decay
-    muon: bool = False  # a LoRA's matrices then learn by Muon, with steps of AdamW's size
+    muon: bool = False  # a LoRA's matrices, or the impulse head's, then learn by Muon, with steps of AdamW's size
 
     def for_examples(self, count: int) -> Self:
         steps = min(self.steps, math.ceil(self.epochs * count / self.batch)) if self.epochs else self.steps

@@ -6,6 +6,7 @@ computes which micro-batch.
 """
 
 import logging
+import re
 import signal
 import threading
 import time
@@ -35,6 +36,8 @@ from physicsformer.training.seeding import seed_torch, stream
 from physicsformer.training.weights import trainable
 
 log = logging.getLogger(__name__)
+
+HIDDEN_MATRIX = re.compile(r"lora_|^impulses\.(embed|hear|think).*weight")  # the weights that Muon is for
 
 Draw = Callable[[np.random.Generator, range], Any]  # to a micro-batch, from the running numbers of its examples
 Watch = Callable[[int], dict[str, float]]  # from the steps done, to what else the log should hold
@@ -83,7 +86,7 @@ class Optimization:
 
 def _optimizers(weights: dict[str, nn.Parameter], schedule: Schedule) -> list[torch.optim.Optimizer]:
     """Each knows its weights' names, by which a checkpoint keeps its state."""
-    matrices = {name: weight for name, weight in weights.items() if schedule.muon and "lora_" in name}
+    matrices = {name: weight for name, weight in weights.items() if schedule.muon and HIDDEN_MATRIX.search(name)}
     others = {name: weight for name, weight in weights.items() if name not in matrices}
     adamw = partial(torch.optim.AdamW, betas=(0.9, 0.98), fused=True)
     shares: list[tuple[Callable[..., torch.optim.Optimizer], dict[str, nn.Parameter]]]

@@ -7,6 +7,7 @@ import hashlib
 import inspect
 import os
 import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -18,7 +19,7 @@ from numba.core.caching import UserWideCacheLocator
 F = TypeVar("F", bound=Callable[..., Any])
 
 OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
-MECHANICS = Path(__file__).parents[1]
+SOURCES = r"core\.compiled|mechanics|video|model\.(?:prisms|contact_points)"  # a change in any other spares the cache
 
 
 def compiled(function: F) -> F:
@@ -57,8 +58,8 @@ class BySource(UserWideCacheLocator):
 
 @cache
 def fingerprint(file: Path) -> str:
-    """Of a file, and of all that it imports from this folder, directly or not."""
+    """Of a file, and of all the files with compiled code or its constants that it imports, directly or not."""
     text = file.read_text(encoding="utf-8")
-    imported = re.findall(r"^from physicsformer\.mechanics\.([\w.]+) import", text, re.MULTILINE)
-    others = [fingerprint(MECHANICS.joinpath(*name.split(".")).with_suffix(".py")) for name in imported]
+    imported = re.findall(rf"^from (physicsformer\.(?:{SOURCES})[\w.]*) import", text, re.MULTILINE)
+    others = [fingerprint(Path(str(sys.modules[name].__file__))) for name in imported]
     return hashlib.sha256("".join([text, *others]).encode()).hexdigest()[:20]

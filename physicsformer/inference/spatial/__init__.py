@@ -1,0 +1,1 @@
+"""From a 3-D scene to its worlds."""
