@@ -14,6 +14,7 @@ from physicsformer.core.runs import RUN, USUAL_PRESET, Run
 from physicsformer.training import curves
 
 SHIPPED = ("base", "scene")  # the first is the default. A user's own model of such a name comes before it
+FOR_3D = "scene"  # the default for a 3-D scene
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 # The config is last, because it marks a folder as whole. Only it and the weights are in every model.
 FILES = (WEIGHTS, "flat.json", "reader.safetensors", "reader.json", curves.FILE, CARD, CONFIG)
@@ -46,6 +47,11 @@ def find_model(source: str | Path | None) -> Path:
             return Path(huggingface_hub.snapshot_download(source, allow_patterns=list(FILES)))
     except (OSError, ValueError) as error:
         raise UserError(f"{source}: no such folder, nor can the Hub supply it ({first_line(error)})") from error
+
+
+def shipped_for(is_3d: bool) -> Path:
+    """The model that answers when none is named."""
+    return find_model(None).with_name(FOR_3D) if is_3d else find_model(None)
 
 
 def find_encoder(folder: Path) -> Path:

@@ -23,7 +23,7 @@ ONLY_HELP = (
 )
 Only = Annotated[list[str] | None, Option(metavar="ANALYSIS", help=ONLY_HELP)]
 Part = Literal[
-    "physics-bias", "curriculum", "prefix",
+    "physics-bias", "curriculum", "pretraining", "prefix",
     "structure", "contrast", "role-probes", "attention-loss", "holds-probe", "lm-pretraining",
 ]  # fmt: skip
 WITHOUT_HELP = f"Train the model's recipe again without this, and score it: {', '.join(get_args(Part))}."

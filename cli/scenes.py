@@ -23,6 +23,7 @@ def ask(
     choice: Annotated[list[str] | None, Option(metavar="TEXT", help="An event to judge; repeatable.")] = None,
     model: o.Model = None,
     scene_index: o.SceneIndex = None,
+    schema_file: o.SchemaFile = None,
     route: o.Route = None,
     device: o.Device = None,
     as_json: Annotated[bool, Option("--json", help="Print the answer as JSON.")] = False,
@@ -32,13 +33,13 @@ def ask(
 
     if choice and question is None:
         raise UserError("--choice needs a QUESTION")
-    scene = find_scene(source, scene_index, tracks.recording())  # refused before torch loads
+    scene = find_scene(source, scene_index, tracks.recording(), schema_file or "")  # refused before torch loads
 
     from physicsformer.cli import prompt
     from physicsformer.pipeline.api import Model
     from physicsformer.report.answers import answer_record, answer_text
 
-    loaded, warned = Model.from_pretrained(model, device, route=route), set[str]()
+    loaded, warned = (Model if scene.is_3d else Model.from_pretrained)(model, device, route=route), set[str]()
     last = None  # which the next question may follow up
 
     def answer(question: str) -> None:

@@ -44,15 +44,16 @@ def show(
     is_animated(out)
     require_writable(out)
     schema = next((schema for schema in curriculum(schema_file or "") if schema.name == source), None)
-    if schema and (edits or seconds is not None or question is not None):
-        raise UserError(f"{schema.name}: --without and the other edits, --seconds and --question are for flat scenes")
     if not schema and engine != o.EngineFlags():
         raise UserError(f"{source}: --engine is for the curriculum's schemas")
     with only_writer(out):
-        if schema:
+        if schema and not (edits or seconds is not None or question is not None):
             gallery.show_schema(schema, scene_index, engine.engine_config(), out)
         else:
-            scene = scenes.find_scene(source, scene_index, tracks.recording())  # refused before torch loads
+            # It is refused before torch loads.
+            scene = scenes.find_scene(
+                source, scene_index, tracks.recording(), schema_file or "", engine.engine_config()
+            )
 
             from physicsformer.pipeline.show import show_answer, show_worlds
 
@@ -76,6 +77,8 @@ def serve(
     if not (find_spec("starlette") and find_spec("uvicorn")):
         raise UserError("the page needs Starlette and Uvicorn: pip install starlette uvicorn, or the extra `web`")
 
+    from physicsformer.adapter.folders import find_model
+    from physicsformer.adapter.saving import read_record
     from physicsformer.pipeline.api import Model
     from physicsformer.web.server import run_server
 
@@ -83,4 +86,6 @@ def serve(
         print(f"The page is at {address}; Ctrl-C stops it.", flush=True)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are deleted then too
-    run_server(Model(model, device, "query"), port, announce)
+    # The shipped models and a `scene` model answer 3-D scenes too, on the other route.
+    knows_3d = model is None or read_record(find_model(model)).adapter.scene.fact_width
+    run_server(Model(model, device, None if knows_3d else "query"), port, announce)

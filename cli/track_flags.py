@@ -29,7 +29,7 @@ class TrackFlags:
     ] = None
     object_size: Annotated[float | None, Option(help="An object's width in the tracks' units.")] = None
     view: Annotated[
-        Literal["clevrer", "overhead", "side"] | None,
+        Literal["clevrer", "overhead", "side", "3d"] | None,
         Option(help="The camera behind the tracks.  [default: overhead; clevrer for tracks in CLEVRER's form]"),
     ] = None
     columns: Annotated[

@@ -11,6 +11,7 @@ from typer import Option
 from physicsformer.cli import options as o
 from physicsformer.cli.scoring import evaluate
 from physicsformer.cli.track_flags import TrackFlags
+from physicsformer.core.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +53,24 @@ def _what_to_try(folder: Path, can_be_asked: bool) -> str:
     return "\n".join(["", "To try next (after `make`, first run `source .venv/bin/activate`):", *lines])
 
 
-def simulate(flags: o.TrainFlags) -> None:
-    """Make a run's episodes, on all cores, and cache them."""
-    from physicsformer.pipeline.train import stages
+def simulate(
+    flags: o.TrainFlags,
+    out: Annotated[
+        Path | None, Option(metavar="DATA", help="Write 3-D clips and questions on them to this folder.")
+    ] = None,
+    clips: Annotated[int | None, Option(min=1, max=20_000, help="How many, with --out.  [default: 200]")] = None,
+) -> None:
+    """Make a run's episodes, on all cores, and cache them; or, with --out, a DATA folder of 3-D scenes."""
+    if out is None:
+        if clips:
+            raise UserError("--clips needs --out; a run's episodes are counted by its preset")
+        from physicsformer.pipeline.train import stages
 
-    stages.simulate(flags.resolve()[1])
+        return stages.simulate(flags.resolve()[1])
+    from physicsformer.pipeline.spatial_data import CLIPS, simulate_folder
+
+    config = flags.resolve()[1]
+    return simulate_folder(out, clips or CLIPS, config.seed, config.pretrain.schema_file, config.engine)
 
 
 def pretrain(flags: o.TrainFlags) -> None:

@@ -21,6 +21,17 @@ def expand(template: str, rule: Callable[[str, str], str], pick: Callable[[Seque
             return template
 
 
+def expansions(template: str) -> set[str]:
+    """Every wording of a template that has no rule."""
+    if (start := template.find("[")) < 0:
+        return {" ".join(template.split())}
+    end = next(
+        k for k in range(start + 1, len(template) + 1) if template.count("[", start, k) == template.count("]", start, k)
+    )
+    parts = alternatives(template[start + 1 : end - 1])
+    return set().union(*(expansions(template[:start] + part + template[end:]) for part in set(parts)))
+
+
 @cache
 def alternatives(template: str) -> tuple[str, ...]:
     """The parts between those bars that stand in no brackets."""

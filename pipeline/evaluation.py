@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from physicsformer.adapter import saving
-from physicsformer.adapter.folders import CONFIG, find_model, model_of
+from physicsformer.adapter.folders import CONFIG, find_model, model_of, shipped_for
 from physicsformer.adapter.prefix_lm import Judging, PrefixLM, Scorer
 from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
@@ -23,7 +23,7 @@ from physicsformer.inference.observation import Protocol
 from physicsformer.pipeline import predictions
 from physicsformer.pipeline.forks import usable_forks
 from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, heldout_episodes, simulated_questions
-from physicsformer.pipeline.routes.choice import choose_route
+from physicsformer.pipeline.routes.choice import choose_3d_route, choose_route
 from physicsformer.pipeline.routes.parts import Parts
 from physicsformer.pipeline.routes.route import Route, RouteName
 from physicsformer.pipeline.scoring import evaluate, judge
@@ -52,6 +52,8 @@ class Subject:
     config: RunConfig  # says which simulated scenes are held out
     run: Run | None  # where its results go
     scoring: Scoring
+    is_named: bool = True  # or else it is the shipped one, by default
+    is_3d: bool = False  # whether it is put to such scenes
 
     def __post_init__(self) -> None:
         if self.scoring.scorer and self.config.adapter.kind != "pooled":
@@ -69,6 +71,8 @@ class Subject:
     @cached_property
     def answerer(self) -> Route:
         """A scorer is the prefix route's, so naming one chooses that."""
+        if self.is_3d:
+            return choose_3d_route(self.parts, self.scoring.route, self.protocol)
         name = self.scoring.route or (self.scoring.scorer and "prefix")
         return choose_route(self.parts, name, self.protocol, self.judging)
 
@@ -93,6 +97,14 @@ class Subject:
         if data:
             return folder_questions(data, recording, split, self.protocol, True, self.answerer.answers_open_questions)
         return simulated_questions(heldout_episodes(self.config), self.config.seed, self.protocol)
+
+    def suited_to(self, question_set: QuestionSet) -> "Subject":
+        """3-D scenes go to the shipped `scene` model, unless another was named."""
+        if not question_set.is_3d:
+            return self
+        return replace(
+            self if self.is_named else choose_subject(str(shipped_for(is_3d=True)), self.scoring), is_3d=True
+        )
 
     def home(self, command: str, question_set: QuestionSet) -> Path:
         """The default folder for what `command` finds on `question_set`."""
@@ -127,14 +139,16 @@ def choose_subject(
         != trained
     ):
         raise UserError(f"{saved}: the model is trained already, so only heldout_episodes and engine can be set")
-    return Subject(saved, config, run, scoring)
+    return Subject(saved, config, run, scoring, is_named=bool(model or run))
 
 
 def predict(subject: Subject, data: Path, recording: Recording, out: Path, split: Split = "all") -> None:
     require_writable(out)
     with _claimed(out):
+        takes_open = subject.answerer.answers_open_questions
+        question_set = folder_questions(data, recording, split, subject.protocol, False, takes_open)
+        subject = subject.suited_to(question_set)
         route = subject.answerer
-        question_set = folder_questions(data, recording, split, subject.protocol, False, route.answers_open_questions)
         predictions.require_harmless(out, data, question_set.inputs, subject.folder)
         files = [*question_set.inputs, *subject.folder.glob("[!.]*.*")]
         key = predictions.fingerprint(files, route.name, subject.scoring, recording, list(question_set.indices))
@@ -142,6 +156,7 @@ def predict(subject: Subject, data: Path, recording: Recording, out: Path, split
 
 
 def evaluate_into(subject: Subject, question_set: QuestionSet, out: Path | None) -> tuple[Results, Path]:
+    subject = subject.suited_to(question_set)
     folder = out or subject.home("eval", question_set)
     require_writable(folder / SUMMARY)
     with _claimed(folder):

@@ -34,6 +34,7 @@ class QuestionSet(Sequence[Quiz]):
     split: Split
     protocol: Protocol
     inputs: Sequence[Path] = ()
+    is_3d: bool = False
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -53,7 +54,7 @@ def folder_questions(
     """Without a `split`, it is the paper's test scenes if the official ones are all there, and else all scenes."""
     folder = DataFolder(path, recording, read_film)
     split = split or ("heldout" if folder.has_test_scenes() else "all")
-    asked = folder.questions(split, labelled, open_questions)
+    asked = folder.questions(split, labelled, open_questions or folder.is_3d)
     for index, item in asked.items() if labelled else ():
         for question in item.questions:
             if not question.labelled:
@@ -64,7 +65,7 @@ def folder_questions(
     def read(index: int) -> Quiz:
         scene = folder.scene(index, only_frame=table.MIDDLE_FRAME if protocol == "frame" else None)
         try:
-            if protocol == "frame":
+            if protocol == "frame" and not scene.is_3d:
                 middle_frame(scene)
         except UserError as error:
             raise UserError(f"{path}, scene {index}: {error}") from error
@@ -78,6 +79,7 @@ def folder_questions(
         split=split,
         protocol=protocol,
         inputs=folder.files,
+        is_3d=folder.is_3d,
     )
 
 

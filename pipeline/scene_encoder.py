@@ -32,6 +32,7 @@ class SceneEncoder(ABC):
     ) -> Model:
         """Train a prefix for this encoder in the folder `run`, or go on with one. `settings` are `--set`'s."""
         keys = {"adapter.kind": "scene", "adapter.scene.encoder_width": self.width, "protocol": "clip"}
+        keys |= {"adapter.scene.fact_width": 0, "encoder.impulse_width": 0}
         keys |= {"encoder_from": find_model(None), **(settings or {})}  # `roll_out` and `embed` still need one
         target, config = resolve(preset, Path(run), settings=[f"{key}={value}" for key, value in keys.items()])
         stages.align(target, config, own_encoder=self.encode)

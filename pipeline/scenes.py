@@ -1,6 +1,7 @@
 """What SCENE may be: a video or another file, a DATA folder, a schema's name, or an example's."""
 
 import os
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,10 @@ from physicsformer.data.readers.recording import Camera, Columns, Recording, Sce
 from physicsformer.data.readers.tracks import Tracks
 from physicsformer.data.scene import Scene
 from physicsformer.data.schemas.catalog import Schema, by_name
-from physicsformer.data.simulation import make_episode
+from physicsformer.data.simulation import episode_stream, make_episode
+from physicsformer.data.spatial.trials import as_3d, staged
 from physicsformer.pipeline.films import film_scene, is_video, read_film
+from physicsformer.report.spatial import SpatialPicture
 from physicsformer.report.worlds.picture import Picture
 
 EXAMPLES = {
@@ -46,27 +49,35 @@ def read_scene(
 ) -> Scene:
     """Read a video, tracks (a file, a DataFrame or an array), an annotation, masks, a folder's scene or an example.
 
-    An array is [frames, objects, 2], or has rows of frame, object, x and y. `scene_file` is a path or its content, and
-    the arguments after it override it. `columns` gives the table's names for ours, such as `{"x": "left"}`.
+    An array is [frames, objects, 2], the paper's states [frames, objects, 35], or rows of frame, object, x and y.
+    `scene_file` is a path or its content, and the arguments after it override it.
+    `columns` gives the table's names for ours, such as `{"x": "left"}`.
     """
     recording = Recording(
         scene_file=scene_file, frame_time=frame_time, object_size=object_size, view=view, columns=columns
     )
     scene = find_scene(source, scene_index, recording)
-    return scene.pictured(lambda: Picture.of_tracks(scene).png())
+    return scene.pictured(lambda: (SpatialPicture if scene.is_3d else Picture).of_tracks(scene).png())
 
 
-def find_scene(source: str | Table, index: int | None, recording: Recording) -> Scene:
+def find_scene(
+    source: str | Table,
+    index: int | None,
+    recording: Recording,
+    schema_file: str = "",
+    engine: EngineConfig = EngineConfig(),
+) -> Scene:
     """A name comes before a file that has it; `./example` is the file."""
     if not isinstance(source, str | os.PathLike):
         tracks = Tracks(source if isinstance(source, pd.DataFrame) else np.asarray(source), recording)
         return tracks[_choose(tracks.sheet.source, sorted(tracks), index)]
-    if (schema := by_name().get(source) if isinstance(source, str) else None) and schema.on_table:
+    if (schema := by_name(schema_file).get(source) if isinstance(source, str) else None) and schema.on_table:
         recording.require_default(schema.name)
         clip = simulated(schema, index, EngineConfig()).clip(table.CLIP_FRAMES)
         return camera.film(clip, "exact", np.random.default_rng(0)).in_name_order()
     if schema:
-        raise UserError(f"{source}: the model answers questions on table-top scenes only; `show` draws this schema")
+        recording.require_default(schema.name)
+        return simulated_3d(schema, index, engine)[0]
     shipped = EXAMPLES.get(source) if isinstance(source, str) else None
     path = Path(str(resources.files("physicsformer.data")), shipped) if shipped else Path(source)
     with looking_at(path):
@@ -103,9 +114,20 @@ def _read_official(path: Path, index: int | None, recording: Recording) -> Scene
 
 def simulated(schema: Schema, index: int | None, engine: EngineConfig) -> Episode:
     """An episode that no model trains on."""
+    return make_episode(0, "heldout", _number(schema, index), schema, start_engine(engine))
+
+
+def simulated_3d(schema: Schema, index: int | None, engine: EngineConfig) -> tuple[Scene, Scene]:
+    """Likewise: its clip, and the whole of it."""
+    setup, frames = staged(schema, episode_stream(0, "heldout", _number(schema, index), schema))
+    whole = as_3d(setup.scene(start_engine(engine)(setup)[0]))
+    return replace(whole, motion=whole.motion[:frames]), whole
+
+
+def _number(schema: Schema, index: int | None) -> int:
     if index is not None and index < 0:
         raise UserError(f"{schema.name}: a simulated scene's index is 0 or more, not {index}")
-    return make_episode(0, "heldout", index or 0, schema, start_engine(engine))
+    return index or 0
 
 
 def _choose(path: Path | str, indices: list[int], index: int | None) -> int:

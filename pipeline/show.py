@@ -10,13 +10,14 @@ from physicsformer.adapter.reader.saving import has_reader
 from physicsformer.core.errors import UserError
 from physicsformer.core.files import atomic
 from physicsformer.data.scene import Scene
+from physicsformer.data.spatial.screening import Screen
 from physicsformer.inference.distribution_shift import shift_warnings
 from physicsformer.inference.worlds import imagine
 from physicsformer.mechanics.identify.physics import has_physics
 from physicsformer.mechanics.measures.summary import measures_of
 from physicsformer.mechanics.worlds.edits import Edit, Laws
 from physicsformer.model.encoder import PhysicsFormer
-from physicsformer.pipeline import panels, rollouts
+from physicsformer.pipeline import panels, rollouts, spatial_worlds
 from physicsformer.pipeline.api import Model
 from physicsformer.pipeline.routes.parts import Parts
 from physicsformer.report.canvas import is_animated
@@ -33,6 +34,10 @@ class Shown(NamedTuple):
 def show_worlds(
     scene: Scene, source: str | None, device: str | None, edits: Sequence[Edit | Laws], seconds: float | None, out: Path
 ) -> Shown:
+    if scene.is_3d:
+        world, running = spatial_worlds.world_of(scene, edits), spatial_worlds.running_on(scene, seconds)
+        spatial_worlds.picture(scene, Model(source, device).spatial_worlds(running), world).save(out)
+        return Shown([], scene.warnings)
     (indexed, laws), parts = rollouts.split_edits(edits, scene), Parts(find_model(source), device)
     if not has_physics(parts.folder):
         return _show_by_encoder(parts.encoder, scene, edits, seconds, out)
@@ -46,9 +51,11 @@ def show_worlds(
 
 def show_answer(scene: Scene, source: str | None, device: str | None, question: str, out: Path) -> Shown:
     """The worlds behind it; or, where it has none, what the language model attended to."""
-    model = Model(source, device, "query" if has_reader(find_model(source)) else None)
+    model = Model(source, device, "query" if has_reader(find_model(source)) and not scene.is_3d else None)
     answer = model.ask(scene, question)
-    if answer.query:
+    if scene.is_3d:
+        spatial_worlds.picture(scene, model.spatial_worlds(scene), Screen(scene)(question).world).save(out)
+    elif answer.query:
         panels.of_answer(model.world_model(scene), answer).save(out)
     elif not is_animated(out) and (png := answer._repr_png_()):
         with atomic(out) as scratch:

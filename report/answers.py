@@ -21,9 +21,10 @@ def _record(answer: Answer) -> dict[str, Any]:
 
 
 def answer_text(answer: Answer) -> str:
-    lines = _verdicts(answer) if answer.form == "choices" or not answer.query else [answer.text]
-    if answer.query:
-        lines += [f"  read as: {answer.reading}", f"  query:   {answer.query}"]
+    lines = _verdicts(answer) if answer.form == "choices" or not answer.reading else [answer.text]
+    lines += [f"  read as: {answer.reading}"] * bool(answer.reading) + [f"  query:   {answer.query}"] * bool(
+        answer.query
+    )
     return "\n".join([*map(printable, lines), *map(answer_text, answer.also)])
 
 

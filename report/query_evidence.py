@@ -15,13 +15,13 @@ def tables(findings: Findings) -> list[Table]:
     every = [
         *evidence.accuracy(logs),
         evidence.differences(logs),
-        _calibration(logs["full"]),
+        calibration_table(logs["full"]),
         _error_sources(logs["full"], findings.get("error-sources", list[str | None]) or []),
     ]
     return [table for table in every if table.rows]
 
 
-def _calibration(full: Log) -> Table:
+def calibration_table(full: Log) -> Table:
     rows: list[list[Cell]] = []
     for group, log in by_type(full).items():
         if found := calibration(log):

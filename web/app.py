@@ -17,7 +17,7 @@ from physicsformer.core.errors import UserError
 from physicsformer.data.limits import MAX_TEXT
 from physicsformer.web import downloads, uploads, views
 from physicsformer.web.guard import GUARDS
-from physicsformer.web.host import EXAMPLES, Host
+from physicsformer.web.host import EXAMPLES, SCHEMAS, Host
 from physicsformer.web.source import Source
 from physicsformer.web.workspace import Workspace
 
@@ -46,7 +46,7 @@ def build_app(host: Host) -> Starlette:
         return endpoint
 
     async def create(request: Request) -> Response:
-        folder, example = host.new_folder(), EXAMPLES.get(request.query_params.get("example", ""))
+        folder, example = host.new_folder(), (EXAMPLES | SCHEMAS).get(request.query_params.get("example", ""))
         workspace = host.add(folder, example or Source(await uploads.receive(request, folder)))
         if workspace.source.is_film:
             await run_in_threadpool(workspace.look_at_film)
@@ -58,7 +58,12 @@ def build_app(host: Host) -> Starlette:
         host.remove(find(request))
         return JSONResponse(None)
 
-    site = {"examples": list(EXAMPLES), "most_bytes": uploads.MOST_BYTES, "most_letters": MAX_TEXT}
+    site = {
+        "examples": list(EXAMPLES),
+        "schemas": list(SCHEMAS),
+        "most_bytes": uploads.MOST_BYTES,
+        "most_letters": MAX_TEXT,
+    }
     of_workspace = [
         Route("/state", changing(_leave_as_it_is)),
         Route("/marks", changing(_mark), methods=["PUT"]),

@@ -13,8 +13,8 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from physicsformer.data.readers.scene_file import scene_file_text
 from physicsformer.pipeline.films import write_tracks
 from physicsformer.report.answers import answer_record
-from physicsformer.report.worlds.picture import Picture
 from physicsformer.web import views
+from physicsformer.web.fit import Drawn
 from physicsformer.web.workspace import Workspace
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ def frame(workspace: Workspace, frame: int) -> Response:
 
 
 def picture(workspace: Workspace, kind: str, number: int, suffix: str) -> Response:
-    drawn = None
+    drawn: Drawn | None = None
     if kind == "answer" and number < len(workspace.exchanges):
         drawn = workspace.exchanges[number].picture
     elif (fit := workspace.fit) and number == workspace.opened:
@@ -68,7 +68,7 @@ def answers(workspace: Workspace) -> Response:
 
 
 @lru_cache(maxsize=16)
-def _painted(drawn: Picture, suffix: str) -> bytes:
+def _painted(drawn: Drawn, suffix: str) -> bytes:
     paint = {"png": drawn.png, "gif": drawn.gif if drawn.panels else None}.get(suffix)
     return _found(paint)(ZOOMS[suffix])
 

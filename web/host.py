@@ -11,8 +11,9 @@ from importlib import resources
 from pathlib import Path
 
 from physicsformer.core.errors import UserError
+from physicsformer.data.schemas.catalog import curriculum
 from physicsformer.pipeline.api import Model
-from physicsformer.web.fit import Fit
+from physicsformer.web.fit import Fit, fit_of
 from physicsformer.web.source import Source
 from physicsformer.web.workspace import Workspace
 
@@ -32,6 +33,7 @@ EXAMPLES = {
     "A film": _example("film", "shot.mp4"),
     "CLEVRER's table": Source(DATA / "example.csv"),
 }
+SCHEMAS = {schema.name: Source(Path(schema.name), is_schema=True) for schema in curriculum()}
 
 
 class Host:
@@ -56,9 +58,9 @@ class Host:
     def fit(self, source: Source) -> Fit:
         """On the worker. An example is fitted once for everyone."""
         if source not in EXAMPLES.values():
-            return Fit(self._model, source.read())
+            return fit_of(self._model, source.read())
         if source.path not in self._examples:
-            self._examples[source.path] = Fit(self._model, source.read())
+            self._examples[source.path] = fit_of(self._model, source.read())
         return self._examples[source.path]
 
     def suggest(self, fit: Fit | None) -> None:

@@ -41,10 +41,11 @@ class Source:
     scene_file: Path | None = None
     edited: Marks | None = None  # once there are any, they take the place of the scene file
     options: Mapping[str, str] = field(default_factory=dict)
+    is_schema: bool = False  # the path is then only its name
 
     @property
     def is_film(self) -> bool:
-        return is_video(self.path)
+        return not self.is_schema and is_video(self.path)
 
     @property
     def marks(self) -> Marks:
@@ -79,7 +80,9 @@ class Source:
         checks = Checks()
         recording = self._recording(checks)
         with checks.one():
-            scene = find_scene(self.path, self._option("scene_index", checks), recording)
+            scene = find_scene(
+                self.path.name if self.is_schema else self.path, self._option("scene_index", checks), recording
+            )
         checks.require_passed()
         return replace(scene, warnings=tuple(map(self._as_given, scene.warnings)))
 

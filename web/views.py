@@ -10,10 +10,9 @@ from physicsformer.data.scene import Scene
 from physicsformer.pipeline.suggestions import Unanswered
 from physicsformer.query.explain.answer import Answer
 from physicsformer.report.properties import HEADINGS, property_rows
-from physicsformer.report.worlds.picture import Picture
 from physicsformer.video.film import Film
 from physicsformer.video.tracks import FilmTracks
-from physicsformer.web.fit import Fit
+from physicsformer.web.fit import Drawn, Fit
 from physicsformer.web.workspace import Exchange, Workspace
 
 Json = dict[str, Any]
@@ -38,7 +37,7 @@ def state(workspace: Workspace) -> Json:
         "options": source.options,
         "scene_file": source.scene_file_name,
         "film": film and _film_sheet(film, f"{home}/frames"),
-        "tracks": f"{home}/tracks.json?{version}" if workspace.tracks or fit else None,
+        "tracks": f"{home}/tracks.json?{version}" if workspace.tracks or (fit and not fit.scene.is_3d) else None,
         "fit": fit and _fit(fit, f"{home}/pictures", version),
         "exchanges": [_exchange(each, fit, f"{home}/pictures/answer-{k}") for k, each in enumerate(exchanges)],
     }
@@ -93,7 +92,7 @@ def _fit(fit: Fit, pictures: str, version: int) -> Json:
         "properties": property_rows(fit.properties),
         "suggestions": [answer.question for answer in fit.suggested],
         "picture": _picture(fit.picture, f"{pictures}/clip-{version}"),
-        "plot": f"{pictures}/fit-{version}.png",
+        "plot": fit.graphs and f"{pictures}/fit-{version}.png",
     }
 
 
@@ -109,7 +108,12 @@ def _exchange(exchange: Exchange, fit: Fit | None, picture: str) -> Json:
 
 
 def _answer(answer: Answer) -> Json:
-    return {"text": answer.text, "reading": answer.reading, "query": str(answer.query), "warnings": answer.warnings}
+    return {
+        "text": answer.text,
+        "reading": answer.reading,
+        "query": str(answer.query or ""),
+        "warnings": answer.warnings,
+    }
 
 
 def _refusal(error: UserError) -> Json:
@@ -118,5 +122,5 @@ def _refusal(error: UserError) -> Json:
     return {"text": str(error), "suggestions": []}
 
 
-def _picture(picture: Picture, address: str) -> Json:
+def _picture(picture: Drawn, address: str) -> Json:
     return {"address": address, "titles": [panel.title for panel in picture.panels]}

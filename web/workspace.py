@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.pipeline.films import find_moving
 from physicsformer.query.explain.answer import Answer
-from physicsformer.report.worlds.picture import Picture
 from physicsformer.video.film import Film
 from physicsformer.video.tracks import FilmTracks
-from physicsformer.web.fit import Fit
+from physicsformer.web.fit import Drawn, Fit
 from physicsformer.web.source import OPTIONS, Marks, Source
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ class Exchange:
     fit: Fit | None = None
     answer: Answer | None = None
     refusal: UserError | None = None
-    picture: Picture | None = None
+    picture: Drawn | None = None
 
 
 class Workspace:

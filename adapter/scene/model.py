@@ -22,11 +22,14 @@ from physicsformer.adapter.scene.features import (
 )
 from physicsformer.adapter.scene.packing import Packing, pack
 from physicsformer.adapter.scene.projector import Prefix, Projector, used_length
+from physicsformer.adapter.scene.spatial.beliefs import Beliefs, beliefs_of
+from physicsformer.adapter.scene.spatial.fact_network import FactNetwork, cues_of
 from physicsformer.adapter.sequences import judge_in_sequences, tokenize
 from physicsformer.core.errors import UserError
 from physicsformer.data.questions.question import Words
 from physicsformer.data.scene import Scene
 from physicsformer.inference.observation import Observed, Protocol
+from physicsformer.inference.spatial.worlds import SpatialWorlds
 from physicsformer.inference.worlds import worlds_of
 from physicsformer.model.encoder import PhysicsFormer
 
@@ -36,6 +39,7 @@ class SceneLM(PrefixLM[SceneFeatures]):
         super().__init__(encoder, config, language)
         features = config.scene.encoder_width or WORLD_FEATURES
         self.projector = Projector(config.scene, features, language.typical_inputs())
+        self.facts = FactNetwork(config.scene.fact_width) if config.scene.fact_width else None
         self.own_encoder: Callable[[Scene], Any] | None = None  # a user's, in place of PhysicsFormer
         if config.scene.encoder_width:
             self.protocols = ("clip",)
@@ -59,6 +63,17 @@ class SceneLM(PrefixLM[SceneFeatures]):
     def prefix(self, scene: SceneFeatures) -> Prefix:
         """Of one scene, with B = 1. No question has been seen."""
         return self.projector(send_to_device(stack_features([scene]), self.device))
+
+    def beliefs(self, worlds: SpatialWorlds) -> tuple[Beliefs, Tensor]:
+        """Of a 3-D scene, with its objects' looks."""
+        assert self.facts
+        cues = send_to_device(cues_of(worlds), self.device)
+        return beliefs_of(self.facts.logits(cues)), cues.looks
+
+    def fact_prefix(self, beliefs: Beliefs, looks: Tensor) -> Tensor:
+        """[T, D], of a 3-D scene."""
+        slots = torch.arange(len(looks), device=self.device)
+        return self.projector.with_facts(self.projector.null[None], beliefs, looks, slots)
 
     def read(self, prefix: Tensor, packing: Packing) -> Trace:
         """The language model on `prefix` [B, T, D] and the words. Nothing else reads them."""

@@ -43,7 +43,7 @@ def question_entries(quizzes: Sequence[Quiz]) -> list[dict[str, Any]]:
             "question_id": question.id,
             "question": question.text,
             "question_type": question.type,
-            "choices": choices,
+            **({"choices": choices} if choices or question.label is None else {"answer": question.label}),
         }
 
     return [{"scene_index": quiz.scene_index, "questions": list(map(entry, quiz.questions))} for quiz in quizzes]

@@ -38,8 +38,8 @@ _FUTURE = re.compile(
     r"\b(will|would|shall|going to|gonna|about to|next|now|future|soon|later|afterwards|eventually|coming"
     r"|expect\w*|predict|follow|should|can|could|might|(un)?likely|on course|set to|bound to|after (this|that|the))\b"
 )
-_NOT = re.compile(r"\b(not|never|no|nothing|fails?|unlikely|impossible|false|irrelevant|unrelated)\b")
-_PREFACE = re.compile(
+NOT = re.compile(r"\b(not|never|no|nothing|fails?|unlikely|impossible|false|irrelevant|unrelated)\b")
+PREFACE = re.compile(
     r"\b((can|could|would|will) you )?(please )?(tell me|say(?= (if|whether|what|which|why))|do you know|i wonder"
     r"|i (want|would like) to know|let me know)( if| whether)?"
 )
@@ -52,7 +52,7 @@ _THERE = (
     r"|(?:in|on) the (?:scene|table|clip|video|way|picture)"
 )
 _BE = r"(?:(?:is|was|were|had|has|did|does|gets?|got|be|been|being) )*"
-_REMOVAL = re.compile(
+REMOVAL = re.compile(
     rf"(?:without|absence of|remove[ds]?|(?:after )?removing|removal of|delete[ds]?|deleting|eliminated?"
     rf"|(?:get|got) rid of|(?:take|takes|took|taking) (?:away|out)|(?:there (?:is|was|were|had been)|with) no"
     rf"|(?:do|did) not (?:have|include|add)) {_O}"
@@ -69,7 +69,7 @@ off omitted on other out pair pairs picture play played plough plow produced pro
 reasons removal removes result results role roll rolled rolls scenario shall situation slammed slams slid slides smack
 smacked some supposing takes taking thanks the there things to trigger triggers up vanishes way with world
 """
-_FILLER = re.compile(rf"\b(?!so far)({'|'.join(grammar.FILLERS)})\b,? ?")
+FILLER = re.compile(rf"\b(?!so far)({'|'.join(grammar.FILLERS)})\b,? ?")
 _VOCABULARY = set(re.findall(r"[a-z]+", f"{list(grammar.RULES.values())} {grammar.FILLERS} {_SYNONYMS}"))
 
 
@@ -87,16 +87,16 @@ class Screened:
 
 
 def screen_question(question: str, bodies: tuple[Body, ...]) -> Screened:
-    text = _PREFACE.sub("", _mask(question, bodies))
-    removals = [int(next(filter(None, match))) for match in _REMOVAL.findall(text)]
+    text = PREFACE.sub("", _mask(question, bodies))
+    removals = [int(next(filter(None, match))) for match in REMOVAL.findall(text)]
     if len(removals) > 1 or re.search(rf"(without|remov\w+) {_O} (and|or) @\d+ ?($|[?,.])", text):
         raise _unknown(question, "it removes more than one object")
-    removed, text = next(iter(removals), None), _REMOVAL.sub("", text)
+    removed, text = next(iter(removals), None), REMOVAL.sub("", text)
     if removed is None and re.search(r"\b(if|when|suppos\w+|imagine|assum\w+|without|with no)\b", text):
         raise _unknown(question, "it asks when, or supposes something other than an object's absence")
     if re.search(r"\bhow\b(?! come)|\bafter (?!this|that|the (clip|video))", text):
         raise _unknown(question, "it asks for an amount, a manner or an order")
-    is_open, negated = bool(_OPEN.search(text)), bool(_NOT.search(text))
+    is_open, negated = bool(_OPEN.search(text)), bool(NOT.search(text))
     if negated and (not is_open or re.search(r"\b(why|how come)\b", text)):
         raise _unknown(question, "its negation can be read in two ways, so ask it without")
     if removed in _objects(text):
@@ -124,7 +124,7 @@ def screen_question(question: str, bodies: tuple[Body, ...]) -> Screened:
 
 def screen_choice(choice: str, question: Screened, bodies: tuple[Body, ...]) -> Claim:
     text = _mask(choice, bodies)
-    if _NOT.search(text) or _REMOVAL.search(text):
+    if NOT.search(text) or REMOVAL.search(text):
         raise _unknown(choice, "a choice must state an event, and leave any negation or removal to the question")
     event = _cause(choice, text) if question.kind == "explanatory" else _collision_or_exit(choice, text)
     if question.removed in event:
@@ -134,10 +134,10 @@ def screen_choice(choice: str, question: Screened, bodies: tuple[Body, ...]) -> 
 
 def is_negated(question: str) -> bool:
     """Without a scene, and whatever the words."""
-    return bool(_NOT.search(_REMOVAL.sub("", MENTION.sub("@0", _FILLER.sub("", _plain(question))))))
+    return bool(NOT.search(REMOVAL.sub("", MENTION.sub("@0", FILLER.sub("", plain(question))))))
 
 
-def _plain(sentence: str) -> str:
+def plain(sentence: str) -> str:
     text = " ".join(sentence.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").replace("@", " ").split())
     text = text.replace("won't", "will not").replace("can't", "cannot").replace("cannot", "can not")
     return re.sub(r"n't\b", " not", text)
@@ -146,18 +146,18 @@ def _plain(sentence: str) -> str:
 def _mask(sentence: str, bodies: tuple[Body, ...]) -> str:
     if len(sentence) > MAX_TEXT:
         raise UserError(f"{sentence[:40]!r}...: over the limit of {MAX_TEXT} characters")
-    text = _plain(sentence)
+    text = plain(sentence)
     unknown = [word for word in re.findall(r"[^\W_]+", MENTION.sub("", text)) if word not in _VOCABULARY]
     for word in unknown:
         # "The pink cube" and "the pyramid" are meant as objects; "the speed of" is not.
         phrase = re.search(
             rf"\bthe (?:(?:{ADJECTIVES}) )*{word}\b(?! (?:of|collision|event)\b)( (?!the)(?:{MENTION.pattern}))?", text
         )
-        if phrase and (phrase[1] or _COLLISION.search(text) or _REMOVAL.search(text.replace(phrase[0], "@0"))):
+        if phrase and (phrase[1] or _COLLISION.search(text) or REMOVAL.search(text.replace(phrase[0], "@0"))):
             raise no_such_object(phrase[0], bodies)
     if unknown:
         raise _unknown(sentence, f"the word {unknown[0]!r} is not one that `ask` knows")
-    return _FILLER.sub("", MENTION.sub(lambda match: f"@{find_object(match[0], bodies)}", text))
+    return FILLER.sub("", MENTION.sub(lambda match: f"@{find_object(match[0], bodies)}", text))
 
 
 def _objects(text: str) -> tuple[int, ...]:

@@ -19,10 +19,15 @@ from physicsformer.data.readers.columns import WORDS
 from physicsformer.data.readers.context import Context
 from physicsformer.data.readers.description import LinkEntry, PlaceEntry, RegionEntry
 from physicsformer.data.readers.plane import find_plane, rectified, y_grows_downward
+from physicsformer.data.readers.spatial import assemble_3d, is_3d
 from physicsformer.data.scene import Body, Link, Place, Point, Scene, motion_from_tracks
 
 
 def assemble(rows: Mapping[str, Any], context: Context) -> Scene:
+    if is_3d(rows, context):
+        return assemble_3d(rows, context)
+    if keys := context.description.keys_of_3d:
+        raise UserError(f"{context.place}: the scene file's `{keys[0]}` is for 3-D scenes, which have z and `view: 3d`")
     plane = find_plane(context)
     if plane.homography is not None:
         rows, description = rectified(rows, context, plane.homography)

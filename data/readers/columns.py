@@ -42,7 +42,21 @@ NAMES = {
     "color": "color colour",
     **{word: word for word in WORDS[1:]},
 }
-BASE_UNITS = {"time": "s", "angle": "rad", "mass": "kg"}  # every other quantity is a length, in "m"
+QUATERNION, EULER = ("qw", "qx", "qy", "qz"), ("roll", "pitch", "yaw")
+HALVES, SIDES = (tuple(f"{size}_{axis}" for axis in "xyz") for size in ("half", "size"))
+MOTION_COLUMNS = ("x", "y", "z", "vx", "vy", "vz", *QUATERNION, "wx", "wy", "wz")  # in the order of the state
+OF_3D = {  # read only beside a z
+    **{f"q{n}": f"q{n} quat_{n} quaternion_{n} orientation_{n} rotation_{n} rot_{n}" for n in "wxyz"},
+    **{f"v{n}": f"v{n} vel_{n} velocity_{n} linear_velocity_{n}" for n in "xyz"},
+    **{f"w{n}": f"w{n} spin_{n} omega_{n} angular_velocity_{n} ang_vel_{n}" for n in "xyz"},
+    **{f"half_{n}": f"half_{n} h{n} half_extent_{n} half_size_{n}" for n in "xyz"},
+    **{f"size_{n}": f"size_{n} side_{n} length_{n} dim_{n}" for n in "xyz"},
+    **{name: name for name in (*EULER, "friction", "hinged")},
+    "restitution": "restitution bounce",
+    "fixed": "fixed static is_fixed is_static",
+}
+NAMES |= OF_3D
+BASE_UNITS = {"time": "s", "angle": "rad", "mass": "kg", **dict.fromkeys(EULER, "rad")}  # a length's is "m"
 
 # The words that are taken for a unit with no brackets around them. Inside brackets, any unit is.
 BARE_UNITS = {
@@ -113,7 +127,8 @@ def find_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
     taken = {k for places in found.values() for k in places}
     keys = ["" if k in taken else _own_key(name) for k, name in enumerate(names)]
     for ours, known in _KEYS.items():
-        if ours not in chosen and (key := next((key for key in known if key in keys), None)):
+        wanted = ours not in chosen and (ours not in OF_3D or found.get("z"))
+        if wanted and (key := next((key for key in known if key in keys), None)):
             places = [k for k, other in enumerate(keys) if other == key]
             found[ours] = [k for k in places if spelled[k] == ours] or _in_one_unit(header, places)
     return {ours: places for ours, places in found.items() if places}

@@ -72,6 +72,8 @@ def _scale_form(scale: Any) -> str:
 
 _Metres = Annotated[PositiveFloat, _in("m")]
 _Size = Annotated[float, Field(gt=0, le=MAX_POSITION)]
+_Friction = Annotated[float, Field(ge=0, le=10)]
+_Restitution = Annotated[float, Field(ge=0, le=1)]
 _Coordinate = Annotated[float, Field(ge=-MAX_POSITION, le=MAX_POSITION)]
 _Point = tuple[_Coordinate, _Coordinate]
 _Outline = Annotated[list[_Point], Field(min_length=3, max_length=MAX_CORNERS), AfterValidator(_convex)]
@@ -137,6 +139,13 @@ class Click(Entry):
     at: _Point | None = None
 
 
+class Surface(Entry):
+    """Of the floor of a 3-D scene. Where two bodies meet, their values are averaged."""
+
+    friction: _Friction | None = None
+    restitution: _Restitution | None = None
+
+
 class ObjectEntry(Entry):
     object: _Name
     radius: _Size | None = None
@@ -149,6 +158,12 @@ class ObjectEntry(Entry):
     material: _Word = ""
     shape: _Word = ""
     size: _Word = ""
+    # In a 3-D scene
+    sides: tuple[_Size, _Size, _Size] | None = None  # along its own axes
+    friction: _Friction | None = None
+    restitution: _Restitution | None = None
+    fixed: bool | None = None
+    hinged: bool | None = None
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -219,6 +234,7 @@ class Description(Entry):
     frame_time: Annotated[PositiveFloat, _in("s")] | None = None
     future: Annotated[float, Field(ge=0), _in("s")] | None = None
     bounds: _Outline | None = None
+    floor: Surface = Surface()
     fixed: Annotated[list[PlaceEntry], Field(max_length=MAX_PLACES)] = []
     regions: Annotated[list[RegionEntry], Field(max_length=MAX_PLACES)] = []
     links: Annotated[list[LinkEntry], Field(max_length=MAX_PLACES)] = []
@@ -233,6 +249,14 @@ class Description(Entry):
     def names(self) -> list[str]:
         """Of the objects that it speaks of."""
         return [entry.object for entry in self.objects] + [link.object for link in self.links]
+
+    @property
+    def keys_of_3d(self) -> list[str]:
+        """Those given that a flat scene has no use for."""
+        own = [key for entry in self.objects for key in entry.model_fields_set]
+        return sorted(
+            {*own} & {"sides", "friction", "restitution", "fixed", "hinged"} | self.model_fields_set & {"floor"}
+        )
 
     def entry(self, name: str) -> ObjectEntry | None:
         return next((entry for entry in self.objects if entry.object.lower() == name.lower()), None)

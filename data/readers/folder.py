@@ -86,6 +86,12 @@ class DataFolder:
         scenes += [each.video for each in self._films.values() if each.video]
         return [*self.question_files, *scenes, *self.listing.named(SCENE_FILES), *named]
 
+    @cached_property
+    def is_3d(self) -> bool:
+        """Whether its first scene is."""
+        tracked = self.source == "tracks" and self.sources["tracks"] and "z" in self._tracks.columns
+        return bool(tracked) and self._tracks[min(self._tracks)].is_3d
+
     def has_test_scenes(self) -> bool:
         return self._copies.keys() >= set(HELD_OUT)
 

@@ -11,13 +11,24 @@ from physicsformer.core.errors import UserError
 from physicsformer.data import units
 from physicsformer.data.limits import MAX_POSITION
 from physicsformer.data.readers import numerals
-from physicsformer.data.readers.columns import BASE_UNITS, WORDS, is_bare_unit, key_of, split_unit
+from physicsformer.data.readers.columns import (
+    BASE_UNITS,
+    EULER,
+    OF_3D,
+    QUATERNION,
+    WORDS,
+    is_bare_unit,
+    key_of,
+    split_unit,
+)
 from physicsformer.data.readers.sheet import Sheet, plain_text
 
 EPOCHS = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))  # a time past the first counts from 1970, in so many seconds
 SLOWEST = 4  # seconds: times that are further apart may as well be a camera's milliseconds
 SERIAL_DATES = (3e4, 8e4)  # a spreadsheet counts days from 1900
 OPTIONAL = ("angle", "diameter", "mass", "likelihood", "confidence")  # a column of words under these names is another's
+RATES = {f"{rate}{axis}": base for rate, base in (("v", "m/s"), ("w", "rad/s")) for axis in "xyz"}
+TRUE = ("1", "1.0", "true", "yes", "y", "t")
 
 _RATE = r"frequency|fps|(?:(?:capture |export )?frame|sampl(?:e|ing)|data)[ _]?(?:rate|frequency)|frames per second"
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
@@ -72,13 +83,23 @@ class Quantities:
             return None if self.sheet.is_numeric(place) else self.sheet.words(place)
         if ours == "time":
             return self._seconds(place)
-        if ours in OPTIONAL and not self.sheet.is_numeric(place):
+        if ours in ("fixed", "hinged"):
+            cells = self.sheet.cells[place].astype(str).str.strip().str.lower()
+            return cells.isin(TRUE).to_numpy(float)
+        if (ours in OPTIONAL or ours in OF_3D) and not self.sheet.is_numeric(place):
             return None
         values = self.sheet.numbers(place, 1e15 if ours in ("scene", "frame") else MAX_POSITION)
         if ours in ("scene", "frame"):
             self.sheet.refuse(values % 1 > 0, place, "not a whole number")
-        if ours in ("scene", "frame", "likelihood", "confidence"):
+        if ours in ("scene", "frame", "likelihood", "confidence", "friction", "restitution", *QUATERNION):
             return values
+        if ours in RATES:
+            return values * self._rate_factor(place, RATES[ours])
+        if ours in EULER and not self.unit_of(place, "rad") and np.nanmax(np.abs(values), initial=0) > 2 * np.pi + 0.1:
+            self.warnings.append(
+                f"{ours} is not used, since it may be degrees; call it '{ours} (deg)' or '{ours} (rad)'"
+            )
+            return None
         if ours not in BASE_UNITS:
             return self._length(ours, place, values)
         try:
@@ -115,6 +136,11 @@ class Quantities:
         except ValueError as error:
             found = f"{self.sheet.header[place][:40]!r} is in {unit[:40]!r}, which is not a unit of {ours}"
             raise UserError(f"{self.sheet.header_place}: {found}; give one such as ({base})") from error
+
+    def _rate_factor(self, place: int, base: str) -> float:
+        """To the tracks' unit of length, or to radians, a second. A rate with no unit is in those."""
+        own = units.factor(unit, base) if (unit := split_unit(self.sheet.header[place])[1]) else None
+        return own / ((base == "m/s" and units.factor(self.unit or "m", "m")) or 1) if own else 1
 
     def _length(self, ours: str, place: int, values: np.ndarray) -> np.ndarray | None:
         unit = self.unit_of(place, "m")

@@ -12,7 +12,7 @@ from physicsformer.core.config import Config
 from physicsformer.core.errors import UserError
 from physicsformer.data.table import FRAME_TIME
 
-Camera = Literal["clevrer", "overhead", "side"]
+Camera = Literal["clevrer", "overhead", "side", "3d"]
 Source = Literal["tracks", "annotations", "masks"]
 SceneFileSource = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 Columns = str | Mapping[str, str]
@@ -34,7 +34,7 @@ class Recording:
             if value is not None and not 0 < value < math.inf:
                 raise UserError(f"the {name} must be a positive number, not {value}")
         if self.view not in (None, *get_args(Camera)):
-            raise UserError(f"the view must be clevrer, overhead or side, not {self.view!r}")
+            raise UserError(f"the view must be clevrer, overhead, side or 3d, not {self.view!r}")
         if self.scenes_from not in (None, *get_args(Source)):
             raise UserError(f"scenes come from tracks, annotations or masks, not {self.scenes_from!r}")
 

@@ -17,6 +17,7 @@ from physicsformer.data.readers.recording import SceneFileSource
 ENTRIES: dict[str, type[Entry]] = {  # by the key that they stand under
     "objects": description.ObjectEntry,
     "corrections": description.Click,
+    "floor": description.Surface,
     "fixed": description.PlaceEntry,
     "regions": description.RegionEntry,
     "links": description.LinkEntry,

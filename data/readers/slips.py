@@ -66,7 +66,7 @@ def require_flat(clip: Clip, width: float, place: str) -> None:
     if high.max() - low.min() > width:
         i = known[high.argmax()]
         found = f"{clip.objects[i]} has z = {high.max():g} at {clip.when([int(np.nanargmax(clip.heights[:, i]))])}"
-        remedy = "if the motion is along x and z, pass --columns y=z; to ignore z, z=none"
+        remedy = "in 3-D, give shapes and sizes; along x and z, pass --columns y=z; to ignore z, z=none"
         raise UserError(f"{place}: the scene is not flat: {found}, over a width from the lowest z; {remedy}")
 
 

@@ -13,9 +13,12 @@ import pandas as pd
 
 from physicsformer.core.errors import UserError, first_line
 from physicsformer.core.files import MAX_FILE_BYTES, read_bytes
+from physicsformer.data import state
+from physicsformer.data.readers.columns import HALVES, MOTION_COLUMNS
 from physicsformer.data.readers.delimited import Lacks, read_delimited
 from physicsformer.data.readers.hdf import read_hdf
 from physicsformer.data.readers.sheet import Sheet
+from physicsformer.data.schemas.layout import FRAME_TIME
 
 Table: TypeAlias = Path | pd.DataFrame | np.ndarray
 
@@ -89,11 +92,33 @@ def _from_array(source: str, array: np.ndarray, names: Sequence[str]) -> pd.Data
     if array.ndim == 2 and array.shape[1] == 4:
         whole = not (pd.to_numeric(array[:, 0], errors="coerce") % 1).any()
         return pd.DataFrame(array, columns=["frame" if whole else "time", "object", "x", "y"])
-    if array.ndim not in (2, 3) or array.shape[-1] != 2:
-        wanted = "[frames, objects, 2], or rows of frame, object, x and y"
+    if array.ndim not in (2, 3) or (array.shape[-1] != 2 and array.shape[2:] != (state.STATE_SIZE,)):
+        wanted = "[frames, objects, 2], [frames, objects, 35], or rows of frame, object, x and y"
         raise UserError(f"{source}: its shape is {list(array.shape)}, not {wanted}")
     array = array if array.ndim == 3 else array[:, None]
     frames, objects = np.indices(array.shape[:2]).reshape(2, -1)
     named = len(names) == array.shape[1] and set(names) != set(map(str, range(len(names))))
-    x, y = array.reshape(-1, 2).T
-    return pd.DataFrame({"frame": frames, "object": np.array(names)[objects] if named else objects, "x": x, "y": y})
+    rows = pd.DataFrame({"frame": frames, "object": np.array(names)[objects] if named else objects})
+    if array.shape[-1] == 2:
+        return rows.assign(**dict(zip("xy", array.reshape(-1, 2).T, strict=True)))
+    return _with_states(source, rows, array.reshape(len(rows), -1))
+
+
+def _with_states(source: str, rows: pd.DataFrame, states: np.ndarray) -> pd.DataFrame:
+    """The paper's arrays, at its 60 Hz. An object with no size is padding."""
+    if states.dtype.kind not in "fiu":
+        raise UserError(f"{source}: holds {states.dtype} values, and states are numbers")
+    looks = {
+        "color": (state.COLOR, state.COLORS),
+        "material": (state.MATERIAL, state.MATERIALS),
+        "shape": (state.SHAPE, state.SHAPES),
+    }
+    columns = dict(
+        zip((*MOTION_COLUMNS, *HALVES), np.c_[states[:, state.MOTION], states[:, state.EXTENTS]].T, strict=True)
+    )
+    columns |= dict(zip(("mass", "friction", "restitution", "fixed", "hinged"), states[:, state.MASS :].T, strict=True))
+    for look, (part, values) in looks.items():
+        if not np.isin(hot := np.nan_to_num(states[:, part]), (0, 1)).all() or (hot.sum(axis=1) > 1).any():
+            raise UserError(f"{source}: values {part.start} to {part.stop - 1} of a state must be its {look}, one-hot")
+        columns[look] = np.where(hot.any(axis=1), np.array(values)[hot.argmax(axis=1)], None)  # type: ignore[call-overload]
+    return rows.assign(time=rows["frame"] * FRAME_TIME, **columns)[np.nan_to_num(states[:, state.EXTENTS]).any(axis=1)]

@@ -19,22 +19,18 @@ from physicsformer.data.spatial.claims import (
 )
 
 FORMS = ("base", "s", "past", "done")
-VERBS = {
-    forms[0]: forms
-    for forms in map(
-        str.split,
-        """move moves moved moved, budge budges budged budged, hit hits hit hit, strike strikes struck struck,
-        collide collides collided collided, bump bumps bumped bumped, crash crashes crashed crashed, run runs ran run,
-        knock knocks knocked knocked, smash smashes smashed smashed, bounce bounces bounced bounced, get gets got got,
-        miss misses missed missed, avoid avoids avoided avoided, land lands landed landed, fall falls fell fallen,
-        reach reaches reached reached, drop drops dropped dropped, come comes came come, topple topples toppled toppled,
-        tip tips tipped tipped, keel keels keeled keeled, stay stays stayed stayed, remain remains remained remained,
-        stop stops stopped stopped, settle settles settled settled, exit exits exited exited, leave leaves left left,
-        go goes went gone, travel travels traveled traveled, roll rolls rolled rolled, slide slides slid slid,
-        fly flies flew flown, cover covers covered covered, end ends ended ended, tumble tumbles tumbled tumbled
-        """.split(","),
-    )
-}
+_VERBS = """
+move moves moved moved, budge budges budged budged, hit hits hit hit, strike strikes struck struck, run runs ran run,
+collide collides collided collided, bump bumps bumped bumped, crash crashes crashed crashed, get gets got got,
+knock knocks knocked knocked, smash smashes smashed smashed, bounce bounces bounced bounced, miss misses missed missed,
+avoid avoids avoided avoided, land lands landed landed, fall falls fell fallen, reach reaches reached reached,
+drop drops dropped dropped, come comes came come, topple topples toppled toppled, tip tips tipped tipped,
+keel keels keeled keeled, stay stays stayed stayed, remain remains remained remained, stop stops stopped stopped,
+settle settles settled settled, exit exits exited exited, leave leaves left left, go goes went gone,
+travel travels traveled traveled, roll rolls rolled rolled, slide slides slid slid, fly flies flew flown,
+cover covers covered covered
+"""
+VERBS = {forms[0]: forms for forms in map(str.split, _VERBS.split(","))}
 
 _HIT = "[hit|hit|hit|collide with|collide with|strike|[bump|run|crash|knock|smash] into|bounce off|get [hit|struck] by]"
 _LAND = "[land|land|land on the [floor|ground]|[hit|hit|reach|strike] the [floor|ground]]"
@@ -150,6 +146,11 @@ WHAT_HAPPENS: Frames = {
     "future": ["<predictive>"] * 6 + ["what will hit what [<next>|]?"],
     "whole": ["<which> happens?", "what hits what?", "which objects collide?"],
     None: ["<counterfactual>"] * 8 + ["<removal>, what would hit what?"],
+}
+WHICH_HAPPEN: Frames = {  # those that suit any statements
+    "clip": ["[which of the following|which of these events|what] happened [in the clip|]?"],
+    "future": ["[which of the following|which of these events|what] will happen next?"],
+    None: _supposed("[which of the following|what] [will|would] happen"),
 }
 WHAT_DOES_NOT: Frames = {
     "clip": ["<observed_not>"],

@@ -48,12 +48,12 @@ class Wording:
         return self._write(self._frame(g.YES_NO, claim.world), claim.world, phrase, objects)._replace(negated=negated)
 
     def what_happens(self, world: World, negated: bool = False) -> Worded:
-        frame = self._frame(g.WHAT_DOES_NOT if negated else g.WHAT_HAPPENS, world)
+        frame = self._frame(g.WHAT_DOES_NOT if negated else g.WHAT_HAPPENS if self.loose else g.WHICH_HAPPEN, world)
         return self._write(frame, world)._replace(negated=negated)
 
     def statement(self, claim: Claim) -> Worded:
         phrase, _, objects = self._phrase(claim, denials=False)
-        return self._write(g.STATEMENT, World(), phrase, objects)
+        return self._write(g.STATEMENT if self.loose else "S <verb:s>", World(), phrase, objects)
 
     def which(self, claim: Claim) -> Worded:
         """Asks for the subject; or, where the claim is a hit on another object, for that."""

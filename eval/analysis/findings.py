@@ -35,6 +35,7 @@ class About:
     scenes_trained_on: int
     seed: int
     route: str = "prefix"
+    is_3d: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from physicsformer.data.scene import Place
 from physicsformer.core.compiled import compiled, compiled_with_arrays
+from physicsformer.data.scene import Place
 
 # A row of contacts. The normal points the way that the first shape is pushed.
 FIRST, SECOND, NORMAL_X, NORMAL_Y, POINT_X, POINT_Y, GAP, CORNER = range(8)

@@ -46,7 +46,7 @@ class Trajectories(Pictured):
 
     objects: tuple[str, ...]  # [N]
     frames: np.ndarray  # [S], one for each of the model's steps
-    positions: np.ndarray  # [S, N, 2]; NaN for an object that was removed or never seen
+    positions: np.ndarray  # [S, N, 2], or 3 in a 3-D scene; NaN for an object that was removed or never seen
     contacts: tuple[Contact, ...]  # each pair's first, in order of time
     removed: str | None
     times: np.ndarray | None = None  # [S], seconds from the clip's start
@@ -63,9 +63,9 @@ class Trajectories(Pictured):
 
         steps, count = self.positions.shape[:2]
         when = {"frame": self.frames} if self.times is None else {"time": self.times, "frame": self.frames}
-        x, y = self.positions.reshape(-1, 2).T
+        axes = dict(zip("xyz", self.positions.reshape(steps * count, -1).T, strict=False))
         columns = {name: np.repeat(values, count) for name, values in when.items()}
-        return pd.DataFrame(columns | {"object": self.objects * steps, "x": x, "y": y}).dropna(ignore_index=True)
+        return pd.DataFrame(columns | {"object": self.objects * steps, **axes}).dropna(ignore_index=True)
 
     def events_dataframe(self) -> "pd.DataFrame":
         """A row for each event."""

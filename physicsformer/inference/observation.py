@@ -46,6 +46,8 @@ def observe(
     model: PhysicsFormer, scene: Scene, protocol: Protocol, detected: DetectedContacts | None = None
 ) -> Observed:
     """An error analysis may give the true contacts as `detected`, in place of the detector's."""
+    if scene.is_3d:
+        raise UserError("this takes a flat scene; a 3-D one can be asked about, rolled out and drawn")
     middle = middle_frame(scene) if protocol == "frame" else 0
     scene, detected = estimate(
         model, scene, detected or (_no_contacts(scene) if protocol == "frame" and scene.view == "exact" else None)

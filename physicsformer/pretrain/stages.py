@@ -42,6 +42,8 @@ class PretrainConfig(Config):
     tabletop_ratio: PositiveInt = 8  # the table's runs in a batch, for each of the curriculum's
     detector: Schedule
     frame_head: Schedule
+    impulses: Schedule = Schedule(steps=0, batch=1, rate=1e-3)  # where `encoder.impulse_width` is not 0
+    random_episodes: NonNegativeInt = 0  # of layouts drawn at random, for that head
     precision: Precision = "float32"
     compile: bool = False  # the trunk's blocks, on a GPU
 

@@ -4,10 +4,11 @@ from physicsformer.adapter.prefix_lm import Judging
 from physicsformer.adapter.reader.saving import has_reader
 from physicsformer.core.errors import UserError
 from physicsformer.mechanics.identify.physics import has_physics
-from physicsformer.pipeline.routes.parts import Parts
+from physicsformer.pipeline.routes.parts import NOT_SPATIAL, Parts
 from physicsformer.pipeline.routes.prefix import PrefixRoute
 from physicsformer.pipeline.routes.query import QueryRoute
 from physicsformer.pipeline.routes.route import Route
+from physicsformer.pipeline.routes.spatial import SpatialRoute
 
 
 def choose_route(parts: Parts, name: str | None, protocol: str, how: Judging = Judging()) -> Route:
@@ -23,6 +24,14 @@ def choose_route(parts: Parts, name: str | None, protocol: str, how: Judging = J
     if name == "prefix" or lacks or protocol != "clip":
         return PrefixRoute(parts, how)
     return QueryRoute(parts, parts.world_model)
+
+
+def choose_3d_route(parts: Parts, name: str | None, protocol: str = "clip") -> SpatialRoute:
+    if name == "query" or protocol != "clip":
+        raise UserError("a 3-D scene is answered on the prefix route, from its whole clip")
+    if not parts.record.adapter.scene.fact_width:
+        raise UserError(f"{parts.folder}: {NOT_SPATIAL}")
+    return SpatialRoute(parts)
 
 
 def choose_rollout_route(parts: Parts, name: str | None) -> Route:

@@ -89,7 +89,7 @@ class Route(ABC):
         max_speed: float | None,
         seconds: float | None,
     ) -> Plan:
-        raise UserError(f"plans are made on the query route, and this model is on the {self.name} route")
+        raise UserError(f"plans are made on the query route, in flat scenes, and this one is on the {self.name} route")
 
     def prefix(self, scene: Scene) -> Tensor:
         raise UserError("only the `scene` adapter makes a prefix before the question; load the model `scene`")

@@ -23,7 +23,7 @@ def ask(model: SceneLM, inquiry: Inquiry, given: Tensor | None) -> Answer:
     """With a `given` prefix, only the names of the scene's objects are used."""
     scene, worlds, warnings = inquiry.scene, None, list(inquiry.scene.warnings)
     if given is not None:
-        tokens, names = _checked(given, model), {k: f"token {k}" for k in range(PREFIX_TOKENS)}
+        tokens, names = checked(given, model), {k: f"token {k}" for k in range(PREFIX_TOKENS)}
     else:
         if not model.config.scene.encoder_width:
             [worlds] = imagine(model.encoder, [scene])
@@ -34,7 +34,7 @@ def ask(model: SceneLM, inquiry: Inquiry, given: Tensor | None) -> Answer:
     return answer.pictured(lambda: _picture(model, tokens, names, answer))
 
 
-def _checked(given: Any, model: SceneLM) -> Tensor:
+def checked(given: Any, model: SceneLM) -> Tensor:
     shape = (PREFIX_TOKENS, model.language.embeddings.shape[1])
     if tuple(getattr(given, "shape", ())) != shape:
         raise UserError(f"a prefix is an array of shape {list(shape)}, as `Model.prefix` gives")

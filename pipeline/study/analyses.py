@@ -23,7 +23,7 @@ from physicsformer.inference.observation import estimate, middle_frame
 from physicsformer.inference.worlds import SCENES_PER_BATCH
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline.question_sets import folder_questions, pooled_quizzes
-from physicsformer.pipeline.study import diagnosis, query_analyses
+from physicsformer.pipeline.study import diagnosis, query_analyses, spatial_analyses
 from physicsformer.pipeline.study.parts import parts
 from physicsformer.pipeline.study.study import Study, marked
 from physicsformer.pipeline.train import stores
@@ -154,6 +154,8 @@ def choose(names: Sequence[str], study: Study) -> list[str]:
         "parts": not rolls_out and "a `grounded` model under `clip`",
         "stages": not (simulated and rolls_out) and "simulated scenes, and a `grounded` model under `clip`",
     }
+    if study.question_set.is_3d:
+        lacks = {name: "flat scenes" for name in ANALYSES if name not in spatial_analyses.ANALYSES}
     if study.subject.route == "query":
         lacks = {name: "--route prefix" for name in ANALYSES if name not in query_analyses.ANALYSES}
     for name in names:
@@ -170,5 +172,6 @@ def need_prefix(names: Sequence[str]) -> bool:
 
 def analyse(study: Study, names: Sequence[str]) -> None:
     """The others compare with `accuracy`, so it is always computed."""
+    own = query_analyses.ANALYSES if study.subject.route == "query" else ANALYSES
     for name in dict.fromkeys(["accuracy", *names]):
-        (query_analyses.ANALYSES if study.subject.route == "query" else ANALYSES)[name](study)
+        (spatial_analyses.ANALYSES if study.question_set.is_3d else own)[name](study)

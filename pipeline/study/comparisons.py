@@ -13,6 +13,7 @@ from physicsformer.eval.analysis.findings import Baseline, Log
 from physicsformer.eval.baselines import chat_models, prompted
 from physicsformer.inference.observation import observe
 from physicsformer.pipeline.evaluation import Subject
+from physicsformer.pipeline.study.spatial_analyses import with_other_encoder
 from physicsformer.pipeline.study.study import Study
 from physicsformer.pipeline.train import stages
 from physicsformer.pipeline.train.presets import RunConfig
@@ -43,6 +44,8 @@ class Prompting:
 
 
 def language_baseline(study: Study, how: Prompting) -> None:
+    if study.question_set.is_3d:
+        raise UserError("--baseline tells a language model a scene on CLEVRER's table, and these are in 3-D")
     precision = study.subject.scoring.precision
     chat_model = (
         chat_models.hosted(how.model, how.endpoint) if how.endpoint else chat_models.local(how.model, precision)
@@ -91,6 +94,11 @@ def training_ablation(study: Study, part: str) -> None:
 
     `grounded` and `scene` read any encoder's worlds, so with another encoder they stay, and only the physics differs.
     """
+    if study.question_set.is_3d:
+        with_other_encoder(study, part)
+        return
+    if part == "pretraining":
+        raise UserError("--without pretraining is for 3-D scenes, which `simulate --out DATA` makes")
     subject = study.subject
     config = _aligned_without(subject, part) if part in OF_ADAPTER else _pretrained_without(subject, part)
     run = Run((subject.run.folder if subject.run else study.findings.folder) / f"without-{part}")

@@ -18,9 +18,10 @@ from physicsformer.inference.worlds import imagine
 from physicsformer.pipeline import panels
 from physicsformer.pipeline.rollouts import trajectories
 from physicsformer.pipeline.study.study import Study
-from physicsformer.report import evidence, plots, query_evidence
+from physicsformer.report import evidence, plots, query_evidence, spatial_evidence
 from physicsformer.report.page import Picture, Wrong, write_page
 from physicsformer.report.sheets import Table
+from physicsformer.report.spatial import SpatialPicture
 from physicsformer.report.worlds import picture
 from physicsformer.training.curves import read_curves
 from physicsformer.training.seeding import stream
@@ -29,6 +30,8 @@ MOST_WRONG = 100
 
 
 def tables_of(findings: Findings) -> list[Table]:
+    if findings.about.is_3d:
+        return spatial_evidence.tables(findings)
     return (query_evidence if findings.about.route == "query" else evidence).tables(findings)
 
 
@@ -39,7 +42,7 @@ def summary(findings: Findings) -> str:
 
 def write_report(study: Study) -> Path:
     findings, tables = study.findings, tables_of(study.findings)
-    logs, by_prefix = evidence.conditions(findings), findings.about.route == "prefix"
+    logs, by_prefix = evidence.conditions(findings), findings.about.route == "prefix" and not findings.about.is_3d
     drawn = [_by_condition(logs, by_prefix), *(_plots(findings, {t.name: t for t in tables}) if by_prefix else ())]
     pictures = {name: Picture.of(title, figure) for name, title, figure in drawn}
     if curves := read_curves(study.subject.folder):
@@ -114,9 +117,11 @@ def _plots(findings: Findings, tables: dict[str, Table]) -> Iterator[tuple[str, 
         yield "probes", "Linear probes by layer", plots.lines(by_target, "layer", "score")
 
 
-def _picture(study: Study, question: MarkedQuestion) -> picture.Picture:
+def _picture(study: Study, question: MarkedQuestion) -> picture.Picture | SpatialPicture:
     """With the model's worlds, if its answer came from rolling the clip out."""
     scene = study.question_set.read(question.scene_index).scene
+    if scene.is_3d:
+        return SpatialPicture.of_tracks(scene)
     if study.question_set.protocol != "clip" or study.subject.config.adapter.kind == "pooled":
         return picture.Picture.of_tracks(scene)
     try:

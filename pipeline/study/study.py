@@ -36,7 +36,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Study:
     subject: Subject
     question_set: QuestionSet  # with whole clips under either protocol, since some analyses need them
@@ -48,6 +48,7 @@ class Study:
     ) -> "Study":
         whole_clips = replace(subject.scoring, protocol="clip", route=subject.route)
         whole = replace(subject, scoring=whole_clips).question_set(data, recording, split)
+        subject = subject.suited_to(whole)
         question_set = replace(whole, protocol=subject.protocol)
         simulated = subject.config.heldout_episodes, subject.config.engine.name
         about = About(
@@ -65,6 +66,7 @@ class Study:
             scenes_trained_on=trained_on(subject.answerer, question_set),
             seed=subject.config.seed,
             route=subject.route,
+            is_3d=question_set.is_3d,
         )
         former = _digest(question_set.inputs, flags_as_digested(vars(recording))) if data else ""
         return cls(subject, question_set, Findings(out or subject.home("study", question_set), about, former))

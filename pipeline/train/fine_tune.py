@@ -21,7 +21,7 @@ def settings_from(source: str) -> list[str]:
     record = saving.read_record(folder)
     keys = {"model_from": folder, "encoder_from": folder, "align.tune_all": record.tuned, "align.episodes": 16}
     keys |= flatten({"adapter": record.adapter.model_dump(), "language": record.language.model_dump()})
-    keys |= {f"align.{stage}.steps": 0 for stage in ("warmup", "phase1", "phase2")}
+    keys |= {f"align.{stage}.steps": 0 for stage in ("warmup", "phase1", "phase2", "spatial.reading")}
     keys["align.crowded_episodes"] = 0
     if has_reader(folder):
         keys |= flatten({"reader": read_reader(folder).record.reader.model_dump(exclude={"training"})})

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import NonNegativeInt, PositiveInt
 
 from physicsformer.adapter.language.model import LanguageConfig
-from physicsformer.adapter.phases import AlignConfig, ForkLoss
-from physicsformer.adapter.prefix_lm import AdapterConfig, AdapterKind
+from physicsformer.adapter.phases import AlignConfig, ForkLoss, SpatialConfig
+from physicsformer.adapter.prefix_lm import AdapterConfig, AdapterKind, SceneConfig
 from physicsformer.adapter.reader.config import ReaderConfig
 from physicsformer.core.config import Config
 from physicsformer.data.engines.choice import EngineConfig
@@ -130,8 +130,25 @@ def base(kind: AdapterKind = "grounded") -> RunConfig:
 
 
 def scene(kind: AdapterKind = "scene") -> RunConfig:
-    """The shipped `scene` model: `base`'s encoder, behind a prefix that the language model must read."""
-    return base(kind).model_copy(update={"preset": "scene", "reader": ReaderConfig()})
+    """The shipped `scene` model: `base`'s encoder, behind a prefix that the language model must read; and then 3-D."""
+    start = base(kind).model_copy(update={"preset": "scene", "reader": ReaderConfig()})
+    if kind != "scene":
+        return start
+    impulses = Schedule(steps=4000, batch=32, rate=8e-3, warmup=50, decay=0, clip=0.5, muon=True)
+    spatial = SpatialConfig(
+        episodes=12,
+        random_episodes=150,
+        facts=Schedule(steps=3000, batch=1024, rate=5e-3, decay=0.1),
+        reading=Schedule(steps=4200, batch=3, rate=1e-3, hold=0.3, muon=True),
+    )
+    return start.model_copy(
+        update={
+            "encoder": EncoderConfig(impulse_width=48),
+            "pretrain": start.pretrain.model_copy(update={"impulses": impulses, "random_episodes": 4000}),
+            "adapter": AdapterConfig(kind=kind, scene=SceneConfig(fact_width=64)),
+            "align": start.align.model_copy(update={"spatial": spatial}),
+        }
+    )
 
 
 def scene_quick(kind: AdapterKind = "scene") -> RunConfig:

@@ -10,6 +10,7 @@ from physicsformer.core.config import override
 from physicsformer.core.errors import UserError
 from physicsformer.core.migrations import rename_stages
 from physicsformer.core.runs import Run
+from physicsformer.model.encoder import EncoderConfig
 from physicsformer.pipeline.train.presets import PRESETS, RunConfig
 from physicsformer.training.devices import processes
 from physicsformer.training.distributed import on_main, require_shared
@@ -25,17 +26,24 @@ def resolve(
     if config.adapter.kind != start.adapter.kind:  # each adapter has its own recipe
         other = PRESETS[start.preset](config.adapter.kind)
         recipe: dict[str, object] = {"align": other.align, "protocol": other.protocol}
+        if start.adapter.scene.fact_width:  # only `scene` reads facts
+            recipe |= {"adapter": other.adapter, "encoder": other.encoder}
         if start.language == PRESETS[start.preset](start.adapter.kind).language:
             recipe["language"] = other.language
         config = override(start.model_copy(update=recipe), file, settings)
     if config.encoder_from != start.encoder_from and config.encoder_from:
         theirs = saving.read_encoder_config(find_encoder(Path(config.encoder_from)))
-        if config.encoder not in (start.encoder, theirs):
+        if _but_impulses(config.encoder) not in map(_but_impulses, (start.encoder, theirs)):
             raise UserError(f"{config.encoder_from}: this encoder is trained already, so no encoder.* key can be set")
-        config = config.model_copy(update={"encoder": theirs})
+        lacking = {"impulse_width": theirs.impulse_width or config.encoder.impulse_width}  # that head can be added
+        config = config.model_copy(update={"encoder": theirs.model_copy(update=lacking)})
     if config.tracker:
         find_tracker(config.tracker)
     return run, config
+
+
+def _but_impulses(encoder: EncoderConfig) -> EncoderConfig:
+    return encoder.model_copy(update={"impulse_width": 0})
 
 
 @contextmanager

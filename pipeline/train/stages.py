@@ -31,7 +31,7 @@ from physicsformer.core.runs import Run
 from physicsformer.data.questions.question import Quiz
 from physicsformer.data.scene import Scene
 from physicsformer.data.schemas.catalog import CROWDED, TABLETOP
-from physicsformer.data.store import fill
+from physicsformer.data.store import Store, fill
 from physicsformer.eval.pretraining import PretrainReport, assess
 from physicsformer.eval.sizes import parameter_counts
 from physicsformer.inference.distribution_shift import shift_warnings
@@ -40,7 +40,7 @@ from physicsformer.mechanics.identify.physics import has_physics
 from physicsformer.mechanics.identify.priors import usual_physics
 from physicsformer.model.encoder import PhysicsFormer
 from physicsformer.pipeline.question_sets import QuestionSet, folder_questions, pooled_quizzes
-from physicsformer.pipeline.train import fine_tune, stores
+from physicsformer.pipeline.train import fine_tune, spatial, stores
 from physicsformer.pipeline.train.presets import RunConfig
 from physicsformer.pipeline.train.run_config import claimed
 from physicsformer.pretrain import stages as pretraining
@@ -59,8 +59,13 @@ OwnEncoder = Callable[[Scene], Any] | None  # the `encode` of a user's `SceneEnc
 
 
 def simulate(config: RunConfig) -> None:
-    needed = [] if config.encoder_from else list(stores.for_pretraining(config).values())
+    needed: list[Store[Any]] = [] if config.encoder_from else list(stores.for_pretraining(config).values())
     needed += [*stores.for_alignment(config), stores.store(config, "heldout", config.heldout_episodes)]
+    if config.adapter.scene.fact_width and config.align.spatial.reading.steps:
+        needed += [
+            *(store for store in spatial.impulse_stores(config) if store not in needed),
+            *spatial.trial_stores(config),
+        ]
     on_main(lambda: fill(needed))
     log.info("%d episodes are in %s", sum(each.count for each in needed), needed[0].cache)
 
@@ -76,6 +81,7 @@ def pretrain(run: Run, config: RunConfig) -> PretrainReport | None:
 
 def _reuse_encoder(run: Run, config: RunConfig) -> None:
     encoder = saving.load_encoder(find_encoder(Path(config.encoder_from)))
+    spatial.add_impulses(encoder, config, Trainer(run.pretraining, config.seed, config.tracker))
     on_main(lambda: saving.save_encoder(encoder, run.encoder))
 
 
@@ -92,7 +98,10 @@ def _pretrain(run: Run, config: RunConfig) -> None:
     if not config.pretrain.curriculum and not config.pretrain.tabletop_episodes:
         raise UserError("pretrain.curriculum is off and pretrain.tabletop_episodes is 0, which leaves nothing to learn")
     material, trainer = pretraining_data(config), Trainer(run.pretraining, config.seed, config.tracker)
-    encoder = pretraining.pretrain(config.encoder, config.pretrain, material, trainer)
+    encoder = pretraining.pretrain(
+        config.encoder.model_copy(update={"impulse_width": 0}), config.pretrain, material, trainer
+    )
+    spatial.add_impulses(encoder, config, trainer)
 
     def save() -> None:
         about = {"data": "simulated", "seed": config.seed, "config": config.model_dump(), **asdict(provenance())}
@@ -161,11 +170,17 @@ def _align(model: PrefixLM[Any], config: RunConfig, real: QuestionSet | None, tr
         align_grounded(model, config.align, scenes, labelled, trainer)
     elif isinstance(model, SceneLM):
         align_scene(model, config.align, scenes, labelled, trainer)
+        spatial.align_spatial(model, config, trainer)
 
 
 def _real_questions(config: RunConfig) -> QuestionSet | None:
     data, recording = config.align.data, config.align.tracks.recording()
-    return folder_questions(Path(data), recording, "train", config.protocol, labelled=True) if data else None
+    real = folder_questions(Path(data), recording, "train", config.protocol, labelled=True) if data else None
+    if real and real.is_3d:
+        raise UserError(
+            f"{data}: these scenes are in 3-D; a model learns such scenes from --schema-file, and not from labels"
+        )
+    return real
 
 
 def _warn_of_tracks(real: QuestionSet | None) -> None:
@@ -177,6 +192,10 @@ def _warn_of_tracks(real: QuestionSet | None) -> None:
 
 
 def _require_table(config: RunConfig, knows_table: bool) -> None:
+    if config.adapter.scene.fact_width and not (
+        config.model_from or (config.encoder.impulse_width and config.align.spatial.reading.steps)
+    ):
+        raise UserError("adapter.scene.fact_width needs an encoder.impulse_width, and align.spatial.reading.steps")
     if config.adapter.kind != "pooled" and not knows_table:
         raise UserError(
             f"`{config.adapter.kind}` needs an encoder trained on the table, and pretrain.tabletop_episodes is 0 for it"

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from physicsformer.data.episode import Episode
 from physicsformer.data.schemas.catalog import CROWDED, TABLETOP, Schema, curriculum
 from physicsformer.data.simulation import Split
-from physicsformer.data.store import EpisodeStore, fill
+from physicsformer.data.store import E, EpisodeStore, Store, fill
 from physicsformer.pipeline.train.presets import RunConfig
 from physicsformer.training.distributed import on_main, require_shared
 
@@ -36,7 +35,7 @@ def for_alignment(config: RunConfig) -> list[EpisodeStore]:
     ]
 
 
-def load(stores: Sequence[EpisodeStore]) -> list[list[Episode]]:
+def load(stores: Sequence[Store[E]]) -> list[list[E]]:
     """One process simulates what is missing, on all cores, while any others wait."""
     for cache in sorted({each.cache for each in stores}):
         require_shared(cache)

@@ -19,7 +19,7 @@ export function showReply(exchange, sceneWarnings, ask) {
     if (answers) {
       const parts = answers.flatMap(({ text, reading, query }) => [
         said(text),
-        html("p", { class: "note" }, `Read as: ${reading} `, html("code", {}, query)),
+        html("p", { class: "note" }, `Read as: ${reading} `, query && html("code", {}, query)),
       ]);
       const warnings = new Set(answers.flatMap((answer) => answer.warnings).filter((line) => !sceneWarnings.includes(line)));
       return [html("div", { class: "answer" }, asked, parts), warningList([...warnings])];
@@ -68,12 +68,13 @@ function animate(playing) {
 byId("animate").onclick = () => animate(byId("animate").ariaPressed !== "true");
 
 export function showPhysics(fit) {
-  byId("physics").hidden = !fit;
+  byId("physics").hidden = !fit?.plot;
+  byId("flat-note").hidden = Boolean(fit && !fit.plot);
   byId("units").textContent = fit?.units ?? "";
   const row = ([name, ...cells]) => html("tr", {}, html("th", { scope: "row" }, name), cells.map((cell) => html("td", {}, cell)));
   const heading = (name) => html("th", { scope: "col" }, name);
   refill(byId("physics"), fit ? [fit.properties, fit.plot] : null, () =>
-    fit && [
+    fit?.plot && [
       html("h2", {}, "The physics, read from the clip"),
       html("table", {}, html("thead", {}, html("tr", {}, fit.headings.map(heading))), html("tbody", {}, fit.properties.map(row))),
       fit.notes.map((note) => html("p", { class: "note" }, note)),

@@ -1,7 +1,7 @@
 // The page. The server keeps a workspace for each file or example, and this tab remembers which ones are its own.
 
 import * as answers from "./answers.js";
-import { button, byId, refill } from "./dom.js";
+import { button, byId, html, refill } from "./dom.js";
 import { Editor } from "./editor.js";
 import { Gone, request } from "./server.js";
 
@@ -182,6 +182,7 @@ function renderScenes() {
     leave(null);
     enter(id);
   };
+  byId("schemas").value = site.schemas.find((name) => visit.current && visit.examples[name] === visit.current) ?? "";
   refill(byId("scenes"), visit, () => [
     site.examples.map((name) => chip(name, visit.examples[name], () => openExample(name).catch(fail))),
     visit.uploads.map(({ id, name }) => chip(name, id, () => reopen(id))),
@@ -220,6 +221,8 @@ function listen() {
     target.value = ""; // so that the same file can be chosen again
     if (files.length) act(files).catch(fail);
   };
+  byId("schemas").append(...site.schemas.map((name) => html("option", { value: name }, name.replaceAll("_", " "))));
+  byId("schemas").onchange = ({ target }) => target.value && openExample(target.value).catch(fail);
   byId("files").onchange = chosen(openFiles);
   byId("scene-file").onchange = chosen(([file]) => addSceneFile(file));
   byId("no-scene-file").onclick = () => {

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
+from scipy.special import expit
 from torch import Tensor
 
 from physicsformer.data.spatial.claims import CHANGES, CONTESTS, EXITS, FURTHER, HITS, Claim
@@ -32,6 +33,9 @@ class Beliefs(NamedTuple):
         if claim.is_contest:
             return wanted if claim.other is None else wanted & (has_subject | has_other)
         return wanted & has_subject & has_other
+
+    def chance(self, claim: Claim, objects: int) -> float:
+        return float(expit(self.logit(claim, objects)))
 
     def logit(self, claim: Claim, objects: int) -> float:
         """That the claim holds. The language model is taught to say this, and in answering it has to do so alone."""

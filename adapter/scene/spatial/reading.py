@@ -23,6 +23,7 @@ from physicsformer.adapter.scene.model import SceneLM
 from physicsformer.adapter.scene.projector import NULL, used_length
 from physicsformer.adapter.scene.spatial.batch import HEADS, READ, Facts, collate_facts
 from physicsformer.adapter.scene.spatial.lessons import deal_facts
+from physicsformer.adapter.scene.spatial.tokens import FactTokens
 from physicsformer.adapter.training_scenes import TrainingScene
 from physicsformer.training.seeding import seed_torch, stream
 from physicsformer.training.trainer import Draw, Trainer
@@ -37,7 +38,8 @@ Drawn = tuple[Batch[Facts], Batch[SceneFeatures]]
 
 
 def teach_reading(model: SceneLM, config: AlignConfig, scenes: Scenes, trainer: Trainer) -> None:
-    assert model.projector.facts
+    seed_torch(stream(trainer.seed, "fact tokens"))
+    model.projector.facts = FactTokens(model.language.embeddings.shape[1]).to(model.device)
     model.requires_grad_(False).language.precision = config.precision
     seed_torch(stream(trainer.seed, "reading"))
     model.projector.start_facts()

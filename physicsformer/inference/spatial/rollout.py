@@ -46,11 +46,11 @@ def real_runs(head: ImpulseHead, clips: Sequence[Scene]) -> list[Run]:
     """Of `clips` with equally many bodies. Contacts in the clip are those that the head expects from frame to frame."""
     before = np.concatenate([clip.states()[:-1] for clip in clips])
     parts = np.array_split(before, 1 + before[..., 0].size // BODIES_AT_ONCE)
-    contacts = zip(*(_step(_bodies(head, part)) for part in parts), strict=True)
+    contacts = zip(*(_step(bodies_of(head, part)) for part in parts), strict=True)
     ends = np.cumsum([clip.frames - 1 for clip in clips])[:-1]
     pushes, room = (np.split(np.concatenate(each), ends) for each in contacts)
     lengths = [future_frames(clip) for clip in clips]
-    future = _run(_bodies(head, np.concatenate([clip.states([-1]) for clip in clips])), max(lengths))
+    future = _run(bodies_of(head, np.concatenate([clip.states([-1]) for clip in clips])), max(lengths))
     runs = []
     for k, clip in enumerate(clips):
         seen = clip.motion, *(np.concatenate([each[k][:1], each[k]]) for each in (pushes, room))
@@ -79,12 +79,12 @@ def changed_runs(head: ImpulseHead, changes: Sequence[tuple[Scene, Run, c.World]
             np.stack([each.take(range(frames), axis=0, mode="clip") for each in parts])
             for parts in zip(*real, strict=True)
         )
-        found = _run(_bodies(head, states), frames - 1, Run(*padded), reached)
+        found = _run(bodies_of(head, states), frames - 1, Run(*padded), reached)
         runs |= {k: Run(*(each[n] for each in found)).first(len(real[n].motion)) for n, k in enumerate(part)}
     return [runs[k] for k in range(len(changes))]
 
 
-def _bodies(head: ImpulseHead, states: np.ndarray) -> Bodies:
+def bodies_of(head: ImpulseHead, states: np.ndarray) -> Bodies:
     return Bodies(head, states, GRAVITY, FRAME_TIME / STEPS)
 
 

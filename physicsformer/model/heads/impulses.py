@@ -86,7 +86,7 @@ class ImpulseHead(nn.Module):
 
 @torch.no_grad()
 def _ease(contacts: Contacts) -> tuple[Tensor, Tensor]:
-    """[P, 3], the speed that a unit of impulse gives if each body's mass is split among its points; and [4, P] on that."""
+    """[P, 3], the speed that a unit impulse gives if each body's mass is split among its points; and 4 features."""
     rows = contacts.jacobian.view(-1, 3, 2, 6).transpose(1, 2)
     each = ((rows @ contacts.mobility[contacts.bodies]) * rows).sum(dim=-1)  # [P, 2, 3]
     each = torch.stack([each[..., 0], each[..., 1:].mean(dim=-1)], dim=-1) + 1e-6
@@ -114,7 +114,7 @@ def _fixed_features(contacts: Contacts, now: Tensor, last: Tensor, crowding: Ten
 def _round_features(
     contacts: Contacts, now: Tensor, impulse: Tensor, change: Tensor, bounce: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """[ROUND_FEATURES, P]: speeds, and shares that are the same at any speed. And [2, 2, P]: two ways to resist a slip."""
+    """[ROUND_FEATURES, P]: speeds, and shares that no scale changes. And [2, 2, P]: two ways to resist a slip."""
     parting, push, slip, grip = now[0], impulse[0], now[1:], impulse[1:]
     sliding, held, wanted, load = _size(slip), _size(grip), _size(grip - slip), push * contacts.friction
     speeds = torch.stack([parting, parting + contacts.closing, parting - bounce, push, sliding, change])

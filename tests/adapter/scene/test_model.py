@@ -17,7 +17,12 @@ SECOND = Words("Without the cube, which event will not happen?", ("The ball hits
 
 def random_scene(count):
     pairs = torch.randn(2 + count, count, count, WORLD_FEATURES)
-    return SceneFeatures(looks_of(LOOKS[:count]), pairs, torch.ones(count, dtype=torch.bool), torch.zeros(1 + count, count, dtype=torch.long))
+    return SceneFeatures(
+        looks_of(LOOKS[:count]),
+        pairs,
+        torch.ones(count, dtype=torch.bool),
+        torch.zeros(1 + count, count, dtype=torch.long),
+    )
 
 
 def scores(model, tokens, *questions):
