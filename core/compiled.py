@@ -1,4 +1,4 @@
-"""Loops over single contacts are compiled on first use, and the machine code is kept in the user's cache.
+"""Loops over single contacts or pixels are compiled on first use, and the machine code is kept in the user's cache.
 
 Sums may be reordered, but NaN keeps its meaning: it marks what is absent or unseen.
 """
@@ -27,19 +27,19 @@ def compiled(function: F) -> F:
 
     It need not count references, which would take most of its time, and it has no entry from Python to compile.
     """
-    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+    return compile_cached(function, _nrt=False, no_cpython_wrapper=True)
 
 
 def compiled_with_arrays(function: F) -> F:
-    return _compile(function)
+    return compile_cached(function)
 
 
-def _compile(function: F, **options: bool) -> F:
+def compile_cached(function: F, **options: bool) -> F:
     """Where the cache cannot be written, each process compiles for itself."""
     can_keep = BySource.from_function(function, inspect.getfile(function)) is not None
     usual, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, f"{__name__}.{BySource.__name__}"
     try:
-        dispatcher = numba.njit(function, cache=can_keep, no_cfunc_wrapper=True, **options, **OPTIONS)
+        dispatcher = numba.njit(function, cache=can_keep, no_cfunc_wrapper=True, **OPTIONS | options)
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = usual
     # Or it would be compiled once more for each constant that a caller passes.

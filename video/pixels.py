@@ -1,23 +1,14 @@
 """Compiled loops over an image's pixels. A point is x then y, and a pixel's centre is at whole numbers."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from functools import partial
 
-import numba
 import numpy as np
 
-F = TypeVar("F", bound=Callable[..., Any])
+from physicsformer.core.compiled import compile_cached
 
-OPTIONS = {"cache": True, "nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
-
-
-def compiled(function: F) -> F:
-    """For a function that makes no array. Its machine code is kept beside the source."""
-    return cast(F, numba.njit(function, **OPTIONS))
-
-
-def inlined(function: F) -> F:
-    return cast(F, numba.njit(function, forceinline=True, **OPTIONS))
+# For functions that make no array. No pixel is NaN, so every shortcut in arithmetic is allowed.
+compiled = partial(compile_cached, fastmath=True, _nrt=False)
+inlined = partial(compiled, forceinline=True)
 
 
 @inlined

@@ -17,6 +17,12 @@ class AttentionCall(NamedTuple):
     keys: Tensor
     scale: float
 
+    def scores(self, heads: Sequence[int], places: Tensor) -> Tensor:
+        """[P, H, L], before the mask and the softmax."""
+        queries, heads = self.queries, [head % self.queries.shape[1] for head in heads]
+        keys = self.keys.repeat_interleave(queries.shape[1] // self.keys.shape[1], dim=1)  # where heads share their keys
+        return (queries[:, heads].float() @ keys[:, heads].float().mT).transpose(1, 2).flatten(0, 1)[places] * self.scale
+
 
 class AttentionRecorder(TorchFunctionMode):
     """The fused kernel keeps no attention weights, so its inputs are kept, and the few rows wanted are worked out."""
@@ -51,8 +57,5 @@ class Trace(NamedTuple):
 
     def attention(self, layer: int, heads: Sequence[int], places: Tensor) -> Tensor:
         """[P, H, L], the log of each head's attention from each place."""
-        queries, keys, scale = self.calls[layer]
-        keys = keys.repeat_interleave(queries.shape[1] // keys.shape[1], dim=1)  # where heads share their keys
-        heads = [head % queries.shape[1] for head in heads]
-        scores = (queries[:, heads].float() @ keys[:, heads].float().mT).transpose(1, 2).flatten(0, 1)[places] * scale
+        scores = self.calls[layer].scores(heads, places)
         return scores.masked_fill(~self.visible.flatten(0, 1)[places, None], torch.finfo().min).log_softmax(dim=-1)

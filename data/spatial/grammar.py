@@ -36,7 +36,7 @@ _HIT = "[hit|hit|hit|collide with|collide with|strike|[bump|run|crash|knock|smas
 _LAND = "[land|land|land on the [floor|ground]|[hit|hit|reach|strike] the [floor|ground]]"
 _GO = "[go|go|go|travel|travel|move|get|roll|slide|fly]"
 _LEAVE = "[exit|exit|leave|[exit|leave|move out of|go out of] the [scene|scene|view|frame]]"
-_SIDES = (
+SIDES = (
     "[to|to|to|on|towards] the left [side|||]",
     "[to|to|to|on|towards] the right [side|||]",
     "[forwards|forward|[at|to] the front]",
@@ -54,7 +54,7 @@ PHRASES: dict[Sense, str] = {
     ((TOPPLES,), False): "[topple|topple|topple over|tip over|fall over|keel over|get knocked [over|down]]",
     ((STOPS,), False): "[come to rest|come to rest|stop|stop moving|come to a [stop|halt|standstill]|settle]",
     (tuple(EXITS), False): _LEAVE,
-    **{((side,), False): f"{_LEAVE} {words}" for side, words in zip(EXITS, _SIDES, strict=True)},
+    **{((side,), False): f"{_LEAVE} {words}" for side, words in zip(EXITS, SIDES, strict=True)},
     ((FURTHER,), True): f"[{_GO} [further|farther]|{_GO} [further|farther]|cover more ground] than B",
     ((FURTHER,), False): f"{_GO} [the|] [furthest|farthest]",
     ((SOONER,), True): f"{_LAND} [before|before|sooner than|earlier than] B",

@@ -113,6 +113,7 @@ class Screen:
             r"\b(?:is|was|be|been)( @\d+)? (hit by|struck by|knocked over|knocked down|moved)\b", r"\1 get \2", text
         )
         text = f"did {text}" if re.match(r"was\b", masked, re.IGNORECASE) else text
+        text = re.sub(r"\bgone(?= (the )?f[au]rthe| less far| out of)", "went", text)  # which is no removal
         if first := re.search(r"@\d+", text):
             text = re.sub(
                 r"\bit\b(?! (true|is true))", first[0], re.sub(r"\bits(?= speed (were|was|is|had been) )", "it's", text)
@@ -194,8 +195,8 @@ class Screen:
         if len(focus) > 1 or not (only_hits or later or world.change or _EVENTS.search(rest) or world.span != "whole"):
             raise _unknown(question, "it does not ask what happens")
         if choices:
-            stated = tuple(self._statement(choice, world) for choice in choices)
-            return Inquiry(question, "", "choices", world, stated, negated)
+            offered = tuple(self._statement(choice, world) for choice in choices)
+            return Inquiry(question, "", "choices", world, offered, negated)
         there = [k for k in range(self.count) if world != World("whole", "removed", k)]
         moving = [k for k in there if not self.scene.bodies[k].fixed]
         pairs = [(a, b) for a, b in itertools.permutations(there, 2) if a in moving and (a < b or b not in moving)]

@@ -50,7 +50,8 @@ class PrefixRoute(Route):
         if isinstance(request.question, Query):
             raise UserError("only the query route takes a query; ask this model in words")
         scene, network = request.scene, self.parts.network
-        inquiry = prefix_evidence.screen(scene, request.question, request.choices)
+        knows_sides = bool(network.config.scene.fact_width)
+        inquiry = prefix_evidence.screen(scene, request.question, request.choices, knows_sides)
         if request.prefix is not None or isinstance(network, SceneLM):
             return scene_prefix.ask(self._scene_model(), inquiry, request.prefix)
         if not isinstance(network, GroundedLM):

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -9,14 +10,18 @@ import numpy as np
 
 from physicsformer.adapter.prefix_lm import Judgement
 from physicsformer.core.errors import UserError
+from physicsformer.data.grammars import expansions
 from physicsformer.data.questions.generate import YES
 from physicsformer.data.questions.question import Claim, Words
 from physicsformer.data.questions.screening import Screened, screen_choice, screen_question
 from physicsformer.data.scene import Scene
+from physicsformer.data.spatial.grammar import SIDES
 from physicsformer.inference.worlds import Worlds
 from physicsformer.query.explain.answer import Answer, Evidence, Moment, Verdict, World
 
 NEVER_NEAR = 0.3  # a pair that kept this far apart did not collide, whatever the tracker missed
+MOST_WITH_SIDES = 9  # objects; with more, the prefix has no room for the tokens that tell of an exit's direction
+SIDE = re.compile(rf" (?:{'|'.join(sorted(set().union(*map(expansions, SIDES)), key=len, reverse=True))})\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,11 +34,19 @@ class Inquiry:
     choices: tuple[tuple[str, Claim], ...]
 
 
-def screen(scene: Scene, question: str, choices: Sequence[str] = ()) -> Inquiry:
-    screened = screen_question(question, scene.bodies)
+def screen(scene: Scene, question: str, choices: Sequence[str] = (), knows_sides: bool = False) -> Inquiry:
+    """An exit with a direction is screened as any exit, for a model that `knows_sides`."""
+    screened = screen_question(SIDE.sub("", question), scene.bodies)
+    if sided := next(filter(SIDE.search, (question, *choices)), None):
+        if not knows_sides or screened.kind == "explanatory" or len(scene.bodies) > MOST_WITH_SIDES:
+            cause = f"only the `scene` model knows an exit's direction, among {MOST_WITH_SIDES} objects at most, and not its cause"
+            raise UserError(f"cannot answer {sided!r}: {cause}")
     if screened.event and choices:
         raise UserError(f"{question!r} is a yes/no question, and takes no choices")
-    claims = [screen_choice(choice, screened, scene.bodies) for choice in choices]
+    claims = [screen_choice(SIDE.sub("", choice), screened, scene.bodies) for choice in choices]
+    stated = zip((question, *choices), (screened.event, *(claim.event for claim in claims)), strict=True)
+    if stray := [text for text, event in stated if SIDE.search(text) and len(event or ()) != 1]:
+        raise UserError(f"cannot answer {stray[0]!r}: only an exit has a direction")
     return Inquiry(scene, question, screened, tuple(zip(choices, claims, strict=True)))
 
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from physicsformer.adapter.language.model import LanguageModel
@@ -35,6 +36,7 @@ class Facts(NamedTuple):
     tables: list[SceneFeatures | None]
     objects: Tensor  # [B, N], the place of each object's token
     idle: Tensor  # [C], the place of that token
+    scores: Tensor  # [C, H, T], of each token in each head's world; NaN where it has none
     shares: Tensor  # [C, H, T], of each head's attention while it speaks; all 0 where it has nothing to look up
     speaker: Tensor  # [C], the head that does
     read: Tensor  # [C, 3], the classes of READ
@@ -62,6 +64,7 @@ def collate_facts(lessons: Sequence[FactLesson], language: LanguageModel) -> Bat
         tables=[lesson.table for lesson in lessons],
         objects=stack_padded([_object_tokens(lesson) for lesson in lessons]),
         idle=torch.tensor([lesson.first_fact - 1 for lesson, _, _ in asked]),
+        scores=torch.stack([_scores(lesson, claim) for lesson, _, claim in asked]),
         shares=torch.stack([_shares(lesson, claim) for lesson, _, claim in asked]),
         speaker=torch.tensor([_speaker(claim) for _, _, claim in asked]),
         read=torch.tensor([_read(claim) for _, _, claim in asked]),
@@ -87,16 +90,20 @@ def _object_tokens(lesson: FactLesson) -> Tensor:
     return torch.zeros(len(lesson.bodies), dtype=torch.long).index_put((body[own],), lesson.first_fact + own)
 
 
-def _shares(lesson: FactLesson, claim: Claim) -> Tensor:
-    count, [facts] = len(lesson.bodies), lesson.beliefs.matching(claim).nonzero(as_tuple=True)
-    worlds = {0: claim.world}
+def _scores(lesson: FactLesson, claim: Claim) -> Tensor:
+    worlds, facts = {0: claim.world}, slice(lesson.first_fact, lesson.first_fact + len(lesson.beliefs.facts))
     if claim.world.change:
         worlds = {head: replace(claim.world, change=change) for head, change in enumerate(CHANGES, 1)}
-    shares = torch.zeros(HEADS, PREFIX_TOKENS)
+    scores = torch.full((HEADS, PREFIX_TOKENS), torch.nan)
     for head, world in worlds.items():
-        scores = lesson.beliefs.scores[facts, world.index(count)]
-        shares[head, [NULL, *(lesson.first_fact + facts).tolist()]] = torch.cat([torch.zeros(1), scores]).softmax(0)
-    return shares
+        scores[head, NULL], scores[head, facts] = 0, lesson.beliefs.scores[:, world.index(len(lesson.bodies))]
+    return scores
+
+
+def _shares(lesson: FactLesson, claim: Claim) -> Tensor:
+    wanted = F.pad(lesson.beliefs.matching(claim), (lesson.first_fact, PREFIX_TOKENS))[:PREFIX_TOKENS]
+    wanted[NULL] = True
+    return _scores(lesson, claim).where(wanted, -torch.inf).softmax(dim=1).nan_to_num()
 
 
 def _speaker(claim: Claim) -> int:

@@ -33,7 +33,7 @@ RAMPS = [replace(look, shape="wedge") for look in LOOKS if look.shape == "cube"]
 COUNTS = {2: 2, 3: 4, 4: 5, 5: 5, 6: 5, 7: 4, 8: 3, 9: 1, 10: 0.6, 12: 0.3, 16: 0.1}  # how often there are so many
 ASKED = {c.MOVES: 1, c.HITS: 5, c.LANDS: 1.5, c.FALLS: 2, c.TOPPLES: 2, c.STOPS: 2, c.FURTHER: 3.5, c.SOONER: 3}
 ASKED |= dict.fromkeys(c.EXITS, 0.8)
-SPANS = {c.CLIP: 0.15, c.FUTURE: 0.16, c.WHOLE: 0.05, None: 0.64}  # None is a changed world
+SPANS = {c.CLIP: 0.16, c.FUTURE: 0.17, c.WHOLE: 0.05, None: 0.62}  # None is a changed world
 CHOICES = 3
 
 
@@ -83,13 +83,13 @@ def deal_facts(
 
 
 def _deal_beliefs(rng: np.random.Generator, count: int, only_exits: bool) -> Beliefs:
-    """Most are sure, and a changed world is mostly like the real one."""
+    """Most are sure. A changed world is like the real one, but for a share of its facts that are dealt again."""
     worlds = len(c.all_worlds(count))
     shape = worlds, len(c.PREDICATES), count, count
     logits = np.where(rng.random(shape) < 0.2, rng.normal(0, 2.5, shape), rng.choice([-6.0, 6.0], shape))
     amounts = rng.normal(0, rng.choice([15, 50]), (worlds, len(c.CONTESTS), count))
     for values in (logits, amounts):
-        stays = rng.random(values.shape) > rng.uniform(0.05, 0.5) * min(1, 6 / count)
+        stays = rng.random(values.shape) > rng.uniform(0.15, 0.95) * min(1, 7 / count)
         stays[: len(c.SPANS)] = rng.random(values[: len(c.SPANS)].shape) < 0.2
         values[:] = np.where(stays, values[c.WHOLE.index(count)], values)
     logits[:, list(c.CONTESTS)] = amounts[..., None] - amounts[:, :, None]
@@ -140,7 +140,7 @@ def _claims(lesson: FactLesson, world: World, there: list[int], rng: np.random.G
         fitting = (facts[:, 0] == c.CONTESTS.get(predicate, predicate)) & torch.isin(
             facts[:, 1:], torch.tensor(there)
         ).all(1)
-        if (weights := (fitting * (1 + 3 * altered)).double().numpy()).any() and rng.random() < 0.8:
+        if (weights := (fitting * (1 + 5 * altered)).double().numpy()).any() and rng.random() < 0.8:
             known = facts[rng.choice(len(facts), p=weights / weights.sum()), 1:].tolist()
             objects = list(dict.fromkeys([*known, *objects]))[:2][:: rng.choice([1, -1]) if paired else 1]
         elif world.change and world.change != "removed" and rng.random() < 0.5:

@@ -22,6 +22,7 @@ from physicsformer.adapter.scene.lessons import deal
 from physicsformer.adapter.scene.model import SceneLM
 from physicsformer.adapter.scene.projector import NULL, used_length
 from physicsformer.adapter.scene.spatial.batch import HEADS, READ, Facts, collate_facts
+from physicsformer.adapter.scene.spatial.beliefs import Beliefs
 from physicsformer.adapter.scene.spatial.lessons import deal_facts
 from physicsformer.adapter.scene.spatial.tokens import FactTokens
 from physicsformer.adapter.training_scenes import TrainingScene
@@ -30,7 +31,7 @@ from physicsformer.training.trainer import Draw, Trainer
 
 FACT_HEADS = range(len(EVENT_HEADS), len(EVENT_HEADS) + HEADS)
 ON_TABLE = 0.06  # the share of lessons on facts that are on a table's exits
-TABLE_WEIGHT = 0.5
+TABLE_WEIGHT, SCORES_WEIGHT = 0.5, 0.7
 PROBE_STEPS = 40  # at most, for the aids' probes alone, whose first gradients would unsettle the model
 
 Scenes = Sequence[TrainingScene[SceneFeatures]]
@@ -79,20 +80,41 @@ class ReadingObjective(nn.Module):
         return self._on_facts(drawn[0]) | {f"table {name}": TABLE_WEIGHT * loss for name, loss in on_table.items()}
 
     def _on_facts(self, batch: Batch[Facts]) -> dict[str, Tensor]:
-        facts, projector, prefixes, objects = batch.scenes, self.model.projector, [], batch.scenes.objects.clone()
-        for row, (beliefs, looks, table) in enumerate(zip(facts.beliefs, facts.looks, facts.tables, strict=True)):
-            first, slots = projector.null[None], batch.slots[row, : len(looks)]
-            if table:
-                tokens, places, _ = projector(stack_features([table]), slots[None], exits=False)
-                first, objects[row, : len(looks)] = tokens[0, : used_length(tokens)[0]], places[0].diagonal()
-            prefixes.append(projector.with_facts(first, beliefs, looks, slots))
-        trace = self.model.read(torch.stack(prefixes), batch.packing)
+        facts, (prefixes, objects) = batch.scenes, self._prefixes(batch, batch.scenes.beliefs)
+        trace = self.model.read(prefixes, batch.packing)
         read = self.read(trace.state(aided_layers(trace)[1], batch.packing.cues)).split(READ, dim=1)
         losses = {
             "verdict": F.binary_cross_entropy_with_logits(self.model.language.verdicts(trace.output), batch.correct),
             "claim": torch.stack(list(map(F.cross_entropy, read, facts.read.T))).sum(),
+            "scores": SCORES_WEIGHT * self._score_loss(batch, trace),
         }
         return losses | self.aids(batch, Lookup(objects, _attention_loss(batch, trace), facts.holds), trace)
+
+    def _prefixes(self, batch: Batch[Facts], beliefs: Sequence[Beliefs]) -> tuple[Tensor, Tensor]:
+        """[B, T, D], and the place [B, N] of each object's token."""
+        facts, projector, prefixes, objects = batch.scenes, self.model.projector, [], batch.scenes.objects.clone()
+        for row, (own, looks, table) in enumerate(zip(beliefs, facts.looks, facts.tables, strict=True)):
+            first, slots = projector.null[None], batch.slots[row, : len(looks)]
+            if table:
+                tokens, places, _ = projector(stack_features([table]), slots[None], exits=False)
+                first, objects[row, : len(looks)] = tokens[0, : used_length(tokens)[0]], places[0].diagonal()
+            prefixes.append(projector.with_facts(first, own, looks, slots))
+        return torch.stack(prefixes), objects
+
+    def _score_loss(self, batch: Batch[Facts], trace: Trace) -> Tensor:
+        """A token's beliefs must raise a head's score for it by just its score in that head's world.
+
+        Every token teaches this at every question, where the attention itself would teach it of one or two.
+        """
+        blank, _ = self._prefixes(batch, [each._replace(scores=0 * each.scores) for each in batch.scenes.beliefs])
+        packing, used, layer = batch.packing, max(used_length(blank)), aided_layers(trace)[2]
+        visible, positions = packing.visible()[:, :used, :used], packing.positions[:, :used]
+        without = self.model.language.trace(blank[:, :used], visible, positions, packing.cues[:1] * 0).calls[layer]
+        call = trace.calls[layer]
+        raised = call._replace(keys=call.keys[:, :, :used].float() - without.keys).scores(FACT_HEADS, packing.cues)
+        wanted = batch.scenes.scores[..., :used]
+        known = ~wanted.isnan()
+        return (F.smooth_l1_loss(raised, wanted.nan_to_num(), reduction="none") * known).sum() / known.sum()
 
     def _on_table(self, batch: Batch[SceneFeatures]) -> dict[str, Tensor]:
         """The target is the verdict of the model as it was, from which the tokens of facts are hidden."""
