@@ -35,8 +35,8 @@ def show_worlds(
     scene: Scene, source: str | None, device: str | None, edits: Sequence[Edit | Laws], seconds: float | None, out: Path
 ) -> Shown:
     if scene.is_3d:
-        world, running = spatial_worlds.world_of(scene, edits), spatial_worlds.running_on(scene, seconds)
-        spatial_worlds.picture(scene, Model(source, device).spatial_worlds(running), world).save(out)
+        changed, running = spatial_worlds.world_of(scene, edits), spatial_worlds.running_on(scene, seconds)
+        spatial_worlds.picture(scene, Model(source, device).spatial_worlds(running), changed).save(out)
         return Shown([], scene.warnings)
     (indexed, laws), parts = rollouts.split_edits(edits, scene), Parts(find_model(source), device)
     if not has_physics(parts.folder):

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.text import Annotation
 from PIL import Image
 
 from physicsformer.core.files import atomic
@@ -16,7 +17,7 @@ from physicsformer.data.scene import Scene
 from physicsformer.data.spatial.names import told_apart
 from physicsformer.inference.spatial.observation import as_modelled
 from physicsformer.report.canvas import INKS, is_animated
-from physicsformer.report.episodes import draw_frame, extent_of
+from physicsformer.report.episodes import CAMERA, draw_frame, extent_of
 
 PANEL_INCHES, DPI = (5.0, 4.3), 90
 STRIDE, FRAME_MS = 4, 67  # so an animation runs at the scene's own pace
@@ -83,6 +84,14 @@ class SpatialPicture:
                 fontsize=7,
                 frameon=False,
             )
+            for word, direction in (("forwards, +x", (1, 0, 0)), ("left, +y", (0, 1, 0))):
+                start, way = ((k + 0.05) / count, 0.17), 22 * (CAMERA @ direction)[:2]
+                arrow = {"arrowstyle": "<-", "color": "#888888", "shrinkB": 0, "relpos": (0, 0)}
+                figure.add_artist(
+                    Annotation(
+                        word, start, tuple(way), "figure fraction", "offset points", arrow, fontsize=6, color="#666666"
+                    )
+                )
         for frame in frames:
             for ax, world, panel in zip(axes, worlds, self.panels, strict=True):
                 now = min(world.frames - 1, world.frames if frame is None else frame)

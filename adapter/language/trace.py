@@ -20,8 +20,12 @@ class AttentionCall(NamedTuple):
     def scores(self, heads: Sequence[int], places: Tensor) -> Tensor:
         """[P, H, L], before the mask and the softmax."""
         queries, heads = self.queries, [head % self.queries.shape[1] for head in heads]
-        keys = self.keys.repeat_interleave(queries.shape[1] // self.keys.shape[1], dim=1)  # where heads share their keys
-        return (queries[:, heads].float() @ keys[:, heads].float().mT).transpose(1, 2).flatten(0, 1)[places] * self.scale
+        keys = self.keys.repeat_interleave(
+            queries.shape[1] // self.keys.shape[1], dim=1
+        )  # where heads share their keys
+        return (queries[:, heads].float() @ keys[:, heads].float().mT).transpose(1, 2).flatten(0, 1)[
+            places
+        ] * self.scale
 
 
 class AttentionRecorder(TorchFunctionMode):

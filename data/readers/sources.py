@@ -120,5 +120,5 @@ def _with_states(source: str, rows: pd.DataFrame, states: np.ndarray) -> pd.Data
     for look, (part, values) in looks.items():
         if not np.isin(hot := np.nan_to_num(states[:, part]), (0, 1)).all() or (hot.sum(axis=1) > 1).any():
             raise UserError(f"{source}: values {part.start} to {part.stop - 1} of a state must be its {look}, one-hot")
-        columns[look] = np.where(hot.any(axis=1), np.array(values)[hot.argmax(axis=1)], None)  # type: ignore[call-overload]
+        columns[look] = np.where(hot.any(axis=1), np.array(values)[hot.argmax(axis=1)], None)
     return rows.assign(time=rows["frame"] * FRAME_TIME, **columns)[np.nan_to_num(states[:, state.EXTENTS]).any(axis=1)]

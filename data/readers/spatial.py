@@ -152,7 +152,8 @@ def _body(tracked: Tracked, rows: Rows, own: np.ndarray, metres: float, context:
         raise UserError(f"{about} needs a positive mass, a friction from 0 to 10, and a restitution from 0 to 1")
     return Body(
         label=tracked.name,
-        **{look: words.MEANINGS[look].get(said[look], said[look]) for look in ("color", "material")},
+        color=words.MEANINGS["color"].get(said["color"], said["color"]),
+        material=words.MEANINGS["material"].get(said["material"], said["material"]),
         shape=shape,
         size=said["size"],
         extents=(float(halves[0]), float(halves[1]), float(halves[2])),

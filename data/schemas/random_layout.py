@@ -68,7 +68,11 @@ def _ramp(rng: Generator, layout: Layout, cell: np.ndarray, most: int) -> float:
 
 
 def _row(rng: Generator, layout: Layout, cell: np.ndarray, most: int) -> float:
-    shape, yaw, count = rng.choice(["cube", "cylinder", "sphere"]), rng.uniform(0, 6.3), min(rng.integers(2, 5), most)
+    shape, yaw, count = (
+        rng.choice(["cube", "cylinder", "sphere"]),
+        rng.uniform(0, 6.3),
+        min(int(rng.integers(2, 5)), most),
+    )
     half = (
         rng.uniform((0.03, 0.08, 0.15), (0.1, 0.2, 0.35)) if shape != "sphere" else np.full(3, rng.uniform(0.08, 0.15))
     )

@@ -5,6 +5,7 @@ such as "cue ball" or "orange", is given a look of its own in the prefix, and is
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,10 +24,17 @@ class Named(NamedTuple):
     spoken: str  # as the language model gets it
 
 
+def as_known(bodies: Sequence[Body]) -> tuple[Body, ...]:
+    """As the language model knows them: by their own looks, if it can read those and tell them apart."""
+    looks = [replace(body, label="", size="") for body in bodies]
+    readable = {body.name for body in looks if body.color in words.COLORS and body.material in words.MATERIALS}
+    return tuple(looks) if len(readable) == len(looks) else told_apart(looks)
+
+
 class Mentions:
     def __init__(self, scene: Scene) -> None:
         self.bodies = scene.bodies[:-1]
-        self.looks = tuple(replace(look, label="", size="") for look in told_apart(self.bodies))
+        self.looks = as_known(self.bodies)
         self.labels = {_spaced(body.label): k for k, body in enumerate(self.bodies) if body.label}
         own = {word for body in self.bodies for word in _looks(body)} - {*NOUNS}
         adjective = rf"(?:{_any(own | descriptions.ADJECTIVES)})(?:[- ]colou?red)?"

@@ -82,7 +82,7 @@ def _is_fair(trial: Trial, claim: Claim) -> bool:
 def _pairs(trials: Sequence[Trial], known: Sequence[Known], rng: np.random.Generator) -> Iterator[tuple[Known, Known]]:
     """The predicates take turns."""
     strata = defaultdict[object, tuple[list[Known], list[Known]]](lambda: ([], []))
-    for each in (known[k] for k in rng.permutation(len(known))):
+    for each in (known[k] for k in rng.permutation(len(known)).tolist()):
         trial, claim, world = trials[each.trial], each.claim, each.claim.world
         real = trial.answer(replace(claim, world=c.WHOLE)) if world.change else False
         roles = [*claim.objects, *[world.changed] * bool(world.change)]
@@ -97,7 +97,7 @@ def _pairs(trials: Sequence[Trial], known: Sequence[Known], rng: np.random.Gener
 
 
 def _with_choices(trials: Sequence[Trial], known: Sequence[Known], wording: Wording) -> Question | None:
-    world = known[wording.rng.integers(len(known))].claim.world
+    world = known[int(wording.rng.integers(len(known)))].claim.world
     pairs = itertools.islice(_pairs(trials, [each for each in known if each.claim.world == world], wording.rng), 2)
     offered = []
     for pair in pairs:
@@ -113,7 +113,7 @@ def _with_choices(trials: Sequence[Trial], known: Sequence[Known], wording: Word
 def _open(trial: Trial, known: Sequence[Known], wording: Wording) -> Question | None:
     """One of two objects, or a list that holds some and leaves some out."""
     bodies, predicates = trial.clip.bodies[:-1], wording.rng.permutation([*c.CONTESTS, *LISTED]).tolist()
-    shuffled = (known[k] for k in wording.rng.permutation(len(known)))
+    shuffled = (known[k] for k in wording.rng.permutation(len(known)).tolist())
     fitting = (each for each in shuffled if each.claim.predicates[0] in predicates)
     for _, claim, holds in sorted(fitting, key=lambda each: predicates.index(each.claim.predicates[0])):
         label: str | list[str] = bodies[claim.objects[not holds]].name if claim.is_contest else []

@@ -21,7 +21,7 @@ from physicsformer.training.schedule import Schedule
 LENGTHS = {0.15: 1, 0.5: 3, 0.8: 5, 1.0: 8}  # the frames in a run, until each share of the stage
 JOLT = 0.3  # m/s in a frame; a larger change in a touched body's velocity is a hit
 NOISE, NOISY = 7e-4, 0.3  # m, on the first positions of this share of runs, so that the head learns to mend a drift
-TYPICAL_ERROR = 0.05  # m/s; errors beyond this count by their logarithm, since a tumble cannot be foreseen
+TYPICAL_ERROR = 0.3  # m/s; errors beyond this count by their logarithm, since a tumble cannot be foreseen
 MENDING = 0.05  # s
 STEEPEST = 2 / TYPICAL_ERROR  # a body's gradient is clipped at each step, or one chaotic run would drown the batch
 

@@ -40,8 +40,8 @@ class PlainLanguageModel(LanguageModel):
             ).logits
         return Trace(logits[torch.arange(len(places)), seen.sum(dim=1) - 1].float(), (), (), visible)
 
-    def add_lora(self, fused: bool = False) -> Lora:
-        return super().add_lora(fused)
+    def add_lora(self, fused: bool = False, rank: int = 0) -> Lora:
+        return super().add_lora(fused, rank)
 
     def verdicts(self, hidden: Tensor) -> Tensor:
         return hidden[:, self.yes] - hidden[:, self.no]

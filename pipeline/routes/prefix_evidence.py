@@ -21,7 +21,9 @@ from physicsformer.query.explain.answer import Answer, Evidence, Moment, Verdict
 
 NEVER_NEAR = 0.3  # a pair that kept this far apart did not collide, whatever the tracker missed
 MOST_WITH_SIDES = 9  # objects; with more, the prefix has no room for the tokens that tell of an exit's direction
-SIDE = re.compile(rf" (?:{'|'.join(sorted(set().union(*map(expansions, SIDES)), key=len, reverse=True))})\b", re.IGNORECASE)
+SIDE = re.compile(
+    rf" (?:{'|'.join(sorted(set().union(*map(expansions, SIDES)), key=len, reverse=True))})\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,10 @@ class Inquiry:
 def screen(scene: Scene, question: str, choices: Sequence[str] = (), knows_sides: bool = False) -> Inquiry:
     """An exit with a direction is screened as any exit, for a model that `knows_sides`."""
     screened = screen_question(SIDE.sub("", question), scene.bodies)
-    if sided := next(filter(SIDE.search, (question, *choices)), None):
-        if not knows_sides or screened.kind == "explanatory" or len(scene.bodies) > MOST_WITH_SIDES:
-            cause = f"only the `scene` model knows an exit's direction, among {MOST_WITH_SIDES} objects at most, and not its cause"
-            raise UserError(f"cannot answer {sided!r}: {cause}")
+    sided = next(filter(SIDE.search, (question, *choices)), None)
+    if sided and (not knows_sides or screened.kind == "explanatory" or len(scene.bodies) > MOST_WITH_SIDES):
+        limits = f"among {MOST_WITH_SIDES} objects at most, and not its cause"
+        raise UserError(f"cannot answer {sided!r}: only the `scene` model knows an exit's direction, {limits}")
     if screened.event and choices:
         raise UserError(f"{question!r} is a yes/no question, and takes no choices")
     claims = [screen_choice(SIDE.sub("", choice), screened, scene.bodies) for choice in choices]

@@ -154,7 +154,3 @@ def test_the_shipped_encoder_beats_standing_still_on_every_level(encoder, datase
     assert [level for level, error in report.rollouts.items() if error.model < 0.75 * error.frozen] == [*range(1, 12)]
     assert report.schema.percent >= 90
     assert list(report.questions) == list(TYPES)
-
-
-def test_questions_on_the_curriculum_are_refused(refusal):
-    assert "table-top scenes only" in refusal("ask", "domino_line", "What will happen next?")

@@ -48,6 +48,7 @@ def test_a_visit(page, address, tmp_path):
     a_refused_file_leaves_no_scene(page, tmp_path)
     options_belong_to_one_upload(page)
     a_scene_file_of_other_objects_is_refused(page)
+    a_schema_is_asked_about_in_3d(page)
 
 
 @pytest.mark.verify
@@ -279,3 +280,13 @@ def shown_picture(page, suffix="png"):
     source = page.locator("#panels img").first.get_attribute("src")
     assert source.endswith(suffix)
     return Image.open(io.BytesIO(page.request.get(page.url + source).body()))
+
+
+def a_schema_is_asked_about_in_3d(page):
+    page.get_by_label("A simulated 3-D scene").select_option("head_on")
+    page.get_by_role("button", name="Which object goes furthest?").click()
+    expect(page.locator("#reply")).to_contain_text("Read as: what goes further than every other object")
+    expect(page.locator("#panels img")).to_have_count(2)
+    page.wait_for_function("() => document.querySelector('#panels img').naturalWidth > 0")
+    expect(page.locator("#editor")).to_be_hidden()
+    expect(page.locator("#physics")).to_be_hidden()

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from physicsformer.adapter.scene.features import looks_of
 from physicsformer.data.spatial import claims as c
 from physicsformer.data.spatial import facts
-from physicsformer.data.spatial.names import told_apart
+from physicsformer.data.spatial.mentions import as_known
 from physicsformer.inference.spatial.rollout import Run
 from physicsformer.inference.spatial.worlds import SpatialWorlds
 
@@ -49,7 +49,7 @@ def cues_of(imagined: SpatialWorlds) -> Cues:
         np.eye(len(c.PREDICATES))[np.where(np.isin(p, c.EXITS), c.EXITS[0], p)],
     ]
     entries = torch.from_numpy(np.c_[kinds[w, 0], p, a, b])
-    return Cues(looks_of(told_apart(clip.bodies[:-1])), entries, torch.from_numpy(np.hstack(values, dtype=np.float32)))
+    return Cues(looks_of(as_known(clip.bodies[:-1])), entries, torch.from_numpy(np.hstack(values, dtype=np.float32)))
 
 
 def _measured(imagined: SpatialWorlds, run: Run, frames: slice) -> tuple[np.ndarray, ...]:

@@ -31,7 +31,7 @@ from physicsformer.training.trainer import Draw, Trainer
 
 FACT_HEADS = range(len(EVENT_HEADS), len(EVENT_HEADS) + HEADS)
 ON_TABLE = 0.06  # the share of lessons on facts that are on a table's exits
-TABLE_WEIGHT, SCORES_WEIGHT = 0.5, 0.7
+TABLE_WEIGHT, SCORES_WEIGHT, MATCH_WEIGHT = 0.5, 2.0, 0.7
 PROBE_STEPS = 40  # at most, for the aids' probes alone, whose first gradients would unsettle the model
 
 Scenes = Sequence[TrainingScene[SceneFeatures]]
@@ -61,7 +61,7 @@ def _draw(model: SceneLM, config: AlignConfig, scenes: Scenes) -> Draw:
     def draw(rng: np.random.Generator, numbers: range) -> Drawn:
         tables = [roomy[rng.integers(len(roomy))] if rng.random() < ON_TABLE else None for _ in numbers]
         on_facts = [deal_facts(model.language, rng, config.spatial.tokens, table) for table in tables]
-        lesson = deal(scenes[rng.integers(len(scenes))], model.language, rng, config.choices, config.tokens)
+        lesson = deal(scenes[int(rng.integers(len(scenes)))], model.language, rng, config.choices, config.tokens)
         lengths = used_length(model.prefix(lesson.features).tokens)
         return collate_facts(on_facts, model.language), collate([lesson], model.language, lengths)
 
@@ -86,7 +86,7 @@ class ReadingObjective(nn.Module):
         losses = {
             "verdict": F.binary_cross_entropy_with_logits(self.model.language.verdicts(trace.output), batch.correct),
             "claim": torch.stack(list(map(F.cross_entropy, read, facts.read.T))).sum(),
-            "scores": SCORES_WEIGHT * self._score_loss(batch, trace),
+            **self._score_losses(batch, trace),
         }
         return losses | self.aids(batch, Lookup(objects, _attention_loss(batch, trace), facts.holds), trace)
 
@@ -101,8 +101,9 @@ class ReadingObjective(nn.Module):
             prefixes.append(projector.with_facts(first, own, looks, slots))
         return torch.stack(prefixes), objects
 
-    def _score_loss(self, batch: Batch[Facts], trace: Trace) -> Tensor:
-        """A token's beliefs must raise a head's score for it by just its score in that head's world.
+    def _score_losses(self, batch: Batch[Facts], trace: Trace) -> dict[str, Tensor]:
+        """A token's beliefs must raise a head's score for it by just its score in that head's world. Without them, a
+        token that is sought must draw level with the null token.
 
         Every token teaches this at every question, where the attention itself would teach it of one or two.
         """
@@ -110,11 +111,15 @@ class ReadingObjective(nn.Module):
         packing, used, layer = batch.packing, max(used_length(blank)), aided_layers(trace)[2]
         visible, positions = packing.visible()[:, :used, :used], packing.positions[:, :used]
         without = self.model.language.trace(blank[:, :used], visible, positions, packing.cues[:1] * 0).calls[layer]
-        call = trace.calls[layer]
-        raised = call._replace(keys=call.keys[:, :, :used].float() - without.keys).scores(FACT_HEADS, packing.cues)
-        wanted = batch.scenes.scores[..., :used]
-        known = ~wanted.isnan()
-        return (F.smooth_l1_loss(raised, wanted.nan_to_num(), reduction="none") * known).sum() / known.sum()
+        call, wanted = trace.calls[layer], batch.scenes.scores[..., :used]
+        full, bare = (
+            call._replace(keys=keys).scores(FACT_HEADS, packing.cues) for keys in (call.keys[:, :, :used], without.keys)
+        )
+        sought = (batch.scenes.shares[..., :used] > 0) & (torch.arange(used, device=full.device) != NULL)
+        return {
+            "scores": SCORES_WEIGHT * _mean_miss(full - bare - wanted.nan_to_num(), ~wanted.isnan()),
+            "match": MATCH_WEIGHT * _mean_miss(bare - bare[..., NULL, None], sought),
+        }
 
     def _on_table(self, batch: Batch[SceneFeatures]) -> dict[str, Tensor]:
         """The target is the verdict of the model as it was, from which the tokens of facts are hidden."""
@@ -146,3 +151,9 @@ def _attention_loss(batch: Batch[Facts], trace: Trace) -> Tensor:
     # In a 3-D scene, the table's heads have nothing to find.
     resting = trace.attention(layer, EVENT_HEADS, cues)[..., NULL].mean(dim=1) * (facts.idle == 1)
     return 2 * missed.sum() / facts.shares.sum() - gate.mean() - resting.mean()
+
+
+def _mean_miss(misses: Tensor, counted: Tensor) -> Tensor:
+    return (F.smooth_l1_loss(misses, torch.zeros_like(misses), reduction="none") * counted).sum() / counted.sum().clamp(
+        min=1
+    )

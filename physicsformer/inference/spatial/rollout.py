@@ -54,8 +54,8 @@ def real_runs(head: ImpulseHead, clips: Sequence[Scene]) -> list[Run]:
     runs = []
     for k, clip in enumerate(clips):
         seen = clip.motion, *(np.concatenate([each[k][:1], each[k]]) for each in (pushes, room))
-        parts = zip((*seen, np.zeros(clip.motion.shape[:2], bool)), future, strict=True)
-        runs.append(Run(*(np.concatenate([own, later[k, 1 : 1 + lengths[k]]]) for own, later in parts)))
+        both = zip((*seen, np.zeros(clip.motion.shape[:2], bool)), future, strict=True)
+        runs.append(Run(*(np.concatenate([own, later[k, 1 : 1 + lengths[k]]]) for own, later in both)))
     return runs
 
 
@@ -63,7 +63,7 @@ def real_runs(head: ImpulseHead, clips: Sequence[Scene]) -> list[Run]:
 def changed_runs(head: ImpulseHead, changes: Sequence[tuple[Scene, Run, c.World]]) -> list[Run]:
     """Each is a clip, its real run, and what is different. All have equally many bodies."""
     order, size = sorted(range(len(changes)), key=lambda k: len(changes[k][1].motion)), len(changes[0][0].bodies)
-    runs = {}
+    runs: dict[int, Run] = {}
     for part in np.array_split(order, -(-len(changes) * size // BODIES_AT_ONCE)):
         clips, real, worlds = zip(*(changes[k] for k in part), strict=True)
         states, reached = np.concatenate([clip.states([0]) for clip in clips]), np.zeros((len(part), size), bool)

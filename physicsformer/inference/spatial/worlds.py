@@ -26,7 +26,7 @@ def imagine_3d(
     head: ImpulseHead, scenes: Sequence[Scene], wanted: Sequence[Sequence[World]] | None = None
 ) -> list[SpatialWorlds]:
     """By default each scene gets every changed world that makes sense in it."""
-    clips, groups, found = list(map(as_modelled, scenes)), defaultdict(list), {}
+    clips, groups, found = list(map(as_modelled, scenes)), defaultdict(list), dict[int, dict[World, Run]]()
     guessed = [not is_described(clip) for clip in clips]
     for k, clip in enumerate(clips):
         groups[len(clip.bodies)].append(k)
