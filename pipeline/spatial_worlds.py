@@ -15,8 +15,8 @@ from physicsformer.data.spatial import claims as c
 from physicsformer.data.spatial.claims import World
 from physicsformer.data.spatial.facts import APART, SETTLED
 from physicsformer.data.spatial.mentions import Mentions
+from physicsformer.data.spatial.modelled import as_modelled, similarity
 from physicsformer.data.spatial.trials import possible_worlds
-from physicsformer.inference.spatial.observation import similarity
 from physicsformer.inference.spatial.rollout import Run
 from physicsformer.inference.spatial.worlds import SpatialWorlds
 from physicsformer.mechanics.worlds.edits import Edit, Laws
@@ -60,7 +60,7 @@ def world_of(scene: Scene, edits: Sequence[Edit | Laws]) -> World:
     change = next((change for change, known in EDITS.items() if edit and replace(edit, object="") == known), None)
     if not edit or not change:
         raise UserError("a 3-D scene takes one edit: a removal, a mass times 5 or 0.2, or a speed times 2 or 0.5")
-    if (world := World("whole", change, Mentions(scene).find(edit.object))) not in possible_worlds(scene):
+    if (world := World("whole", change, Mentions(scene).find(edit.object))) not in possible_worlds(as_modelled(scene)):
         raise UserError(f"the {scene.bodies[world.changed].name} is fixed in place, or has no speed to change")
     return world
 

@@ -14,8 +14,8 @@ from PIL import Image
 
 from physicsformer.core.files import atomic
 from physicsformer.data.scene import Scene
+from physicsformer.data.spatial.modelled import as_modelled
 from physicsformer.data.spatial.names import told_apart
-from physicsformer.inference.spatial.observation import as_modelled
 from physicsformer.report.canvas import INKS, is_animated
 from physicsformer.report.episodes import CAMERA, draw_frame, extent_of
 

@@ -8,6 +8,7 @@ import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from physicsformer.core.errors import UserError
@@ -20,6 +21,7 @@ from physicsformer.data.spatial import claims as c
 from physicsformer.data.spatial import phrases
 from physicsformer.data.spatial.claims import Claim, World
 from physicsformer.data.spatial.mentions import Mentions
+from physicsformer.data.spatial.modelled import as_modelled
 from physicsformer.data.spatial.phrases import Phrase, objects_in
 from physicsformer.data.spatial.trials import possible_worlds
 
@@ -81,6 +83,10 @@ class Screen:
             raise _unknown(question, "the scene has no object that it could be about")
         return replace(found, spoken=spoken)
 
+    @cached_property
+    def _possible(self) -> list[World]:
+        return possible_worlds(as_modelled(self.scene))
+
     def _masked(self, sentence: str) -> tuple[str, str]:
         if len(sentence) > MAX_TEXT:
             raise UserError(f"{sentence[:40]!r}...: over the limit of {MAX_TEXT} characters")
@@ -94,7 +100,7 @@ class Screen:
         if not found and phrases.SUPPOSING.search(text):
             self._require_objects(question, text)
             raise _unknown(question, "it supposes a change that the model does not know")
-        if found and found[0] not in possible_worlds(self.scene):
+        if found and found[0] not in self._possible:
             body = self.scene.bodies[found[0].changed]
             raise _unknown(
                 question, f"the {body.name} is {'fixed in place' if body.fixed else 'at rest as the clip starts'}"

@@ -14,9 +14,9 @@ from physicsformer.data.scene import Scene
 from physicsformer.data.spatial import claims as c
 from physicsformer.data.spatial import facts
 from physicsformer.data.spatial.claims import Claim
+from physicsformer.data.spatial.modelled import as_modelled
 from physicsformer.data.spatial.trials import jittered, true_margins
 from physicsformer.inference.spatial.identification import is_described
-from physicsformer.inference.spatial.observation import as_modelled
 
 Chance = Callable[[Claim], float]
 

@@ -14,11 +14,15 @@ from physicsformer.query.explain.answer import Answer, Evidence, Verdict
 GUESSED = (
     "some masses, frictions or restitutions were not given, so they were fitted to the clip, as far as it shows them"
 )
+NO_WINNER = 0.1  # rivals whose chances add up to less do not move, or land, at all
+CLOSE = 0.6
 SUREST = 0.99  # the probabilities of two rivals are each read with some error
 
 
-def conclusion(inquiry: Inquiry, chances: Sequence[float]) -> tuple[bool | str | list[str], float]:
+def conclusion(inquiry: Inquiry, chances: Sequence[float]) -> tuple[bool | str | list[str] | None, float]:
     """The answer, and the probability that it is right."""
+    if inquiry.form == "one" and sum(chances) < NO_WINNER:
+        return None, round(1 - sum(chances), 6)
     if inquiry.form == "one":
         best = max(range(len(chances)), key=chances.__getitem__)
         return inquiry.candidates[best].text, round(min(chances[best] / max(sum(chances), 1), SUREST), 6)
@@ -38,12 +42,7 @@ def answer(scene: Scene, inquiry: Inquiry, chances: Sequence[float], worlds: Spa
         )
         for each, chance in zip(inquiry.candidates, chances, strict=True)
     )
-    if inquiry.form in ("yes/no", "one"):
-        text = f"{('No', 'Yes')[value] if isinstance(value, bool) else f'the {value}'} ({probability:.2f})."
-    else:
-        article = "the " * (inquiry.form == "objects")
-        listed = "; ".join(f"{article}{each.choice} ({each.probability:.2f})" for each in verdicts if each.correct)
-        text = f"{listed}." if listed else f"None ({probability:.2f})."
+    text = _text(inquiry, verdicts, value, probability)
     return Answer(
         question=inquiry.question,
         kind=inquiry.world.kind,
@@ -55,6 +54,15 @@ def answer(scene: Scene, inquiry: Inquiry, chances: Sequence[float], worlds: Spa
         text=text[0].upper() + text[1:],
         reading=_reading(scene, inquiry),
     )
+
+
+def _text(inquiry: Inquiry, verdicts: Sequence[Verdict], value: object, probability: float) -> str:
+    if inquiry.form == "yes/no" or not value:
+        return f"{'yes' if value else 'no' if inquiry.form == 'yes/no' else 'none'} ({probability:.2f})."
+    if inquiry.form == "one":
+        return f"{'too close to call, but perhaps ' * (probability < CLOSE)}the {value} ({probability:.2f})."
+    article = "the " * (inquiry.form == "objects")
+    return "; ".join(f"{article}{each.choice} ({each.probability:.2f})" for each in verdicts if each.correct) + "."
 
 
 def _reading(scene: Scene, inquiry: Inquiry) -> str:

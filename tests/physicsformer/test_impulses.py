@@ -13,10 +13,10 @@ from physicsformer.data.engines import physx
 from physicsformer.data.schemas.catalog import RANDOM, by_name
 from physicsformer.data.simulation import make_episode
 from physicsformer.data.spatial import claims as c
+from physicsformer.data.spatial.modelled import as_modelled
 from physicsformer.data.spatial.tracked import as_tracked
 from physicsformer.inference.spatial.bodies import Bodies
 from physicsformer.inference.spatial.identification import doubt_about
-from physicsformer.inference.spatial.observation import as_modelled
 from physicsformer.inference.spatial.worlds import imagine_3d
 from physicsformer.model.heads.impulses import ImpulseHead
 from physicsformer.pretrain.impulse_dataset import ImpulseDataset, ImpulseObjective

@@ -15,6 +15,7 @@ from physicsformer.data.engines import physx
 from physicsformer.data.schemas.catalog import TABLETOP
 from physicsformer.data.simulation import episode_stream, run_without
 from physicsformer.data.spatial.claims import SIDES
+from physicsformer.data.spatial.tracked import as_tracked
 from tests.conftest import ROOT, blocks, documented
 from tests.support.spatial import by_shape, simulated, skittle
 
@@ -69,6 +70,18 @@ def test_objects_may_go_by_names_alone(model, scene):
     named = [replace(body, label=names[body.shape], color="", material="") for body in scene.bodies[:-1]]
     answer = model.ask(replace(scene, bodies=(*named, scene.bodies[-1])), "What will big bertha hit?")
     assert answer.value == ["skittle_1"]
+
+
+def test_poses_alone_are_enough_even_to_change_a_speed(model, scene):
+    answer = model.ask(as_tracked(scene), "If the ball were twice as fast, would it hit the pin?")
+    assert (answer.yes, "fitted to the clip" in answer.warnings[0]) == (True, True)
+
+
+def test_a_contest_may_have_no_winner(model, scene):
+    assert model.ask(scene, "Which object lands first?").value is None
+    tie = model.ask(read_scene("varied_mass_drop"), "Which object lands first?")
+    assert tie.probability < 0.6
+    assert tie.text.startswith(("Too close to call", "None"))
 
 
 def test_the_answer_follows_the_prefix_and_not_the_scene(model, scene):

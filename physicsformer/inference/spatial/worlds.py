@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from physicsformer.data.scene import Scene
 from physicsformer.data.spatial.claims import REAL, World
+from physicsformer.data.spatial.modelled import as_modelled
 from physicsformer.data.spatial.trials import possible_worlds
 from physicsformer.inference.spatial.identification import identified, is_described
-from physicsformer.inference.spatial.observation import as_modelled
 from physicsformer.inference.spatial.rollout import Run, changed_runs, real_runs
 from physicsformer.model.heads.impulses import ImpulseHead
 

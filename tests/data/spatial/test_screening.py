@@ -23,7 +23,11 @@ def body(color, shape, **more):
 def scene_of(*bodies):
     motion = np.ones((2, len(bodies) + 1, 13))
     return Scene(
-        bodies=(*bodies, body("", "cube", fixed=True)), motion=motion, frame_time=1, forces=Forces(), view="3d"
+        bodies=(*bodies, body("", "cube", fixed=True)),
+        motion=motion,
+        frame_time=0.02,
+        forces=Forces(gravity=(0, 0, -9.81)),
+        view="3d",
     )
 
 
