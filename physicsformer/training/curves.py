@@ -17,8 +17,8 @@ POINTS = 40
 def save_curves(run: Run) -> None:
     """Each stage's total loss by step, in the order of training. The levels make one curve."""
     stages = {"levels 1-13": sorted(run.pretraining.glob("level*"))}
-    stages |= {name: [run.pretraining / name] for name in ("detector", "frame_head")}
-    stages |= {name: [run.alignment / name] for name in ("warmup", "phase1", "phase2", "phase3")}
+    stages |= {name: [run.pretraining / name] for name in ("detector", "frame_head", "impulses")}
+    stages |= {name: [run.alignment / name] for name in ("warmup", "phase1", "phase2", "phase3", "facts", "reading")}
     curves = {}
     for name, folders in stages.items():
         points: list[tuple[int, float]] = []

@@ -139,7 +139,7 @@ def scene(kind: AdapterKind = "scene") -> RunConfig:
         episodes=12,
         random_episodes=150,
         facts=Schedule(steps=3000, batch=1024, rate=5e-3, decay=0.1),
-        reading=Schedule(steps=3700, batch=3, rate=1e-3, hold=0.3, muon=True),
+        reading=Schedule(steps=3800, batch=3, rate=1e-3, hold=0.3, muon=True),
     )
     return start.model_copy(
         update={

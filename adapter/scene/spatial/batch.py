@@ -19,7 +19,7 @@ from physicsformer.adapter.prefix_lm import PREFIX_TOKENS
 from physicsformer.adapter.scene.batch import NOBODY, SAID, Batch, said_of
 from physicsformer.adapter.scene.features import SceneFeatures, looks_of
 from physicsformer.adapter.scene.packing import pack
-from physicsformer.adapter.scene.projector import NULL
+from physicsformer.adapter.scene.projector import NULL, SLOTS
 from physicsformer.adapter.scene.spatial.beliefs import Beliefs
 from physicsformer.adapter.scene.spatial.lessons import Asked, FactLesson
 from physicsformer.data.questions.question import KINDS
@@ -39,6 +39,7 @@ class Facts(NamedTuple):
     scores: Tensor  # [C, H, T], of each token in each head's world; NaN where it has none
     shares: Tensor  # [C, H, T], of each head's attention while it speaks; all 0 where it has nothing to look up
     speaker: Tensor  # [C], the head that does
+    winners: Tensor  # [C, SLOTS + 1], that head's share on each slot, and on none; all 0 but in a contest
     read: Tensor  # [C, 3], the classes of READ
     holds: Tensor  # [C], before any "not"
 
@@ -67,6 +68,7 @@ def collate_facts(lessons: Sequence[FactLesson], language: LanguageModel) -> Bat
         scores=torch.stack([_scores(lesson, claim) for lesson, _, claim in asked]),
         shares=torch.stack([_shares(lesson, claim) for lesson, _, claim in asked]),
         speaker=torch.tensor([_speaker(claim) for _, _, claim in asked]),
+        winners=torch.stack([_winners(lesson, claim) for lesson, _, claim in asked]),
         read=torch.tensor([_read(claim) for _, _, claim in asked]),
         holds=holds,
     )
@@ -104,6 +106,14 @@ def _shares(lesson: FactLesson, claim: Claim) -> Tensor:
     wanted = F.pad(lesson.beliefs.matching(claim), (lesson.first_fact, PREFIX_TOKENS))[:PREFIX_TOKENS]
     wanted[NULL] = True
     return _scores(lesson, claim).where(wanted, -torch.inf).softmax(dim=1).nan_to_num()
+
+
+def _winners(lesson: FactLesson, claim: Claim) -> Tensor:
+    if not claim.is_contest:
+        return torch.zeros(SLOTS + 1)
+    shares, slots = _shares(lesson, claim)[_speaker(claim)], torch.tensor(lesson.slots)[lesson.beliefs.facts[:, 1]]
+    on_each = torch.zeros(SLOTS).index_add(0, slots, shares[lesson.first_fact :][: len(slots)])
+    return torch.cat([on_each, shares[NULL, None]])
 
 
 def _speaker(claim: Claim) -> int:

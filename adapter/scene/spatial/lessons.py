@@ -31,7 +31,7 @@ T = TypeVar("T")
 
 RAMPS = [replace(look, shape="wedge") for look in LOOKS if look.shape == "cube"]
 COUNTS = {2: 2, 3: 4, 4: 5, 5: 5, 6: 5, 7: 4, 8: 3, 9: 1, 10: 0.6, 12: 0.3, 16: 0.1}  # how often there are so many
-ASKED = {c.MOVES: 1, c.HITS: 5, c.LANDS: 1.5, c.FALLS: 2, c.TOPPLES: 2, c.STOPS: 2, c.FURTHER: 3.5, c.SOONER: 3}
+ASKED = {c.MOVES: 2, c.HITS: 5, c.LANDS: 1.5, c.FALLS: 2, c.TOPPLES: 2, c.STOPS: 2, c.FURTHER: 11, c.SOONER: 8}
 ASKED |= dict.fromkeys(c.EXITS, 0.8)
 SPANS = {c.CLIP: 0.16, c.FUTURE: 0.17, c.WHOLE: 0.05, None: 0.62}  # None is a changed world
 CHOICES = 3
@@ -149,7 +149,7 @@ def _claims(lesson: FactLesson, world: World, there: list[int], rng: np.random.G
         yield Claim(
             predicates=tuple(c.EXITS) if anywhere else (predicate,),
             subject=objects[0],
-            other=objects[1] if paired and rng.random() > (0.08 if predicate == c.HITS else 0.2) else None,
+            other=objects[1] if paired and rng.random() > (0.08 if predicate == c.HITS else 0.15) else None,
             world=world,
         )
 

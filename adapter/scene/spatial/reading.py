@@ -20,7 +20,7 @@ from physicsformer.adapter.scene.batch import Batch, collate
 from physicsformer.adapter.scene.features import SceneFeatures, stack_features
 from physicsformer.adapter.scene.lessons import deal
 from physicsformer.adapter.scene.model import SceneLM
-from physicsformer.adapter.scene.projector import NULL, used_length
+from physicsformer.adapter.scene.projector import NULL, SLOTS, used_length
 from physicsformer.adapter.scene.spatial.batch import HEADS, READ, Facts, collate_facts
 from physicsformer.adapter.scene.spatial.beliefs import Beliefs
 from physicsformer.adapter.scene.spatial.lessons import deal_facts
@@ -74,6 +74,7 @@ class ReadingObjective(nn.Module):
         width = model.language.embeddings.shape[1]
         self.model, self.before = model, copy.deepcopy(model.language)
         self.aids, self.read = AidLosses(config.aids, width), Probe(width, sum(READ))
+        self.winner = Probe(width, SLOTS + 1)  # a contest's verdict is a parity of its winner and its subject
 
     def forward(self, drawn: Drawn) -> dict[str, Tensor]:
         on_table = self._on_table(drawn[1])
@@ -83,7 +84,9 @@ class ReadingObjective(nn.Module):
         facts, (prefixes, objects) = batch.scenes, self._prefixes(batch, batch.scenes.beliefs)
         trace = self.model.read(prefixes, batch.packing)
         read = self.read(trace.state(aided_layers(trace)[1], batch.packing.cues)).split(READ, dim=1)
+        winners = self.winner(trace.state(aided_layers(trace)[2], batch.packing.cues))
         losses = {
+            "winner": F.cross_entropy(winners, facts.winners, reduction="sum") / facts.winners.sum().clamp(min=1),
             "verdict": F.binary_cross_entropy_with_logits(self.model.language.verdicts(trace.output), batch.correct),
             "claim": torch.stack(list(map(F.cross_entropy, read, facts.read.T))).sum(),
             **self._score_losses(batch, trace),
