@@ -121,7 +121,7 @@ def test_a_worker_that_dies_or_hangs_fails_the_command_and_finished_shards_stay(
 
 def test_a_users_schema_is_listed_drawn_and_trained_on(cli, own_schema, tmp_path):
     listed = cli("schemas", "--schema-file", own_schema).splitlines()
-    assert len(listed) == 1 + 2 + 37 + 1  # the header, the table's, the paper's and the user's
+    assert len(listed) == 1 + 2 + 37 + 1 + 1  # the header, the table's, the paper's, the user's and the random one
     assert any("wedge_deflect" in line for line in listed)
     assert any(line.split()[:3] == ["7", "scattering", "rain"] for line in listed)
     cli("show", "rain", "--schema-file", own_schema, "--out", "rain.gif")

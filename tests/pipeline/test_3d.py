@@ -78,7 +78,7 @@ def test_poses_alone_are_enough_even_to_change_a_speed(model, scene):
 
 
 def test_a_contest_may_have_no_winner(model, scene):
-    assert model.ask(scene, "Which object lands first?").value is None
+    assert model.ask(scene, "Which object landed first?").value is None
     tie = model.ask(read_scene("varied_mass_drop"), "Which object lands first?")
     assert tie.probability < 0.6
     assert tie.text.startswith(("Too close to call", "None"))

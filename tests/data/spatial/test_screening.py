@@ -46,7 +46,7 @@ def test_every_lesson_is_screened_as_it_was_meant():
             assert [meaning(each.claim) for each in inquiry.candidates] == [
                 meaning(claim) for _, claim in asked.choices
             ]
-            assert (inquiry.negated, inquiry.spoken) == (asked.question.negated, asked.question.text)
+            assert (inquiry.negated, inquiry.spoken) == (asked.question.negated, " ".join(asked.question.text.split()))
 
 
 @pytest.mark.parametrize(
