@@ -121,7 +121,7 @@ def _open(trial: Trial, known: Sequence[Known], wording: Wording) -> Question | 
             role = "subject" if claim.other is None else "other"
             there = [k for k in range(len(bodies)) if claim.world != c.World("whole", "removed", k)]
             there = [k for k in there if (k != claim.subject if role == "other" else not bodies[k].fixed)]
-            each = {k: replace(claim, **{role: k}) for k in there}  # type: ignore[arg-type]
+            each = {k: replace(claim, **{role: k}) for k in there}
             answers = {k: trial.answer(own) for k, own in each.items()}
             if set(answers.values()) != {True, False} or not all(_is_fair(trial, each[k]) for k in there if answers[k]):
                 continue
