@@ -65,7 +65,9 @@ function adopt(told) {
 }
 
 async function loadTracks({ id, tracks }) {
-  const { sheet, objects } = await (await fetch(tracks)).json();
+  const response = await fetch(tracks);
+  if (!response.ok) return; // the scene was opened again meanwhile, and its new tracks will be told of
+  const { sheet, objects } = await response.json();
   if (state?.id !== id) return;
   if (!state.film) editor.stage.open(sheet);
   editor.showTracks(objects);
