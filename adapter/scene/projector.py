@@ -18,11 +18,9 @@ from physicsformer.adapter.prefix_lm import PREFIX_TOKENS, SceneConfig
 from physicsformer.adapter.scene.events import EventNetwork, Events
 from physicsformer.adapter.scene.features import CLIP, FUTURE, WITHOUT, SceneFeatures
 from physicsformer.adapter.scene.spatial.beliefs import Beliefs, exit_beliefs
-from physicsformer.adapter.scene.spatial.tokens import FactTokens, worth_telling
+from physicsformer.adapter.scene.spatial.tokens import SLOTS, FactTokens, worth_telling
 from physicsformer.data import state
-from physicsformer.data.limits import MAX_OBJECTS
 
-SLOTS = MAX_OBJECTS
 SURE = 8.0  # logits beyond this are all alike
 NULL = 0  # the token that a head looks at when what it seeks is not there
 GAIN = 20.0  # a token's size, in word embeddings. Smaller ones are drowned by what the first layer adds to them

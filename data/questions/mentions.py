@@ -41,13 +41,13 @@ def find_object(phrase: str, bodies: tuple[Body, ...]) -> int:
     if not fitting or not MENTION.fullmatch(plain):
         raise no_such_object(phrase, bodies)
     if len(fitting) > 1:
-        raise UserError(f"{phrase!r} fits {len(fitting)} objects; {_inventory(bodies)}")
+        raise UserError(f"{phrase!r} fits {len(fitting)} objects; {inventory(bodies)}")
     return fitting[0]
 
 
 def no_such_object(phrase: str, bodies: tuple[Body, ...]) -> UserError:
-    return UserError(f"{phrase!r} names no object; {_inventory(bodies)}")
+    return UserError(f"{phrase!r} names no object; {inventory(bodies)}")
 
 
-def _inventory(bodies: tuple[Body, ...]) -> str:
+def inventory(bodies: tuple[Body, ...]) -> str:
     return "the scene has: " + ", ".join(body.name for body in bodies)

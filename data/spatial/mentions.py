@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from physicsformer.core.errors import UserError
 from physicsformer.data import descriptions, words
+from physicsformer.data.questions.mentions import inventory, no_such_object
 from physicsformer.data.scene import Body, Scene
 from physicsformer.data.spatial.names import LIKE, SHAPES, told_apart
 
@@ -56,7 +57,7 @@ class Mentions:
 
     def find(self, phrase: str) -> int:
         if not (match := self.pattern.fullmatch(" ".join(phrase.split()))):
-            raise self.no_such_object(phrase)
+            raise no_such_object(phrase, self.bodies)
         return self._object(match)
 
     def spoken_name(self, k: int) -> str:
@@ -67,16 +68,13 @@ class Mentions:
             )
         return f"the {name}"
 
-    def no_such_object(self, phrase: str) -> UserError:
-        return UserError(f"{phrase!r} names no object; {self._inventory()}")
-
     def _object(self, match: re.Match[str]) -> int:
         if match["label"]:
             return next(k for label, k in self.labels.items() if _joined(label) == _joined(match["label"]))
         if len(fitting := self._fitting(match[0], self.bodies)) > 1:
-            raise UserError(f"{match[0]!r} fits {len(fitting)} objects; {self._inventory()}")
+            raise UserError(f"{match[0]!r} fits {len(fitting)} objects; {inventory(self.bodies)}")
         if not fitting:
-            raise self.no_such_object(match[0])
+            raise no_such_object(match[0], self.bodies)
         return fitting[0]
 
     def _spell(self, match: re.Match[str]) -> str:
@@ -88,9 +86,6 @@ class Mentions:
         wanted = [{word, READABLE.get(word), *descriptions.synonyms(word)} for word in _telling(phrase)]
         owns = [{*_looks(body), *_spaced(body.label).split()} for body in bodies]
         return [k for k, own in enumerate(owns) if all(own & senses for senses in wanted)]
-
-    def _inventory(self) -> str:
-        return "the scene has: " + ", ".join(body.name for body in self.bodies)
 
 
 def _looks(body: Body) -> list[str]:

@@ -17,10 +17,6 @@ LIKE = {  # things of each shape. They are understood, and never written, since 
 Look = tuple[str, str, str]
 
 
-def look_of(body: Body) -> Look:
-    return body.color, body.material, body.shape
-
-
 def told_apart(bodies: Sequence[Body]) -> tuple[Body, ...]:
     """With a colour for each while they last, and then a look. An object keeps its own where it is the first."""
     dealt: dict[int, Look] = {}

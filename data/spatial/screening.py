@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 from physicsformer.core.errors import UserError
 from physicsformer.data.limits import MAX_TEXT
 from physicsformer.data.questions.generate import YES
+from physicsformer.data.questions.mentions import no_such_object
 from physicsformer.data.questions.question import Words
 from physicsformer.data.questions.screening import NOT, PREFACE
 from physicsformer.data.scene import Scene
@@ -152,7 +153,7 @@ class Screen:
     def _lone_object(self, choice: str) -> tuple[str, int]:
         text, spoken = self._masked(choice)
         if not re.fullmatch(r"\W*@\d+\W*", text):
-            raise self.mentions.no_such_object(choice)
+            raise no_such_object(choice, self.mentions.bodies)
         return spoken, objects_in(text)[0]
 
     def _events(self, question: str, world: World, rest: str, only_hits: bool, choices: Sequence[str]) -> Inquiry:
@@ -198,7 +199,7 @@ class Screen:
     def _require_objects(self, sentence: str, text: str) -> None:
         """A phrase such as "the tower" is meant as one."""
         if thing := re.search(r"\bthe (?!following|clip|video|scene|floor|ground|speed|mass|same)\w+\b(?! of)", text):
-            raise self.mentions.no_such_object(thing[0])
+            raise no_such_object(thing[0], self.mentions.bodies)
 
 
 def stated(claim: Claim, names: Sequence[str]) -> str:

@@ -56,9 +56,9 @@ class SpatialRoute(Route):
         worlds = self.parts.spatial_worlds(scene)
         beliefs, looks = self.network.beliefs(worlds)
         [chances] = self.read(self.network.fact_prefix(beliefs, looks), [inquiry])
-        for candidate, chance in zip(inquiry.candidates, chances, strict=True):
-            held = beliefs.chance(candidate.claim, len(looks))
-            if inquiry.form == "yes/no" and abs(abs(held - inquiry.negated) - chance) > DISAGREEMENT:
+        if inquiry.form == "yes/no":
+            held = beliefs.chance(inquiry.candidates[0].claim, len(looks))
+            if abs(abs(held - inquiry.negated) - chances[0]) > DISAGREEMENT:
                 cause = "the scene may have more facts than fit in its prefix, or the words may be unfamiliar"
                 raise UserError(f"the model is not sure that it read {request.question!r} rightly: {cause}")
         answer = spatial_answers.answer(scene, inquiry, chances, worlds)

@@ -25,7 +25,7 @@ from physicsformer.adapter.scene.spatial.batch import HEADS, READ, Facts, collat
 from physicsformer.adapter.scene.spatial.beliefs import Beliefs
 from physicsformer.adapter.scene.spatial.lessons import deal_facts
 from physicsformer.adapter.scene.spatial.tokens import FactTokens
-from physicsformer.adapter.training_scenes import TrainingScene
+from physicsformer.adapter.scene.training import Scenes
 from physicsformer.training.seeding import seed_torch, stream
 from physicsformer.training.trainer import Draw, Trainer
 
@@ -34,7 +34,6 @@ ON_TABLE = 0.06  # the share of lessons on facts that are on a table's exits
 TABLE_WEIGHT, SCORES_WEIGHT, MATCH_WEIGHT = 0.5, 2.0, 0.7
 PROBE_STEPS = 40  # at most, for the aids' probes alone, whose first gradients would unsettle the model
 
-Scenes = Sequence[TrainingScene[SceneFeatures]]
 Drawn = tuple[Batch[Facts], Batch[SceneFeatures]]
 
 
